@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.22)
+project(Fencepost VERSION 0.1.0 DESCRIPTION "Vulkan synchronization diagnostics" LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests, the simulated GPU and the benchmarks" ON)
+option(FENCEPOST_IMPLICIT "Install the layer as an implicit layer, switched on by FENCEPOST_ENABLE=1" OFF)
+set(FENCEPOST_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Vulkan structs are meant to be initialized in part.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(FENCEPOST_SANITIZE)
+    add_compile_options(-fsanitize=${FENCEPOST_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+    add_link_options(-fsanitize=${FENCEPOST_SANITIZE})
+endif()
+
+# The build tree has the layout of an installed one, so the tools find the layer the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(FENCEPOST_MANIFEST_DIR ${PROJECT_BINARY_DIR}/share/vulkan/explicit_layer.d)
+
+find_package(Vulkan REQUIRED)
+find_package(Threads REQUIRED)
+
+if(BUILD_TESTING)
+    enable_testing()
+    find_package(GTest REQUIRED)
+    include(GoogleTest)
+endif()
+
+foreach(part layer/settings layer/report layer manifest cli reference_renderer)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+        add_subdirectory(${part})
+    endif()
+endforeach()
+if(BUILD_TESTING)
+    foreach(part driver harness unit scenarios property benchmarks renderer cli)
+        if(EXISTS ${PROJECT_SOURCE_DIR}/tests/${part}/CMakeLists.txt)
+            add_subdirectory(tests/${part})
+        endif()
+    endforeach()
+endif()
+include(cmake/Packaging.cmake OPTIONAL)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "report/finding.h"
+#include "settings/settings.h"
+
+// The process's one reporter. Every function is thread-safe, and its state outlives static destructors.
+namespace fencepost::report {
+
+// Opens the outputs, prints the problems with the settings and writes the start record. May follow end_run.
+void begin_run(const LoadedSettings& loaded, std::string_view application);
+
+// Writes the summary. Does nothing outside a run, or in a forked child.
+void end_run(const Activity& activity);
+
+// What makes two findings the same one.
+struct FindingKey {
+    Rule rule{};
+    Severity severity{};
+    uint64_t first_site = 0;
+    uint64_t second_site = 0;
+};
+
+// Counts an occurrence. Gives an id if the finding is new and its rule is on: the caller then builds and publishes it.
+// Quick, and never waits for an output or a callback, so it may be called with a device locked.
+std::optional<uint64_t> admit(const FindingKey& key);
+
+// Resolves stacks, applies suppressions, writes the logs, calls the messengers of `instance` and acts on `on_error`.
+// Runs application code, so no lock may be held.
+void publish(Finding finding, VkInstance instance);
+
+// The application's messengers, which the layer calls itself: going through the loader can deadlock.
+// Those chained to instance creation have no handle.
+void add_messenger(VkInstance instance, VkDebugUtilsMessengerEXT handle, const VkDebugUtilsMessengerCreateInfoEXT& info);
+void remove_messenger(VkInstance instance, VkDebugUtilsMessengerEXT handle);
+void remove_messengers(VkInstance instance);
+
+}  // namespace fencepost::report

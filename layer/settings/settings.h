@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <bitset>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "report/rule.h"
+
+namespace fencepost {
+
+enum class Provoke : uint8_t { Off, On, Hard };
+enum class Ownership : uint8_t { Handover, Strict };
+enum class OnError : uint8_t { Log, Break, Abort, Exit };
+
+// Defaults come from the settings table, through load_settings.
+struct Settings {
+    std::string log_file;
+    std::string log_json;  // empty for none
+    uint64_t hang_timeout_ms = 0;
+    Provoke provoke{};
+    Ownership ownership{};
+    std::bitset<static_cast<size_t>(Rule::Count)> disabled;
+    std::string suppressions;  // empty for none
+    OnError on_error{};
+    std::string frame_label;
+
+    bool enabled(Rule rule) const { return !disabled[static_cast<size_t>(rule)]; }
+};
+
+struct LoadedSettings {
+    Settings settings;
+    std::vector<std::string> problems;  // one message for each bad value or unknown key
+};
+
+// Reads the environment, vk_layer_settings.txt and the VK_EXT_layer_settings structs in `info`, in that priority.
+LoadedSettings load_settings(const VkInstanceCreateInfo& info);
+
+}  // namespace fencepost
