@@ -18,12 +18,17 @@ void begin_run(const LoadedSettings& loaded, std::string_view application);
 // Writes the summary. Does nothing outside a run, or in a forked child.
 void end_run(const Activity& activity);
 
+// Where the summary gets its figures when `on_error` ends the process. Called from publish.
+void set_activity_source(Activity (*source)());
+
 // What makes two findings the same one.
 struct FindingKey {
     Rule rule{};
     Severity severity{};
     uint64_t first_site = 0;
     uint64_t second_site = 0;
+    // No part of the identity: it only keeps a suppression by object name from hiding other objects.
+    uint64_t object = 0;
 };
 
 // Counts an occurrence. Gives an id if the finding is new and its rule is on: the caller then builds and publishes it.
@@ -36,7 +41,8 @@ void publish(Finding finding, VkInstance instance);
 
 // The application's messengers, which the layer calls itself: going through the loader can deadlock.
 // Those chained to instance creation have no handle.
-void add_messenger(VkInstance instance, VkDebugUtilsMessengerEXT handle, const VkDebugUtilsMessengerCreateInfoEXT& info);
+void add_messenger(VkInstance instance, VkDebugUtilsMessengerEXT handle,
+                   const VkDebugUtilsMessengerCreateInfoEXT& info);
 void remove_messenger(VkInstance instance, VkDebugUtilsMessengerEXT handle);
 void remove_messengers(VkInstance instance);
 

@@ -26,6 +26,7 @@ struct Settings {
     std::string suppressions;  // empty for none
     OnError on_error{};
     std::string frame_label;
+    std::vector<std::string> run_logs;  // further JSON logs, one for each enclosing `fencepost run`
 
     bool enabled(Rule rule) const { return !disabled[static_cast<size_t>(rule)]; }
 };

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include "report/finding.h"
+
+namespace fencepost::report {
+
+// Calls the messengers of `instance` that want this finding, with no lock held.
+void call_messengers(VkInstance instance, const Finding& finding);
+
+}  // namespace fencepost::report

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/config_lines.h"
+#include "report/finding.h"
+#include "report/rule_table.h"
+
+namespace fencepost {
+
+// One line of a suppressions file. A finding must meet all of its conditions.
+struct Suppression {
+    std::string text;
+    size_t line = 0;
+    RuleSet rules;
+    std::vector<std::string> objects;
+    std::vector<std::string> functions;
+    std::vector<std::string> modules;
+
+    bool matches(const Finding& finding) const;
+};
+
+// A line that is not understood suppresses nothing and adds one message to `problems`.
+std::vector<Suppression> parse_suppressions(const ConfigFile& file, const std::string& path,
+                                            std::vector<std::string>& problems);
+
+}  // namespace fencepost

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "report/records.h"
+#include "report/reporter.h"
+#include "report/suppressions.h"
+
+namespace fencepost::report {
+
+// Counts the findings of one run and decides which are reported. Not thread-safe.
+class Tally {
+  public:
+    // `suppressions` must outlive the tally. Ids count up from `first_id`.
+    Tally(const std::vector<Suppression>& suppressions, uint64_t first_id);
+
+    // Counts an occurrence. Gives an id if it must be built and then settled.
+    std::optional<uint64_t> admit(const FindingKey& key);
+
+    // Whether to report the finding, given the index of the suppression that matches it. Gives an id to a finding
+    // that was never admitted.
+    bool settle(Finding& finding, std::optional<size_t> suppression);
+
+    Summary summary() const;
+    uint64_t next_id() const { return next_id_; }
+
+  private:
+    struct Site {
+        std::optional<size_t> reported;            // index into summary_.findings
+        std::map<uint64_t, size_t> suppressed;     // object -> suppression
+        std::map<uint64_t, uint64_t> being_built;  // object -> id
+    };
+    struct Unsettled {
+        Site* site = nullptr;
+        uint64_t object = 0;
+        uint64_t count = 1;
+    };
+
+    RuleSet suppressed_by_object_;  // the rules for which the object can change the verdict
+    std::map<std::tuple<Rule, Severity, uint64_t, uint64_t>, Site> sites_;
+    std::map<uint64_t, Unsettled> unsettled_;  // by id
+    Summary summary_;
+    uint64_t next_id_;
+};
+
+}  // namespace fencepost::report
