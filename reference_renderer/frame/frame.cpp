@@ -1,0 +1,116 @@
+#include "frame/frame.h"
+
+#include <cstdio>
+
+#include "threads/stage.h"
+
+namespace renderer {
+namespace {
+
+constexpr uint64_t kOneSecond = 1'000'000'000;
+
+Buffer draw_buffer(const Device& device, uint32_t objects, const std::string& name) {
+    return {device, objects * sizeof(VkDrawIndexedIndirectCommand),
+            VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
+            Placement::kComputeAndGraphics, name};
+}
+
+void log_slow_fence(const Frame& frame, uint32_t seconds) {
+    std::string line = "frame " + std::to_string(frame.number) + " is not done after " + std::to_string(seconds) +
+                       " s (" + (frame.submitted->try_wait() ? "submitted" : "not submitted") + "); draws recorded:";
+    for (size_t worker = 0; worker < frame.shares.size(); ++worker) {
+        line.append(" ").append(worker_name(worker)).append(" ");
+        line.append(std::to_string(frame.shares[worker].draws_recorded.load()));
+    }
+    std::fprintf(stderr, "fencepost-renderer: %s\n", line.c_str());
+}
+
+}  // namespace
+
+Frame::Frame(const Device& device, const Assets& assets, const DynamicData& dynamic, EventPool& event_pool,
+             const Options& options, uint32_t slot)
+    : device(device),
+      assets(assets),
+      options(options),
+      slot(slot),
+      name(indexed("frame", slot)),
+      model_stride(dynamic.model_stride),
+      view(dynamic.view.slice(slot)),
+      model_staging(dynamic.models.slice(slot)),
+      bounds(dynamic.bounds.slice(slot)),
+      models(device, options.objects * model_stride,
+             VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, Placement::kDevice,
+             name + " models"),
+      draws{draw_buffer(device, options.objects, name + " shadow draws"),
+            draw_buffer(device, options.objects, name + " lighting draws")},
+      shared_descriptors(device, name),
+      view_set(shared_descriptors.allocate(assets.pipelines.view_set.get(), "view")),
+      object_set(shared_descriptors.allocate(assets.pipelines.object_set.get(), "objects")),
+      cull_sets{shared_descriptors.allocate(assets.pipelines.cull_set.get(), "shadow cull"),
+                shared_descriptors.allocate(assets.pipelines.cull_set.get(), "lighting cull")},
+      graphics_commands(device, device.queues().graphics, name + " graphics"),
+      compute_commands(device, device.queues().compute, name + " compute"),
+      graphics_events(device, event_pool, name),
+      compute_events(device, event_pool, name),
+      image_available(device.create_semaphore(VK_SEMAPHORE_TYPE_BINARY, name + " image available")),
+      graphics_fence(device.create_signaled_fence(name + " graphics")),
+      compute_fence(device.create_signaled_fence(name + " compute")),
+      submitted(std::in_place, 0) {
+    for (uint32_t worker = 0; worker < options.threads; ++worker) {
+        Share& share = shares.emplace_back(device, event_pool, name + " " + worker_name(worker));
+        // BREAK: a command buffer for each thread is not enough; recording uses its pool too.
+        if (planted(Break::kSharedCommandPool)) share.commands.share_pool_of(shares.front().commands);
+    }
+    if (options.benchmark && device.has_timestamps()) {
+        timestamps = device.create(vkCreateQueryPool, vkDestroyQueryPool, VK_OBJECT_TYPE_QUERY_POOL,
+                                   {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 2},
+                                   name + " timestamps");
+    }
+    write_shared_sets();
+}
+
+void Frame::wait() const {
+    const std::array fences{graphics_fence.get(), compute_fence.get()};
+    for (uint32_t seconds = 1;; ++seconds) {
+        const VkResult result = vkWaitForFences(device.handle(), count_of(fences), fences.data(), VK_TRUE, kOneSecond);
+        check(result, "vkWaitForFences");
+        if (result == VK_SUCCESS) return;
+        log_slow_fence(*this, seconds);
+        if (seconds == options.wait_limit_seconds) abandon("gave up waiting (see --wait-limit)");
+    }
+}
+
+void Frame::recycle() {
+    graphics_commands.recycle();
+    compute_commands.recycle();
+    graphics_events.recycle();
+    compute_events.return_to_pool();
+    for (Share& share : shares) {
+        share.commands.recycle();
+        share.descriptors.recycle();
+        share.events.recycle();
+        share.draws_recorded = 0;
+    }
+    arrivals.clear();
+    textures = {};
+    targets = nullptr;
+    recorded.emplace(options.threads);
+    submitted.emplace(1);
+
+    if (planted(Break::kFenceNotReset)) return;  // BREAK: waiting for a fence does not reset it.
+    const std::array fences{graphics_fence.get(), compute_fence.get()};
+    check(vkResetFences(device.handle(), count_of(fences), fences.data()), "vkResetFences");
+}
+
+void Frame::write_shared_sets() const {
+    write_descriptor(device, view_set, 0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, view.range);
+    write_descriptor(device, view_set, 1, assets.shadow_map, assets.shadow_sampler.get());
+    write_descriptor(device, object_set, 0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC,
+                     {models.handle(), 0, sizeof(glm::mat4)});
+    for (const Pass pass : kPasses) {
+        write_descriptor(device, cull_sets[pass], 0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, bounds.range);
+        write_descriptor(device, cull_sets[pass], 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, draws[pass].whole());
+    }
+}
+
+}  // namespace renderer

@@ -1,0 +1,92 @@
+// Barriers are gathered, then recorded in one call at a pass boundary.
+#pragma once
+
+#include "gpu/resources.h"
+
+namespace renderer {
+
+// One side of a barrier.
+struct Use {
+    VkPipelineStageFlags2 stages = VK_PIPELINE_STAGE_2_NONE;
+    VkAccessFlags2 access = VK_ACCESS_2_NONE;
+    VkImageLayout layout = VK_IMAGE_LAYOUT_UNDEFINED;
+
+    // The same use comes first, but what it left in the image is not needed.
+    constexpr Use discarded() const { return {stages, access}; }
+};
+
+constexpr Use kUnused{};
+constexpr Use kTransferRead{VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT, VK_ACCESS_2_TRANSFER_READ_BIT,
+                            VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL};
+constexpr Use kTransferWrite{VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT, VK_ACCESS_2_TRANSFER_WRITE_BIT,
+                             VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL};
+constexpr Use kColorTarget{VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT,
+                           VK_ACCESS_2_COLOR_ATTACHMENT_READ_BIT | VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT,
+                           VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
+constexpr Use kDepthTarget{
+    VK_PIPELINE_STAGE_2_EARLY_FRAGMENT_TESTS_BIT | VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT,
+    VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_READ_BIT | VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT,
+    VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL};
+constexpr Use kSampled{VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT, VK_ACCESS_2_SHADER_SAMPLED_READ_BIT,
+                       VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL};
+constexpr Use kGeometry{VK_PIPELINE_STAGE_2_VERTEX_INPUT_BIT,
+                        VK_ACCESS_2_INDEX_READ_BIT | VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT};
+constexpr Use kVertexUniform{VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT, VK_ACCESS_2_UNIFORM_READ_BIT};
+constexpr Use kComputeWrite{VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT, VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT};
+constexpr Use kHostRead{VK_PIPELINE_STAGE_2_HOST_BIT, VK_ACCESS_2_HOST_READ_BIT};
+constexpr Use kPresented{.layout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR};
+
+struct FamilyTransfer {
+    uint32_t from = VK_QUEUE_FAMILY_IGNORED;
+    uint32_t to = VK_QUEUE_FAMILY_IGNORED;
+};
+
+constexpr VkImageSubresourceRange color_levels(uint32_t first, uint32_t count = 1) {
+    return {VK_IMAGE_ASPECT_COLOR_BIT, first, count, 0, 1};
+}
+
+class Barriers {
+  public:
+    Barriers& buffer(const VkDescriptorBufferInfo& range, const Use& before, const Use& after) {
+        buffers_.push_back({VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2, nullptr, before.stages, before.access,
+                            after.stages, after.access, VK_QUEUE_FAMILY_IGNORED, VK_QUEUE_FAMILY_IGNORED, range.buffer,
+                            range.offset, range.range});
+        later_stages_ |= after.stages;
+        return *this;
+    }
+
+    Barriers& image(VkImage image, const VkImageSubresourceRange& range, const Use& before, const Use& after,
+                    FamilyTransfer families = {}) {
+        images_.push_back({VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2, nullptr, before.stages, before.access,
+                           after.stages, after.access, before.layout, after.layout, families.from, families.to, image,
+                           range});
+        later_stages_ |= after.stages;
+        return *this;
+    }
+
+    Barriers& image(const Image& whole, const Use& before, const Use& after) {
+        return image(whole.handle(), whole.range(), before, after);
+    }
+
+    VkPipelineStageFlags2 later_stages() const { return later_stages_; }
+
+    VkDependencyInfo info() const {
+        return {.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
+                .bufferMemoryBarrierCount = count_of(buffers_),
+                .pBufferMemoryBarriers = buffers_.data(),
+                .imageMemoryBarrierCount = count_of(images_),
+                .pImageMemoryBarriers = images_.data()};
+    }
+
+    void record(VkCommandBuffer commands) const {
+        const VkDependencyInfo dependency = info();
+        vkCmdPipelineBarrier2(commands, &dependency);
+    }
+
+  private:
+    std::vector<VkBufferMemoryBarrier2> buffers_;
+    std::vector<VkImageMemoryBarrier2> images_;
+    VkPipelineStageFlags2 later_stages_ = VK_PIPELINE_STAGE_2_NONE;
+};
+
+}  // namespace renderer

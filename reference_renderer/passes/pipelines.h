@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+
+#include "gpu/device.h"
+
+namespace renderer {
+
+constexpr VkFormat kColorFormat = VK_FORMAT_R8G8B8A8_SRGB;
+constexpr VkFormat kDepthFormat = VK_FORMAT_D32_SFLOAT;
+constexpr VkFormat kShadowFormat = VK_FORMAT_D16_UNORM;
+
+// The set numbers of the drawing shaders.
+constexpr uint32_t kViewSet = 0;
+constexpr uint32_t kObjectSet = 1;
+constexpr uint32_t kMaterialSet = 2;
+
+// Laid out as the Job block in shaders/cull.comp.
+struct CullJob {
+    std::array<float, 16> frustum;
+    uint32_t object_count;
+    uint32_t index_count;
+};
+constexpr uint32_t kCullGroupSize = 64;
+
+// A pass's attachment formats. VK_FORMAT_UNDEFINED stands for none.
+struct PassFormats {
+    VkFormat color;
+    VkFormat depth;
+
+    uint32_t color_count() const { return color == VK_FORMAT_UNDEFINED ? 0 : 1; }
+};
+constexpr PassFormats kShadowFormats{VK_FORMAT_UNDEFINED, kShadowFormat};
+constexpr PassFormats kSkyFormats{kColorFormat, VK_FORMAT_UNDEFINED};
+constexpr PassFormats kLightingFormats{kColorFormat, kDepthFormat};
+
+struct Pipelines {
+    explicit Pipelines(const Device& device);
+
+    Owned<VkDescriptorSetLayout> view_set;
+    Owned<VkDescriptorSetLayout> object_set;
+    Owned<VkDescriptorSetLayout> material_set;
+    Owned<VkDescriptorSetLayout> cull_set;
+    Owned<VkPipelineLayout> draw_layout;
+    Owned<VkPipelineLayout> cull_layout;
+    Owned<VkPipeline> shadow;
+    Owned<VkPipeline> sky;
+    Owned<VkPipeline> lighting;
+    Owned<VkPipeline> cull;
+};
+
+}  // namespace renderer

@@ -1,0 +1,113 @@
+#include "passes/worker_share.h"
+
+#include "passes/render_pass.h"
+
+namespace renderer {
+namespace {
+
+struct Run {
+    size_t begin;
+    size_t end;
+};
+
+// Starts a split barrier that the submit thread finishes, once it has recorded other work to run beside the copy.
+void copy_models(const Frame& frame, Share& share, Run run) {
+    for (size_t index = run.begin; index < run.end; ++index) {
+        const Task& task = frame.list.tasks[index];
+        frame.model_staging.write(index * frame.model_stride, task.model());
+        frame.bounds.write(index * sizeof(glm::vec4), glm::vec4(task.center, task.radius));
+    }
+    const VkDeviceSize offset = run.begin * frame.model_stride;
+    const VkBufferCopy copy{frame.model_staging.range.offset + offset, offset,
+                            (run.end - run.begin) * frame.model_stride};
+
+    VkCommandBuffer commands = share.commands.begin("Copy models");
+    vkCmdCopyBuffer(commands, frame.model_staging.range.buffer, frame.models.handle(), 1, &copy);
+    share.models_copied.emplace(
+        share.events.next("models copied"),
+        Barriers().buffer({frame.models.handle(), offset, copy.size}, kTransferWrite, kVertexUniform));
+    share.models_copied->set(commands);
+    share.model_copy = share.commands.end(commands);
+}
+
+// The set comes from this worker's own pool, so a texture that has just arrived changes no set that is in use.
+void bind_material(VkCommandBuffer commands, const Frame& frame, Share& share, uint32_t material) {
+    static_assert(kMaterialCount <= DescriptorAllocator::kCapacity);
+    const Assets& assets = frame.assets;
+    const Image& texture = frame.textures[material] ? *frame.textures[material] : assets.placeholder;
+    VkDescriptorSet set = share.descriptors.allocate(assets.pipelines.material_set.get(), "material");
+    write_descriptor(frame.device, set, 0, texture, assets.texture_sampler.get());
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, assets.pipelines.draw_layout.get(), kMaterialSet,
+                            1, &set, 0, nullptr);
+}
+
+void draw(VkCommandBuffer commands, const Frame& frame, Share& share, Pass pass, Run run) {
+    const Assets& assets = frame.assets;
+    vkCmdBindIndexBuffer(commands, assets.indices.handle(), 0, VK_INDEX_TYPE_UINT16);
+    uint32_t bound_material = kMaterialCount;
+    uint32_t bound_mesh = kMeshCount;
+    uint32_t draws = share.draws_recorded;
+    for (size_t index = run.begin; index < run.end; ++index) {
+        const Task& task = frame.list.tasks[index];
+        if (pass == kLightingPass && !task.in_view) continue;
+        if (pass == kLightingPass && task.material != bound_material) {
+            bound_material = task.material;
+            bind_material(commands, frame, share, task.material);
+        }
+        if (task.mesh != bound_mesh) {
+            bound_mesh = task.mesh;
+            VkBuffer vertices = assets.meshes[task.mesh].handle();
+            const VkDeviceSize start = 0;
+            vkCmdBindVertexBuffers(commands, 0, 1, &vertices, &start);
+        }
+        const auto model = static_cast<uint32_t>(index * frame.model_stride);
+        vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, assets.pipelines.draw_layout.get(),
+                                kObjectSet, 1, &frame.object_set, 1, &model);
+        constexpr uint32_t kStride = sizeof(VkDrawIndexedIndirectCommand);
+        vkCmdDrawIndexedIndirect(commands, frame.draws[pass].handle(), index * kStride, 1, kStride);
+        share.draws_recorded.store(++draws, std::memory_order_relaxed);
+    }
+}
+
+// In primary mode each worker resumes the render pass that the one before it suspended, so they add up to one pass.
+VkCommandBuffer begin_primary(Frame& frame, uint32_t worker, const RenderPass& pass) {
+    VkRenderingFlags flags = 0;
+    if (worker > 0) flags |= VK_RENDERING_RESUMING_BIT;
+    if (worker + 1 < frame.shares.size()) flags |= VK_RENDERING_SUSPENDING_BIT;
+    VkCommandBuffer commands = frame.shares[worker].commands.begin(pass.label);
+    pass.begin(commands, flags);
+    return commands;
+}
+
+VkCommandBuffer begin_secondary(Share& share, const RenderPass& pass) {
+    const VkCommandBufferInheritanceRenderingInfo inside{
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO,
+        .colorAttachmentCount = pass.formats.color_count(),
+        .pColorAttachmentFormats = &pass.formats.color,
+        .depthAttachmentFormat = pass.formats.depth,
+        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+    return share.commands.begin(pass.label, &inside);
+}
+
+}  // namespace
+
+void record_share(Frame& frame, uint32_t worker) {
+    Share& share = frame.shares[worker];
+    const size_t tasks = frame.list.tasks.size();
+    const Run run{tasks * worker / frame.shares.size(), tasks * (worker + 1) / frame.shares.size()};
+    if (run.begin < run.end) copy_models(frame, share, run);
+
+    const bool primary = frame.options.recording == Recording::kPrimary;
+    for (const Pass pass : kPasses) {
+        const RenderPass render_pass = worker_pass(frame, pass);
+        VkCommandBuffer commands =
+            primary ? begin_primary(frame, worker, render_pass) : begin_secondary(share, render_pass);
+        render_pass.bind(commands, frame);
+        draw(commands, frame, share, pass, run);
+        if (primary) vkCmdEndRendering(commands);
+        share.passes[pass] = share.commands.end(commands);
+    }
+    share.finished = Clock::now();
+}
+
+}  // namespace renderer

@@ -1,0 +1,107 @@
+#include "renderer.h"
+
+#include "passes/worker_share.h"
+
+namespace renderer {
+
+Renderer::Renderer(const Device& device, const Options& options, Observer observer)
+    : device_(device),
+      options_(options),
+      observer_(std::move(observer)),
+      scene_(options.objects),
+      assets_(device, options),
+      dynamic_(device, options.objects),
+      event_pool_(device),
+      upload_timeline_(device.create_semaphore(VK_SEMAPHORE_TYPE_TIMELINE, "uploaded")),
+      submit_thread_(device, upload_timeline_.get()),
+      upload_thread_(device, upload_timeline_.get(), submit_thread_) {
+    for (uint32_t slot = 0; slot < kFramesInFlight; ++slot) {
+        frames_.emplace_back(device, assets_, dynamic_, event_pool_, options, slot);
+    }
+    for (uint32_t worker = 0; worker < options.threads; ++worker) {
+        workers_.emplace_back(worker_name(worker), [worker](Frame* frame) {
+            record_share(*frame, worker);
+            frame->recorded->count_down();
+        });
+    }
+}
+
+// vkDeviceWaitIdle uses every queue, so their threads stop first, each before the one that it sends to.
+Renderer::~Renderer() {
+    workers_.clear();
+    upload_thread_.finish();
+    submit_thread_.finish();
+    vkDeviceWaitIdle(device_.handle());
+}
+
+void Renderer::draw(VkExtent2D size, const Buffer* readback) {
+    const uint64_t number = frames_started_++;
+    Frame& frame = frame_for(number);
+
+    // This overlaps the recording of the frame before.
+    const Clock::time_point update_began = Clock::now();
+    scene_.update(number, static_cast<float>(size.width) / static_cast<float>(size.height), next_list_);
+    const Clock::duration updating = Clock::now() - update_began;
+
+    // From here on, every earlier frame is on the GPU. No lock is held across either wait.
+    if (number > 0) frame_for(number - 1).submitted->wait();
+    if (number >= kFramesInFlight && !planted(Break::kNoFenceWait)) retire(frame);  // BREAK: three frames is no proof.
+
+    const Clock::time_point recycling_began = Clock::now();
+    frame.recycle();
+    frame.number = number;
+    frame.readback = readback;
+    std::swap(frame.list, next_list_);
+    frame.view.write(0, frame.list.view);
+    attach_resources(frame, size);
+    frame.started = Clock::now();
+    preparing_[frame.slot] = updating + (frame.started - recycling_began);
+
+    if (planted(Break::kWaitUnderLock)) {  // BREAK: the workers need this lock to finish the frame.
+        const std::lock_guard lock(event_pool_.mutex());
+        hand_on(frame);
+        frame.wait();
+        return;
+    }
+    hand_on(frame);
+}
+
+void Renderer::finish() {
+    for (uint64_t number = frames_started_ - std::min<uint64_t>(frames_started_, kFramesInFlight);
+         number < frames_started_; ++number) {
+        frame_for(number).submitted->wait();
+        retire(frame_for(number));
+    }
+}
+
+void Renderer::retire(const Frame& frame) {
+    frame.wait();
+    if (observer_) observer_(frame, preparing_[frame.slot]);
+}
+
+void Renderer::attach_resources(Frame& frame, VkExtent2D size) {
+    if (!targets_ || targets_->color.extent().width != size.width || targets_->color.extent().height != size.height) {
+        targets_ = std::make_shared<const Targets>(device_, size);
+    }
+    frame.targets = targets_;
+
+    const bool live = options_.window || options_.benchmark;
+    frame.arrivals = live ? upload_thread_.take_finished() : upload_thread_.take_due(frame.number);
+    for (Upload& upload : frame.arrivals) {
+        textures_[upload.material] = upload.texture;
+        if (planted(Break::kEarlyFree)) upload.staging = nullptr;  // BREAK: submitted is not finished.
+    }
+    frame.textures = textures_;
+    upload_thread_.request_for(frame.number);
+
+    if (planted(Break::kUpdateAllSets)) {  // BREAK: the other two frames are still using theirs.
+        for (const Frame& each : frames_) each.write_shared_sets();
+    }
+}
+
+void Renderer::hand_on(Frame& frame) {
+    for (Stage<Frame*>& worker : workers_) worker.send(&frame);
+    submit_thread_.send(frame);
+}
+
+}  // namespace renderer
