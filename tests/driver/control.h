@@ -1,0 +1,104 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+// A test's controls over the simulated GPU. They are thread-safe and apply to the whole process.
+#pragma GCC visibility push(default)
+namespace fencepost::gpu {
+
+// Long enough that only a broken test reaches it.
+inline constexpr std::chrono::milliseconds kPatience{20'000};
+
+// Puts every control back to its default, and forgets call counts and collisions.
+void reset();
+
+enum class Progress : uint8_t {
+    Immediate,  // work runs as soon as its waits are met
+    Late,       // only what a host wait forces, or the third fruitless poll of one object
+    Paused,     // only by run_submits and finish; host waits really block
+};
+void set_progress(Progress progress);
+
+// By default a wait for an unset event, an unsignalable binary semaphore or an unwritten query passes.
+void set_real_blocking(bool block);
+
+// Runs the oldest `count` submit, bind or present calls of a queue, and what they wait for. False if they are stuck.
+bool run_submits(VkQueue queue, uint32_t count = 1);
+// Runs all that can run.
+void finish();
+// Runs everything, ignoring waits: the way out of a deadlock.
+void drain();
+size_t pending_submits(VkQueue queue);
+
+// Returns once `count` threads sleep in host waits; false if that does not happen in time.
+bool wait_until_blocked(uint32_t count = 1, std::chrono::milliseconds timeout = kPatience);
+
+// Signals as another API would, unseen by any layer. The value is for timelines.
+void signal_externally(VkSemaphore semaphore, uint64_t value = 0);
+void signal_externally(VkFence fence);
+
+// From now on the device's submits, waits and polls give VK_ERROR_DEVICE_LOST, those under way too.
+void lose_device(VkDevice device);
+
+// Acquire and present on it give VK_ERROR_OUT_OF_DATE_KHR; a present still consumes its semaphores.
+void make_out_of_date(VkSwapchainKHR swapchain);
+// The next acquire gives this image, if it is free. Images otherwise rotate.
+void prefer_image(VkSwapchainKHR swapchain, uint32_t index);
+
+// The `nth` call of `command` from now returns `result` and does nothing; "" counts every command with a result.
+// A call still takes effect where the spec says so: VK_SUBOPTIMAL_KHR, and presents that lose their surface.
+void fail_call(std::string_view command, VkResult result, uint32_t nth = 1);
+// How many failures have been asked for and not yet delivered.
+size_t failures_pending();
+
+// Look-ups of the command give null. Call it before the device is created.
+void hide_command(std::string_view command);
+
+enum class Handles : uint8_t {
+    Unique,
+    Recurring,  // a destroyed object's value goes to the next object of its type
+    Shared,     // all samplers have one value; likewise views, layouts, pipelines and other objects with no state
+};
+void set_handles(Handles handles);
+
+uint64_t call_count(std::string_view command);
+
+// Two calls that were inside the driver at once and both needed one object to themselves.
+struct Collision {
+    uint64_t object = 0;  // for recording, the pool
+    std::string first;
+    std::string second;
+};
+// The first thousand.
+std::vector<Collision> collisions();
+
+// Stops the next call of `command` inside the driver, until it is released or the gate is destroyed.
+class Gate {
+  public:
+    enum class When : uint8_t { BeforeEffect, AfterEffect };
+    struct State;
+
+    // With no `thread`, the first thread to arrive is stopped.
+    explicit Gate(std::string_view command, std::thread::id thread = {}, When when = When::BeforeEffect);
+    Gate(const Gate&) = delete;
+    Gate& operator=(const Gate&) = delete;
+    ~Gate();
+
+    // False if no call arrives in time.
+    bool wait_until_reached(std::chrono::milliseconds timeout = kPatience);
+    void release();
+
+  private:
+    std::shared_ptr<State> state_;
+};
+
+}  // namespace fencepost::gpu
+#pragma GCC visibility pop

@@ -1,0 +1,183 @@
+#include "harness/scenario.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+namespace fencepost::test {
+namespace {
+
+// Holds the parent's sandbox directory in a child process.
+constexpr const char* kChildVariable = "SCENARIO_CHILD_DIRECTORY";
+
+const ::testing::TestInfo& this_test() { return *::testing::UnitTest::GetInstance()->current_test_info(); }
+
+std::string variant_name(const char* name, gpu::Progress speed, Api api) {
+    constexpr const char* kSpeeds[] = {"/immediate", "/late", "/paused"};
+    return name + std::string(kSpeeds[static_cast<size_t>(speed)]) + (api == Api::Sync2 ? "_sync2" : "");
+}
+
+std::string verdict(const LoggedFinding& finding) { return finding.severity + " " + finding.rule; }
+
+// Starts this program again, on the current test alone.
+pid_t spawn_child(const Sandbox& sandbox) {
+    std::string program = std::filesystem::read_symlink("/proc/self/exe");
+    std::string filter = std::string("--gtest_filter=") + this_test().test_suite_name() + "." + this_test().name();
+    char* arguments[] = {program.data(), filter.data(), nullptr};
+    std::string marker = std::string(kChildVariable) + "=" + sandbox.path();
+    std::vector<char*> environment{marker.data()};
+    for (char** entry = environ; *entry; ++entry) {
+        if (!std::string_view(*entry).starts_with("GTEST_")) environment.push_back(*entry);
+    }
+    environment.push_back(nullptr);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, sandbox.path("output.txt").c_str(),
+                                     O_WRONLY | O_CREAT | O_APPEND, 0600);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child = 0;
+    const int failure = posix_spawn(&child, program.c_str(), &actions, nullptr, arguments, environment.data());
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure) throw std::system_error(failure, std::generic_category(), program);
+    return child;
+}
+
+}  // namespace
+
+std::jthread spawn(const std::string& name, std::function<void()> body) {
+    constexpr size_t kLongestThreadName = 15;
+    return std::jthread([name = name.substr(0, kLongestThreadName), body = std::move(body)] {
+        pthread_setname_np(pthread_self(), name.c_str());
+        body();
+    });
+}
+
+bool Scenario::add(const char* suite, const char* name, const char* file, int line, const ScenarioOptions& options,
+                   const Factory& factory) noexcept {
+    for (const gpu::Progress speed : options.speeds) {
+        for (const Api version : options.apis) {
+            ::testing::RegisterTest(suite, variant_name(name, speed, version).c_str(), nullptr, nullptr, file, line,
+                                    [=] {
+                                        Scenario* scenario = factory();
+                                        scenario->variant = {options, speed, version};
+                                        return scenario;
+                                    });
+        }
+    }
+    return true;
+}
+
+void Scenario::SetUp() {
+    const char* parent_directory = std::getenv(kChildVariable);
+    if (parent_directory) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sandbox = std::make_unique<Sandbox>(variant.options.settings, parent_directory ? parent_directory : "");
+    variant.options.app.layers.insert(variant.options.app.layers.begin(), kLayerName);
+    start_run();
+}
+
+void Scenario::start_run() {
+    gpu::set_progress(variant.speed);
+    api = variant.api;
+    open(variant.options.app);
+    const char* json_log = std::getenv("VK_FENCEPOST_SYNC_LOG_JSON");
+    const bool logs_here = json_log && json_log == sandbox->path("log.jsonl");
+    if (logs_here && sandbox->log().starts.empty()) throw std::runtime_error("the layer wrote no start record");
+}
+
+void Scenario::finish_run() {
+    gpu::drain();
+    close();
+}
+
+void Scenario::restart(const Settings& settings) {
+    finish_run();
+    sandbox->clear_logs();
+    sandbox->set(settings);
+    start_run();
+}
+
+void Scenario::TearDown() {
+    finish_run();
+    if (!sandbox) return;
+    if (std::string_view(this_test().test_suite_name()).ends_with("Legal")) {
+        expect_silent(this_test().file(), this_test().line());
+    }
+    if (HasFailure()) std::cout << "The layer's report:\n" << sandbox->text_log();
+}
+
+std::vector<LoggedFinding> Scenario::expect_findings(const std::vector<std::string>& expected, const char* file,
+                                                     int line) {
+    std::vector<LoggedFinding> rest = findings();
+    std::vector<LoggedFinding> matched;
+    for (const std::string& wanted : expected) {
+        const auto found =
+            std::find_if(rest.begin(), rest.end(), [&](const auto& finding) { return verdict(finding) == wanted; });
+        if (found == rest.end()) {
+            ADD_FAILURE_AT(file, line) << "missing: " << wanted;
+            matched.emplace_back();
+        } else {
+            matched.push_back(*found);
+            rest.erase(found);
+        }
+    }
+    const bool notes_count =
+        std::any_of(expected.begin(), expected.end(), [](const auto& wanted) { return wanted.starts_with(note("")); });
+    for (const LoggedFinding& finding : rest) {
+        if (notes_count || finding.severity != "note") {
+            ADD_FAILURE_AT(file, line) << "unexpected: " << verdict(finding) << ": " << finding.message;
+        }
+    }
+    return matched;
+}
+
+LoggedFinding Scenario::expect_error(const std::string& rule, const char* file, int line) {
+    return expect_findings({error(rule)}, file, line).front();
+}
+
+LoggedFinding Scenario::expect_warning(const std::string& rule, const char* file, int line) {
+    return expect_findings({warning(rule)}, file, line).front();
+}
+
+LoggedFinding Scenario::expect_note(const std::string& rule, const char* file, int line) {
+    return expect_findings({note(rule)}, file, line).front();
+}
+
+void Scenario::expect_silent(const char* file, int line) { expect_findings({}, file, line); }
+
+LoggedFinding Scenario::await_finding(const std::string& rule, std::chrono::milliseconds timeout) {
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
+    do {
+        for (const LoggedFinding& finding : findings()) {
+            if (finding.rule == rule) return finding;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    } while (std::chrono::steady_clock::now() < deadline);
+    ADD_FAILURE() << "no " << rule << " within " << timeout.count() << " ms";
+    return {};
+}
+
+ChildResult Scenario::in_child(const std::function<void()>& body, const std::function<void(pid_t)>& meanwhile) {
+    if (std::getenv(kChildVariable)) {
+        body();
+        finish_run();
+        std::exit(HasFailure() ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+    finish_run();
+    sandbox->clear_logs();
+    const pid_t child = spawn_child(*sandbox);
+    if (meanwhile) meanwhile(child);
+    int status = 0;
+    waitpid(child, &status, 0);
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+            sandbox->read_file("output.txt")};
+}
+
+}  // namespace fencepost::test
