@@ -25,14 +25,6 @@ std::string paint(std::string_view text, std::string_view code, bool colour) {
     return colour ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
 }
 
-// A system header, the Vulkan C++ bindings, or the code that starts a process or thread.
-bool is_plumbing(const StackFrame& frame) {
-    const std::string_view module = file_name_of(frame.module);
-    return frame.file.starts_with("/usr/include/") || frame.file.find("/include/c++/") != std::string::npos ||
-           frame.file.find("/include/vulkan/") != std::string::npos || module.starts_with("libc.so") ||
-           module.starts_with("libstdc++.so") || module.starts_with("libc++.so") || frame.function == "_start";
-}
-
 // Lines under a heading, their texts in one column.
 class Table {
   public:
@@ -84,11 +76,18 @@ class Table {
     std::string text_;
 };
 
-std::string thread_name(const Side& side) {
-    return side.thread.empty() ? std::to_string(side.thread_id) : in_quotes(side.thread);
+}  // namespace
+
+bool is_plumbing(const StackFrame& frame) {
+    const std::string_view module = file_name_of(frame.module);
+    return frame.file.starts_with("/usr/include/") || frame.file.find("/include/c++/") != std::string::npos ||
+           frame.file.find("/include/vulkan/") != std::string::npos || module.starts_with("libc.so") ||
+           module.starts_with("libstdc++.so") || module.starts_with("libc++.so") || frame.function == "_start";
 }
 
-}  // namespace
+std::string describe_thread(const Side& side) {
+    return side.thread.empty() ? std::to_string(side.thread_id) : in_quotes(side.thread);
+}
 
 const StackFrame* call_site(const Side& side) {
     if (side.stack.empty()) return nullptr;
@@ -123,7 +122,7 @@ std::string describe_origin(const Side& side) {
     const bool has_thread = !side.thread.empty() || side.thread_id != 0;
     if (!has_thread && site == nullptr) return {};
     std::string text = side.command.starts_with("vkCmd") ? "recorded" : "called";
-    if (has_thread) text += " by thread " + thread_name(side);
+    if (has_thread) text += " by thread " + describe_thread(side);
     if (site != nullptr) text += " at " + describe_location(*site);
     if (site != nullptr && site->file.empty() && !site->function.empty()) {
         text += " in " + printable(site->function, kNameLimit);
@@ -162,7 +161,7 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
     if (!finding.threads.empty()) {
         table.add("all", "threads that have called Vulkan:");
         for (const ThreadActivity& thread : finding.threads) {
-            table.add(fmt::format("  {}: {}", thread_name(thread.last_call), describe_activity(thread)));
+            table.add(fmt::format("  {}: {}", describe_thread(thread.last_call), describe_activity(thread)));
         }
         table.end_paragraph();
     }
@@ -177,7 +176,7 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
                        style.remark.empty() ? "" : ", " + style.remark, printable(finding.message), table.text());
 }
 
-std::string format_summary(const Summary& summary, bool colour) {
+std::string describe_summary(const Summary& summary, bool colour) {
     const std::string_view code = summary.errors > 0     ? colour_of(Severity::Error)
                                   : summary.warnings > 0 ? colour_of(Severity::Warning)
                                                          : kGreen;
@@ -208,7 +207,11 @@ std::string format_summary(const Summary& summary, bool colour) {
     if (activity.mapped_bytes_checked < activity.mapped_bytes) {
         line += fmt::format("; sampled {} of {} mapped bytes", activity.mapped_bytes_checked, activity.mapped_bytes);
     }
-    return "fencepost: summary: " + line + '\n';
+    return line;
+}
+
+std::string format_summary(const Summary& summary, bool colour) {
+    return "fencepost: summary: " + describe_summary(summary, colour) + '\n';
 }
 
 }  // namespace fencepost

@@ -19,6 +19,12 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
 // One line, with its newline.
 std::string format_summary(const Summary& summary, bool colour = false);
 
+// "1 error, 0 warnings, 211 repeats in 90210 calls, 640 submits, 212 frames"
+std::string describe_summary(const Summary& summary, bool colour = false);
+
+// A system header, the Vulkan C++ bindings, or the code that starts a process or thread.
+bool is_plumbing(const StackFrame& frame);
+
 // The innermost frame in the application's own source, past wrappers such as vulkan.hpp. Null for an empty stack.
 const StackFrame* call_site(const Side& side);
 
@@ -27,6 +33,9 @@ std::string describe_location(const StackFrame& frame);
 
 // `vkCmdResetEvent in "cull[2]", submit 640 on "compute", label "Frame 212 > Cull"`
 std::string describe_operation(const Side& side);
+
+// Its name in quotes, or its id.
+std::string describe_thread(const Side& side);
 
 // `recorded by thread "worker-3" at cull_pass.cpp:88`
 std::string describe_origin(const Side& side);

@@ -40,8 +40,7 @@ std::string store_choice(Settings& settings, std::string_view value) {
 
 // No shell has seen a path that comes from a file.
 std::string path_or_keyword(std::string_view value) {
-    std::string keyword = lower_case(value);
-    if (keyword == "stderr" || keyword == "stdout" || keyword == "none") return keyword;
+    if (is_path_keyword(value)) return lower_case(value);
     const char* home = std::getenv("HOME");
     return value.starts_with("~/") && home != nullptr ? home + std::string(value.substr(1)) : std::string(value);
 }
@@ -161,6 +160,11 @@ std::string environment_name(std::string_view key) {
     std::string name = "VK_FENCEPOST_SYNC_";
     for (const char letter : key) name += letter == '_' ? letter : static_cast<char>(letter - 'a' + 'A');
     return name;
+}
+
+bool is_path_keyword(std::string_view value) {
+    const std::string word = lower_case(value);
+    return word == "stderr" || word == "stdout" || word == "none";
 }
 
 std::string apply_setting(const SettingInfo& info, std::string_view value, Settings& settings) {

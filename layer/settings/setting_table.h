@@ -37,6 +37,9 @@ std::span<const SettingInfo> all_settings();
 const SettingInfo* find_setting(std::string_view key);
 std::string environment_name(std::string_view key);
 
+// Whether the value of a file setting is "stderr", "stdout" or "none".
+bool is_path_keyword(std::string_view value);
+
 // What is wrong with `value` and what is accepted instead, or nothing once it is stored.
 std::string apply_setting(const SettingInfo& info, std::string_view value, Settings& settings);
 

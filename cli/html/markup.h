@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/strings.h"
+
+namespace fencepost::cli {
+
+// Any bytes as HTML or SVG text, also inside a quoted attribute.
+inline std::string escape(std::string_view text, size_t limit = kSentenceLimit) {
+    std::string markup;
+    for (const char letter : printable(text, limit)) {
+        const bool special = letter == '<' || letter == '>' || letter == '&' || letter == '"' || letter == '\'';
+        markup += special ? "&#" + std::to_string(letter) + ';' : std::string(1, letter);
+    }
+    return markup;
+}
+
+}  // namespace fencepost::cli

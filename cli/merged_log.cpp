@@ -1,0 +1,141 @@
+#include "merged_log.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/rule_table.h"
+#include "report/strings.h"
+#include "report/text_format.h"
+
+namespace fencepost::cli {
+namespace {
+
+// These bound what would otherwise grow with the number of processes in a log.
+constexpr size_t kOpenRunLimit = 4096;
+constexpr size_t kApplicationLimit = 32;
+constexpr size_t kUsageLimit = 256;
+constexpr size_t kThreadLimit = 64;
+
+bool insert_bounded(std::set<std::string>& names, const std::string& name, size_t limit) {
+    if (names.size() < limit) names.insert(name);
+    return names.contains(name);
+}
+
+// Directories and load addresses differ between machines; file names and lines do not.
+std::string site_of(const Side& side) {
+    const StackFrame* site = call_site(side);
+    if (site == nullptr) return {};
+    std::string text = side.command;
+    // The callers that a wrapper was inlined into share its address, and tell its uses apart.
+    for (const StackFrame* frame = site; frame != side.stack.data() + side.stack.size(); ++frame) {
+        if (frame != site && (site->offset == 0 || frame->offset != site->offset)) break;
+        text += ' ' + describe_location(*frame);
+    }
+    return text;
+}
+
+std::string identity_of(const LoggedFinding& logged) {
+    std::set<std::string> sites;  // sorted, because either side of a race may come first
+    for (const Side& side : logged.finding.sides) sites.insert(site_of(side));
+    sites.erase("");
+    if (sites.empty()) sites.insert(logged.finding.message);
+    return fmt::format("{}\n{}\n{}", logged.rule, severity_name(logged.finding.severity), join(sites, "\n"));
+}
+
+}  // namespace
+
+std::string MergedFinding::frequency() const {
+    if (count < 2) return {};
+    return fmt::format("seen {} times{}", count, runs > 1 ? fmt::format(" in {} runs", runs) : "");
+}
+
+void MergedLog::add(Record record) {
+    const RunKey key{record.host, record.pid};
+    if (open_runs_.size() >= kOpenRunLimit && !open_runs_.contains(key)) open_runs_.erase(open_runs_.begin());
+    if (const auto* start = std::get_if<RunStart>(&record.body)) {
+        ++runs_;
+        open_runs_[key] = {start->application};
+        insert_bounded(applications_, start->application, kApplicationLimit);
+    } else if (auto* logged = std::get_if<LoggedFinding>(&record.body)) {
+        add_finding(open_runs_[key], std::move(*logged));
+    } else if (const auto* summary = std::get_if<Summary>(&record.body)) {
+        add_summary(open_runs_[key], *summary);
+        open_runs_.erase(key);
+    }
+}
+
+void MergedLog::add_finding(OpenRun& run, LoggedFinding logged) {
+    const uint64_t id = logged.finding.id;
+    const auto [entry, is_new] = findings_by_identity_.try_emplace(identity_of(logged), findings_.size());
+    if (is_new) findings_.push_back({std::move(logged.rule), std::move(logged.finding), entry->first});
+    MergedFinding& merged = findings_[entry->second];
+    ++merged.count;
+    if (run.findings.insert(entry->second).second) ++merged.runs;
+    if (!run.application.empty()) insert_bounded(merged.applications, run.application, kApplicationLimit);
+    // A run logs each pair of call sites once, so only a log that repeats itself without end reaches this bound.
+    if (run.findings_by_id.size() < 1024 + 16 * run.findings.size()) run.findings_by_id[id] = entry->second;
+}
+
+void MergedLog::add_summary(const OpenRun& run, const Summary& summary) {
+    ++summaries_;
+    for (const FindingCount& counted : summary.findings) {
+        const auto found = run.findings_by_id.find(counted.id);
+        if (found != run.findings_by_id.end() && counted.count > 1) findings_[found->second].count += counted.count - 1;
+    }
+    for (const SuppressionCount& suppression : summary.suppressions)
+        suppressed_[suppression.pattern] += suppression.count;
+    for (const auto total : {&Activity::calls, &Activity::submits, &Activity::frames, &Activity::holds,
+                             &Activity::held_us, &Activity::mapped_submits, &Activity::mapped_submits_checked,
+                             &Activity::mapped_bytes, &Activity::mapped_bytes_checked}) {
+        activity_.*total += summary.activity.*total;
+    }
+    for (const ObjectUsage& usage : summary.activity.usage) add_usage(usage);
+}
+
+void MergedLog::add_usage(const ObjectUsage& usage) {
+    // Runs agree on a row only if the same threads used the object: a union would show sharing that never happened.
+    const std::set<std::string> threads(usage.threads.begin(), usage.threads.end());
+    const std::string key = describe_object(usage.object) + '\n' + join(threads, "\n");
+    if (usage_.size() >= kUsageLimit && !usage_.contains(key)) {
+        usage_is_cut_ = true;
+        const auto unshared =
+            std::find_if(usage_.begin(), usage_.end(), [](const auto& row) { return row.second.threads.size() < 2; });
+        if (threads.size() < 2 || unshared == usage_.end()) return;
+        usage_.erase(unshared);
+    }
+    MergedUsage& merged = usage_[key];
+    merged.object = usage.object;
+    merged.handovers += usage.handovers;
+    for (const std::string& thread : threads) usage_is_cut_ |= !insert_bounded(merged.threads, thread, kThreadLimit);
+}
+
+std::vector<const MergedFinding*> MergedLog::findings() const {
+    std::vector<const MergedFinding*> sorted;
+    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+        for (const MergedFinding& merged : findings_) {
+            if (merged.finding.severity == severity) sorted.push_back(&merged);
+        }
+    }
+    return sorted;
+}
+
+Summary MergedLog::summary() const {
+    Summary summary;
+    summary.activity = activity_;
+    for (const MergedFinding& merged : findings_) {
+        summary.count(merged.finding.severity);
+        summary.findings.push_back({merged.finding.id, merged.rule, merged.count});
+    }
+    for (const auto& [pattern, count] : suppressed_) summary.suppressions.push_back({pattern, 0, count});
+    return summary;
+}
+
+std::vector<uint64_t> MergedLog::unfinished_processes() const {
+    std::vector<uint64_t> processes;
+    processes.reserve(open_runs_.size());
+    for (const auto& [key, run] : open_runs_) processes.push_back(key.second);
+    return processes;
+}
+
+}  // namespace fencepost::cli

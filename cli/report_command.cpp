@@ -1,0 +1,113 @@
+#include "report_command.h"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+#include "html/html_report.h"
+#include "platform/log_file.h"
+#include "report/json_format.h"
+#include "report/strings.h"
+#include "report/text_format.h"
+#include "sarif_report.h"
+
+namespace fencepost::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool same_file(const fs::path& first, const fs::path& second) {
+    std::error_code ignored;
+    return fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal() ||
+           fs::equivalent(first, second, ignored);
+}
+
+// `fencepost report --html *.jsonl` is an easy slip, and would overwrite the first log.
+bool holds_a_log(const fs::path& path) {
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored)) return false;
+    std::string first_line;
+    std::getline(std::ifstream(path), first_line);
+    return parse_json_line(first_line).has_value();
+}
+
+}  // namespace
+
+std::string text_report(const MergedLog& log, bool colour) {
+    std::string text;
+    for (const MergedFinding* merged : log.findings()) {
+        text += format_finding(merged->rule, merged->finding, {colour, merged->frequency()});
+    }
+    const Summary summary = log.summary();
+    for (const SuppressionCount& suppression : summary.suppressions) {
+        if (suppression.count == 0) continue;
+        text += fmt::format("fencepost: {} suppressed by `{}`\n", suppression.count, printable(suppression.pattern));
+    }
+    if (log.runs_without_summary() > 0) {
+        text += fmt::format(
+            "fencepost: no summary from {} of {} (crashed, killed or still running), so repeats are undercounted\n",
+            log.runs_without_summary(), count_of(log.runs(), "run"));
+    }
+    return text + format_summary(summary, colour);
+}
+
+void tell(const std::string& message) { std::fputs(("fencepost: " + printable(message) + '\n').c_str(), stderr); }
+
+void warn(const std::string& message) { tell("warning: " + message); }
+
+void write_file(const std::string& path, const std::string& content) {
+    std::FILE* file = path == "-" ? stdout : std::fopen(path.c_str(), "we");
+    bool written = file != nullptr && std::fwrite(content.data(), 1, content.size(), file) == content.size();
+    if (file != nullptr) written &= (file == stdout ? std::fflush(file) : std::fclose(file)) == 0;
+    if (!written) {
+        throw std::system_error(errno, std::generic_category(), "cannot write " + (path == "-" ? "the output" : path));
+    }
+}
+
+void check_report_files(const ReportOptions& options, const std::vector<std::string>& logs) {
+    if (!options.html.empty() && !options.sarif.empty() && same_file(options.html, options.sarif)) {
+        throw std::runtime_error("--html and --sarif name the same file");
+    }
+    for (const std::string& path : {options.html, options.sarif}) {
+        if (path.empty() || path == "-") continue;
+        bool is_log = holds_a_log(path);
+        for (const std::string& log : logs) is_log |= same_file(path, log);
+        if (is_log) throw std::runtime_error(path + " is a log, and the report would overwrite it");
+        if (!fs::is_directory(fs::absolute(path).parent_path())) {
+            throw std::runtime_error("cannot write " + path + ": its directory does not exist");
+        }
+    }
+}
+
+void write_report_files(const MergedLog& log, const ReportOptions& options) {
+    const SourceTree sources(options.source_root);
+    if (!options.html.empty()) write_file(options.html, html_report(log, sources));
+    if (!options.sarif.empty()) write_file(options.sarif, sarif_report(log, sources));
+}
+
+bool fails(const MergedLog& log, const ReportOptions& options) {
+    const auto findings = log.findings();
+    return options.fail_on && !findings.empty() && findings.front()->finding.severity >= *options.fail_on;
+}
+
+int report_logs(const std::vector<std::string>& logs, const ReportOptions& options) {
+    check_report_files(options, logs);
+    MergedLog log;
+    std::set<fs::path> seen;
+    for (const std::string& path : logs) {
+        if (seen.insert(fs::absolute(path).lexically_normal()).second) log.read_file(path, warn);
+    }
+    write_report_files(log, options);
+    if (options.html.empty() && options.sarif.empty()) {
+        write_file("-", text_report(log, platform::LogFile("stdout").wants_colour()));
+    } else {
+        std::fputs(format_summary(log.summary()).c_str(), stderr);
+    }
+    return fails(log, options) ? kFindingsExitStatus : 0;
+}
+
+}  // namespace fencepost::cli

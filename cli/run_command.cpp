@@ -1,0 +1,159 @@
+#include "run_command.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "child_process.h"
+#include "report/strings.h"
+#include "settings/setting_table.h"
+
+namespace fencepost::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kNeverLoadedStatus = 67;
+constexpr int kCannotExecuteStatus = 126;
+constexpr int kNotFoundStatus = 127;
+
+std::string variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+// An entry that the user has put in the list already keeps its place.
+void prepend(const char* name, const std::string& entry, const char* separator = ":", const char* if_unset = "") {
+    const std::string list = variable(name).empty() ? if_unset : variable(name);
+    const auto entries = split(list, separator);
+    if (std::find(entries.begin(), entries.end(), entry) != entries.end()) return;
+    setenv(name, (list.empty() ? entry : entry + separator + list).c_str(), 1);
+}
+
+void enable_layer() {
+    const fs::path share = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share";
+    const fs::path explicit_layers = share / "vulkan/explicit_layer.d";
+    const fs::path implicit_layers = share / "vulkan/implicit_layer.d";
+    constexpr const char* kManifest = "VkLayer_fencepost.json";
+    if (share.string().find(':') != std::string::npos) {
+        throw std::runtime_error("the Vulkan loader cannot search " + share.string() + ", because of the ':' in it");
+    }
+    if (fs::exists(explicit_layers / kManifest)) {
+        // The loader ignores VK_ADD_LAYER_PATH while VK_LAYER_PATH is set.
+        prepend(std::getenv("VK_LAYER_PATH") != nullptr ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", explicit_layers);
+        // First is nearest to the application, where the layer sees its call sites.
+        prepend("VK_INSTANCE_LAYERS", kLayerName);
+    } else if (fs::exists(implicit_layers / kManifest)) {
+        prepend("XDG_DATA_DIRS", share, ":", "/usr/local/share:/usr/share");
+        if (!variable("VK_IMPLICIT_LAYER_PATH").empty()) prepend("VK_IMPLICIT_LAYER_PATH", implicit_layers);
+        setenv("FENCEPOST_ENABLE", "1", 1);
+    } else {
+        throw std::runtime_error("cannot find the layer: there is no " + (explicit_layers / kManifest).string());
+    }
+}
+
+void export_setting(const SettingInfo& info, std::string value) {
+    if (Settings scratch; !apply_setting(info, value, scratch).empty()) {
+        throw std::runtime_error(apply_setting(info, value, scratch));
+    }
+    // A child may change its directory before it loads the layer.
+    const bool is_path = info.type == SettingType::InputFile || info.type == SettingType::OutputFile;
+    if (is_path && !is_path_keyword(value) && !value.starts_with("~/")) {
+        value = fs::absolute(value);
+        if (info.type == SettingType::InputFile && !fs::exists(value)) {
+            throw std::system_error(ENOENT, std::generic_category(), "cannot read " + value);
+        }
+    }
+    setenv(environment_name(info.key).c_str(), value.c_str(), 1);
+}
+
+// The log that every process of this run appends to.
+class RunLog {
+  public:
+    RunLog() : path_(fs::absolute(fs::temp_directory_path() / "fencepost-XXXXXX")) {
+        const int descriptor = mkstemp(path_.data());
+        if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot create " + path_);
+        close(descriptor);
+        prepend(kRunLogsVariable, path_, "\n");
+    }
+    ~RunLog() { unlink(path_.c_str()); }
+    RunLog(const RunLog&) = delete;
+    RunLog& operator=(const RunLog&) = delete;
+
+    MergedLog read(const MergedLog::Warn& on_damage) const {
+        MergedLog log;
+        if (fs::file_size(path_) > 0) log.read_file(path_, on_damage);
+        return log;
+    }
+
+  private:
+    std::string path_;
+};
+
+// A process that the application left behind gets a moment to load the layer. One that has is waited for; a daemon
+// that never uses Vulkan is not.
+void wait_for_stragglers(ChildProcess& child, const RunLog& run_log) {
+    constexpr std::chrono::seconds kGrace(2);
+    const auto unfinished = [&run_log] { return run_log.read([](const std::string&) {}).unfinished_processes(); };
+    bool announced = false;
+    while (child.wait_for_descendants(kGrace, unfinished()) == ChildProcess::Descendants::Running) {
+        const std::vector<uint64_t> processes = unfinished();
+        const auto live = std::find_if(processes.begin(), processes.end(), is_live_descendant);
+        if (live == processes.end() || child.interrupted()) return;
+        if (!std::exchange(announced, true))
+            tell(fmt::format("waiting for process {}, which still uses Vulkan", *live));
+    }
+}
+
+}  // namespace
+
+int run_application(const RunOptions& options) {
+    std::vector<std::string> logs;
+    for (const auto& [key, value] : options.settings) {
+        if (value.empty()) continue;
+        export_setting(*find_setting(key), value);
+        if (find_setting(key)->type == SettingType::OutputFile) logs.push_back(value);
+    }
+    check_report_files(options.report, logs);
+    enable_layer();
+    const RunLog run_log;
+
+    std::optional<ChildProcess> child;
+    try {
+        child.emplace(options.command);
+    } catch (const std::system_error& error) {
+        tell(error.what());
+        return error.code().value() == ENOENT ? kNotFoundStatus : kCannotExecuteStatus;
+    }
+    const int status = child->wait();
+    wait_for_stragglers(*child, run_log);
+
+    const MergedLog log = run_log.read(warn);
+    if (log.runs() == 0) {
+        tell(
+            fmt::format("the layer never loaded, so nothing was checked. {} ended with status {}. If it does create a "
+                        "Vulkan instance, VK_LOADER_DEBUG=layer shows why.",
+                        options.command[0], status));
+        return kNeverLoadedStatus;
+    }
+    if (log.runs() > 1 || log.runs_without_summary() > 0) {
+        const Summary summary = log.summary();
+        tell(fmt::format("in all: {}, {} in {}", count_of(summary.errors, "error"),
+                         count_of(summary.warnings, "warning"), count_of(log.runs(), "run")));
+    }
+    const bool failed = fails(log, options.report);
+    try {
+        write_report_files(log, options.report);
+    } catch (const std::system_error& error) {
+        if (!failed && status == 0) throw;
+        tell(error.what());
+    }
+    return failed ? kFindingsExitStatus : status;
+}
+
+}  // namespace fencepost::cli
