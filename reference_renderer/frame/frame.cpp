@@ -97,9 +97,10 @@ void Frame::recycle() {
     recorded.emplace(options.threads);
     submitted.emplace(1);
 
-    if (planted(Break::kFenceNotReset)) return;  // BREAK: waiting for a fence does not reset it.
     const std::array fences{graphics_fence.get(), compute_fence.get()};
-    check(vkResetFences(device.handle(), count_of(fences), fences.data()), "vkResetFences");
+    uint32_t count = count_of(fences);
+    if (planted(Break::kFenceNotReset)) count = 1;  // BREAK: a count left from when there was one fence.
+    check(vkResetFences(device.handle(), count, fences.data()), "vkResetFences");
 }
 
 void Frame::write_shared_sets() const {
