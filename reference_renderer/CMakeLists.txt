@@ -6,13 +6,13 @@ pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 find_program(GLSLANG_VALIDATOR glslangValidator REQUIRED)
 
 # Each shader becomes a header with one array: shaders/sky.vert.h defines sky_vert.
-foreach(shader cull.comp object.frag object.vert shadow.vert sky.frag sky.vert)
+foreach(shader confetti.frag confetti.vert cull.comp drift.comp object.frag object.vert shadow.vert sky.frag sky.vert)
     string(MAKE_C_IDENTIFIER ${shader} array)
     set(header ${CMAKE_CURRENT_BINARY_DIR}/shaders/${shader}.h)
     add_custom_command(
         OUTPUT ${header}
         COMMAND ${GLSLANG_VALIDATOR} --quiet --target-env vulkan1.1 --vn ${array} -o ${header} shaders/${shader}
-        DEPENDS shaders/${shader} shaders/common.glsl
+        DEPENDS shaders/${shader} shaders/common.glsl shaders/confetti.glsl
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
         VERBATIM)
     list(APPEND shader_headers ${header})

@@ -24,7 +24,7 @@ struct BreakInfo {
 constexpr auto kBreaks = std::to_array<BreakInfo>({
     {Break::kSharedCommandPool, "shared-command-pool", "thread.race", kTwoWorkers, kEndangersGpu},
     {Break::kUnlockedSubmit, "unlocked-submit", "thread.race", kAnyDevice, kEndangersGpu},
-    {Break::kEventLeftSet, "event-left-set", "event.stale-wait", kAnyDevice, kSparesGpu},
+    {Break::kEventLeftSet, "event-left-set", "event.stale-wait", kAnyDevice, kEndangersGpu},
     {Break::kResetThenSet, "reset-then-set", "event.reset-race", kAnyDevice, kEndangersGpu},
     {Break::kEventNeverSet, "event-never-set", "event.wait-never-set", kAnyDevice, kEndangersGpu},
     {Break::kEventAcrossQueues, "event-across-queues", "event.cross-queue-wait", kComputeQueue, kEndangersGpu},

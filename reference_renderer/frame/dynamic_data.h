@@ -46,13 +46,11 @@ struct DynamicData {
         : model_stride(
               std::max<VkDeviceSize>(sizeof(glm::mat4), device.properties().limits.minUniformBufferOffsetAlignment)),
           view(device, sizeof(View), VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, "view"),
-          models(device, objects * model_stride, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, "model staging"),
-          bounds(device, objects * sizeof(glm::vec4), VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, "bounds") {}
+          models(device, objects * model_stride, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, "model staging") {}
 
     VkDeviceSize model_stride;
     TripleBuffer view;
     TripleBuffer models;
-    TripleBuffer bounds;
 };
 
 }  // namespace renderer

@@ -8,12 +8,8 @@ namespace renderer {
 namespace {
 
 constexpr uint64_t kOneSecond = 1'000'000'000;
-
-Buffer draw_buffer(const Device& device, uint32_t objects, const std::string& name) {
-    return {device, objects * sizeof(VkDrawIndexedIndirectCommand),
-            VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
-            Placement::kComputeAndGraphics, name};
-}
+constexpr uint32_t kFlakesPerObject = 12;
+constexpr uint32_t kMostFlakes = 4096;
 
 void log_slow_fence(const Frame& frame, uint32_t seconds) {
     std::string line = "frame " + std::to_string(frame.number) + " is not done after " + std::to_string(seconds) +
@@ -37,17 +33,20 @@ Frame::Frame(const Device& device, const Assets& assets, const DynamicData& dyna
       model_stride(dynamic.model_stride),
       view(dynamic.view.slice(slot)),
       model_staging(dynamic.models.slice(slot)),
-      bounds(dynamic.bounds.slice(slot)),
+      flake_count(std::min(options.objects * kFlakesPerObject, kMostFlakes)),
       models(device, options.objects * model_stride,
              VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, Placement::kDevice,
              name + " models"),
-      draws{draw_buffer(device, options.objects, name + " shadow draws"),
-            draw_buffer(device, options.objects, name + " lighting draws")},
+      flakes(device, flake_count * kFlakeBytes, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, Placement::kDevice,
+             name + " flakes"),
+      confetti_draw(device, sizeof(VkDrawIndirectCommand) + flake_count * kFlakeBytes,
+                    VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                        VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT,
+                    Placement::kComputeAndGraphics, name + " confetti draw"),
       shared_descriptors(device, name),
       view_set(shared_descriptors.allocate(assets.pipelines.view_set.get(), "view")),
       object_set(shared_descriptors.allocate(assets.pipelines.object_set.get(), "objects")),
-      cull_sets{shared_descriptors.allocate(assets.pipelines.cull_set.get(), "shadow cull"),
-                shared_descriptors.allocate(assets.pipelines.cull_set.get(), "lighting cull")},
+      confetti_set(shared_descriptors.allocate(assets.pipelines.confetti_set.get(), "confetti")),
       graphics_commands(device, device.queues().graphics, name + " graphics"),
       compute_commands(device, device.queues().compute, name + " compute"),
       graphics_events(device, event_pool, name),
@@ -108,10 +107,8 @@ void Frame::write_shared_sets() const {
     write_descriptor(device, view_set, 1, assets.shadow_map, assets.shadow_sampler.get());
     write_descriptor(device, object_set, 0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC,
                      {models.handle(), 0, sizeof(glm::mat4)});
-    for (const Pass pass : kPasses) {
-        write_descriptor(device, cull_sets[pass], 0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, bounds.range);
-        write_descriptor(device, cull_sets[pass], 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, draws[pass].whole());
-    }
+    write_descriptor(device, confetti_set, 0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, flakes.whole());
+    write_descriptor(device, confetti_set, 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, confetti_draw.whole());
 }
 
 }  // namespace renderer

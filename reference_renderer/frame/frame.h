@@ -25,8 +25,6 @@ using Clock = std::chrono::steady_clock;
 // The two passes that the workers record.
 enum Pass : uint8_t { kShadowPass, kLightingPass };
 constexpr std::array kPasses{kShadowPass, kLightingPass};
-template <typename Value>
-using PerPass = std::array<Value, kPasses.size()>;
 
 // All that one worker uses and produces in one frame. Aligned so that no two workers write to one cache line.
 struct alignas(64) Share {
@@ -41,7 +39,7 @@ struct alignas(64) Share {
 
     VkCommandBuffer model_copy = VK_NULL_HANDLE;  // Null, like the barrier, if the share has no tasks.
     std::optional<SplitBarrier> models_copied;
-    PerPass<VkCommandBuffer> passes{};
+    std::array<VkCommandBuffer, kPasses.size()> passes{};
     Clock::time_point finished;
     std::atomic<uint32_t> draws_recorded = 0;  // Read by whoever explains a slow fence.
 };
@@ -81,14 +79,16 @@ struct Frame {
     const VkDeviceSize model_stride;
     const MappedSlice view;
     const MappedSlice model_staging;
-    const MappedSlice bounds;
 
+    // On the GPU.
+    const uint32_t flake_count;
     Buffer models;
-    PerPass<Buffer> draws;
+    Buffer flakes;
+    Buffer confetti_draw;  // An indirect draw, then its instances.
     DescriptorAllocator shared_descriptors;
     VkDescriptorSet view_set;
     VkDescriptorSet object_set;
-    PerPass<VkDescriptorSet> cull_sets;
+    VkDescriptorSet confetti_set;
 
     std::deque<Share> shares;
     std::optional<std::latch> recorded;  // Opens when every worker has finished.

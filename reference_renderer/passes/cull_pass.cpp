@@ -5,42 +5,39 @@
 namespace renderer {
 namespace {
 
-SplitBarrier clear_draws(VkCommandBuffer commands, Frame& frame, Pass pass) {
-    vkCmdFillBuffer(commands, frame.draws[pass].handle(), 0, VK_WHOLE_SIZE, 0);
-    SplitBarrier cleared(
-        frame.compute_events.next(pass == kShadowPass ? "shadow draws cleared" : "lighting draws cleared"),
-        Barriers().buffer(frame.draws[pass].whole(), kTransferWrite, kComputeWrite));
-    cleared.set(commands);
-    return cleared;
-}
+constexpr uint32_t kGroupSize = 64;  // As in shaders/confetti.glsl.
+constexpr VkDrawIndirectCommand kNoFlakes{.vertexCount = 3};
 
-void cull(VkCommandBuffer commands, const Frame& frame, Pass pass) {
-    const View& view = frame.list.view;
-    const CullJob job{std::bit_cast<decltype(CullJob::frustum)>(pass == kShadowPass ? view.light : view.camera),
-                      count_of(frame.list.tasks), kMeshIndices};
-    VkPipelineLayout layout = frame.assets.pipelines.cull_layout.get();
-    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &frame.cull_sets[pass], 0, nullptr);
-    vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof job, &job);
-    vkCmdDispatch(commands, (job.object_count + kCullGroupSize - 1) / kCullGroupSize, 1, 1);
+void dispatch(VkCommandBuffer commands, VkPipeline pipeline, const ConfettiJob& job) {
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdDispatch(commands, (job.flake_count + kGroupSize - 1) / kGroupSize, 1, 1);
 }
 
 }  // namespace
 
-// Each dispatch waits for its own clear only, so the second clear can run beside the first dispatch.
-// The events stay on this queue. The draws reach the graphics queue behind a semaphore.
+// The event stays on this queue. The draw reaches the graphics queue behind a semaphore.
 CullCommands record_cull_pass(Frame& frame) {
+    const Pipelines& pipelines = frame.assets.pipelines;
+    VkPipelineLayout layout = pipelines.confetti_layout.get();
+    const ConfettiJob job{std::bit_cast<decltype(ConfettiJob::camera)>(frame.list.view.camera), frame.list.time,
+                          frame.flake_count};
+
     VkCommandBuffer commands = frame.compute_commands.begin("Cull");
-    const PerPass<SplitBarrier> cleared{clear_draws(commands, frame, kShadowPass),
-                                        clear_draws(commands, frame, kLightingPass)};
-    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, frame.assets.pipelines.cull.get());
-    for (const Pass pass : kPasses) {
-        cleared[pass].wait(commands);
-        cull(commands, frame, pass);
-    }
-    cleared[kShadowPass].reset(commands);
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &frame.confetti_set, 0, nullptr);
+    vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof job, &job);
+
+    vkCmdUpdateBuffer(commands, frame.confetti_draw.handle(), 0, sizeof kNoFlakes, &kNoFlakes);
+    const SplitBarrier emptied(frame.compute_events.next("draw emptied"),
+                               Barriers().buffer(frame.confetti_draw.whole(), kTransferWrite, kComputeStorage));
+    emptied.set(commands);
+    dispatch(commands, pipelines.drift.get(), job);
+    emptied.wait(commands);
+    Barriers().buffer(frame.flakes.whole(), kComputeStorage, kComputeStorage).record(commands);
+    dispatch(commands, pipelines.cull.get(), job);
+
     // BREAK: leaves the event for the graphics queue to wait on and reset.
-    if (planted(Break::kEventAcrossQueues)) return {frame.compute_commands.end(commands), cleared[kLightingPass]};
-    cleared[kLightingPass].reset(commands);
+    if (planted(Break::kEventAcrossQueues)) return {frame.compute_commands.end(commands), emptied};
+    emptied.reset(commands);
     return {frame.compute_commands.end(commands)};
 }
 

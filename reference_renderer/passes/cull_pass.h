@@ -6,10 +6,10 @@ namespace renderer {
 
 struct CullCommands {
     VkCommandBuffer commands;
-    std::optional<SplitBarrier> leaked;  // BREAK: only event-across-queues lets one of its events out.
+    std::optional<SplitBarrier> leaked;  // BREAK: only event-across-queues lets the event out.
 };
 
-// For the compute queue: fills the frame's indirect draws with the objects that the light and the camera can see.
+// For the compute queue: moves the confetti, then lists the flakes in view in one indirect draw.
 CullCommands record_cull_pass(Frame& frame);
 
 }  // namespace renderer

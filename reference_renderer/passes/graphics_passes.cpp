@@ -1,6 +1,6 @@
 // The frame on the graphics queue. Brackets are split barriers, with other work inside them.
 //
-//     copy models [ mipmap new textures ] shadow [ sky ] lighting, output
+//     copy models [ mipmap new textures ] shadow [ sky, confetti ] lighting, output
 #include "passes/graphics_passes.h"
 
 #include "passes/render_pass.h"
@@ -68,17 +68,25 @@ void make_mipmaps(VkCommandBuffer commands, const Image& texture) {
     }
 }
 
-void draw_sky(VkCommandBuffer commands, const Frame& frame) {
+// Neither needs the shadow map.
+void draw_sky_and_confetti(VkCommandBuffer commands, const Frame& frame) {
     const RenderPass sky = sky_pass(frame);
     sky.begin(commands, 0);
     sky.bind(commands, frame);
     vkCmdDraw(commands, 3, 1, 0, 0);
+
+    VkBuffer confetti = frame.confetti_draw.handle();
+    const VkDeviceSize instances = sizeof(VkDrawIndirectCommand);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, frame.assets.pipelines.confetti.get());
+    vkCmdBindVertexBuffers(commands, 0, 1, &confetti, &instances);
+    vkCmdDrawIndirect(commands, confetti, 0, 1, 0);
     vkCmdEndRendering(commands);
 }
 
 void prepare_lighting(VkCommandBuffer commands, const Frame& frame) {
     Barriers barriers;
-    barriers.image(frame.targets->color, kColorTarget, kColorTarget);
+    barriers.image(frame.targets->color, kColorTarget, kColorTarget)
+        .image(frame.targets->depth, kDepthTarget, kDepthTarget);
     for (const Upload& upload : frame.arrivals) barriers.image(*upload.texture, kTransferRead, kSampled);
     barriers.record(commands);
 }
@@ -128,7 +136,7 @@ void record_graphics_passes(Frame& frame, const ColorLevel* screen, const std::o
     const SplitBarrier shadow_drawn(frame.graphics_events.next("shadow drawn"),
                                     Barriers().image(frame.assets.shadow_map, kDepthTarget, kSampled));
     shadow_drawn.set(commands);
-    draw_sky(commands, frame);
+    draw_sky_and_confetti(commands, frame);
     shadow_drawn.wait(commands);
     prepare_lighting(commands, frame);
     sequence.add_worker_pass(kLightingPass);

@@ -4,7 +4,10 @@
 #include <span>
 
 #include "scene/procedural.h"
+#include "shaders/confetti.frag.h"
+#include "shaders/confetti.vert.h"
 #include "shaders/cull.comp.h"
+#include "shaders/drift.comp.h"
 #include "shaders/object.frag.h"
 #include "shaders/object.vert.h"
 #include "shaders/shadow.vert.h"
@@ -27,11 +30,31 @@ struct Shader {
     VkPipelineShaderStageCreateInfo stage;
 };
 
+struct Geometry {
+    VkVertexInputBindingDescription binding;
+    std::array<VkVertexInputAttributeDescription, 3> attributes;
+    VkCullModeFlags cull_mode;
+    VkBool32 has_depth;
+};
+
+constexpr Geometry kMeshes{{0, sizeof(Vertex), VK_VERTEX_INPUT_RATE_VERTEX},
+                           {{{0, 0, VK_FORMAT_R32G32B32_SFLOAT, offsetof(Vertex, position)},
+                             {1, 0, VK_FORMAT_R32G32B32_SFLOAT, offsetof(Vertex, normal)},
+                             {2, 0, VK_FORMAT_R32G32_SFLOAT, offsetof(Vertex, uv)}}},
+                           VK_CULL_MODE_BACK_BIT,
+                           VK_TRUE};
+constexpr Geometry kFlakes{{0, kFlakeBytes, VK_VERTEX_INPUT_RATE_INSTANCE},
+                           {{{0, 0, VK_FORMAT_R32G32B32A32_SFLOAT, 0}}},
+                           VK_CULL_MODE_NONE,
+                           VK_TRUE};
+constexpr Geometry kWholeScreen{};
+
 struct DrawingProgram {
     const char* name;
     Code vertex;
     Code fragment;
-    uint32_t vertex_attributes;
+    Geometry geometry;
+    uint32_t attributes_used;
     PassFormats formats;
 };
 
@@ -70,17 +93,13 @@ Owned<VkPipeline> drawing_pipeline(const Device& device, VkPipelineLayout layout
             shaders.emplace_back(device, VK_SHADER_STAGE_FRAGMENT_BIT, program.fragment, program.name).stage);
     }
 
-    const bool draws_meshes = program.vertex_attributes > 0;
-    const VkVertexInputBindingDescription binding{0, sizeof(Vertex), VK_VERTEX_INPUT_RATE_VERTEX};
-    const std::array attributes{
-        VkVertexInputAttributeDescription{0, 0, VK_FORMAT_R32G32B32_SFLOAT, offsetof(Vertex, position)},
-        VkVertexInputAttributeDescription{1, 0, VK_FORMAT_R32G32B32_SFLOAT, offsetof(Vertex, normal)},
-        VkVertexInputAttributeDescription{2, 0, VK_FORMAT_R32G32_SFLOAT, offsetof(Vertex, uv)}};
-    const VkPipelineVertexInputStateCreateInfo input{.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
-                                                     .vertexBindingDescriptionCount = draws_meshes ? 1U : 0U,
-                                                     .pVertexBindingDescriptions = &binding,
-                                                     .vertexAttributeDescriptionCount = program.vertex_attributes,
-                                                     .pVertexAttributeDescriptions = attributes.data()};
+    const Geometry& geometry = program.geometry;
+    const VkPipelineVertexInputStateCreateInfo input{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
+        .vertexBindingDescriptionCount = program.attributes_used > 0 ? 1U : 0U,
+        .pVertexBindingDescriptions = &geometry.binding,
+        .vertexAttributeDescriptionCount = program.attributes_used,
+        .pVertexAttributeDescriptions = geometry.attributes.data()};
     const VkPipelineInputAssemblyStateCreateInfo assembly{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
         .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
@@ -88,7 +107,7 @@ Owned<VkPipeline> drawing_pipeline(const Device& device, VkPipelineLayout layout
         .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, .viewportCount = 1, .scissorCount = 1};
     const VkPipelineRasterizationStateCreateInfo raster{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
-        .cullMode = draws_meshes ? VK_CULL_MODE_BACK_BIT : VK_CULL_MODE_NONE,
+        .cullMode = geometry.cull_mode,
         .frontFace = VK_FRONT_FACE_COUNTER_CLOCKWISE,
         .lineWidth = 1};
     const VkPipelineMultisampleStateCreateInfo samples{
@@ -96,8 +115,8 @@ Owned<VkPipeline> drawing_pipeline(const Device& device, VkPipelineLayout layout
         .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
     const VkPipelineDepthStencilStateCreateInfo depth{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
-        .depthTestEnable = draws_meshes,
-        .depthWriteEnable = draws_meshes,
+        .depthTestEnable = geometry.has_depth,
+        .depthWriteEnable = geometry.has_depth,
         .depthCompareOp = VK_COMPARE_OP_LESS};
     const VkPipelineColorBlendAttachmentState opaque{.colorWriteMask =
                                                          VK_COLOR_COMPONENT_R_BIT | VK_COLOR_COMPONENT_G_BIT |
@@ -129,11 +148,11 @@ Owned<VkPipeline> drawing_pipeline(const Device& device, VkPipelineLayout layout
     return create_pipeline(device, vkCreateGraphicsPipelines, info, program.name);
 }
 
-Owned<VkPipeline> cull_pipeline(const Device& device, VkPipelineLayout layout) {
-    const Shader shader(device, VK_SHADER_STAGE_COMPUTE_BIT, cull_comp, "cull");
+Owned<VkPipeline> compute_pipeline(const Device& device, VkPipelineLayout layout, const char* name, Code code) {
+    const Shader shader(device, VK_SHADER_STAGE_COMPUTE_BIT, code, name);
     const VkComputePipelineCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = shader.stage, .layout = layout};
-    return create_pipeline(device, vkCreateComputePipelines, info, "cull");
+    return create_pipeline(device, vkCreateComputePipelines, info, name);
 }
 
 }  // namespace
@@ -144,15 +163,18 @@ Pipelines::Pipelines(const Device& device)
       object_set(set_layout(device, "object", VK_SHADER_STAGE_VERTEX_BIT, {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC})),
       material_set(
           set_layout(device, "material", VK_SHADER_STAGE_FRAGMENT_BIT, {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER})),
-      cull_set(set_layout(device, "cull", VK_SHADER_STAGE_COMPUTE_BIT,
-                          {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER})),
+      confetti_set(set_layout(device, "confetti", VK_SHADER_STAGE_COMPUTE_BIT,
+                              {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER})),
       draw_layout(pipeline_layout(device, "draw", {view_set.get(), object_set.get(), material_set.get()}, {})),
-      cull_layout(
-          pipeline_layout(device, "cull", {cull_set.get()}, {{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(CullJob)}})),
-      shadow(drawing_pipeline(device, draw_layout.get(), {"shadow", shadow_vert, {}, 1, kShadowFormats})),
-      sky(drawing_pipeline(device, draw_layout.get(), {"sky", sky_vert, sky_frag, 0, kSkyFormats})),
-      lighting(
-          drawing_pipeline(device, draw_layout.get(), {"lighting", object_vert, object_frag, 3, kLightingFormats})),
-      cull(cull_pipeline(device, cull_layout.get())) {}
+      confetti_layout(pipeline_layout(device, "confetti", {confetti_set.get()},
+                                      {{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(ConfettiJob)}})),
+      shadow(drawing_pipeline(device, draw_layout.get(), {"shadow", shadow_vert, {}, kMeshes, 1, kShadowFormats})),
+      sky(drawing_pipeline(device, draw_layout.get(), {"sky", sky_vert, sky_frag, kWholeScreen, 0, kSceneFormats})),
+      confetti(drawing_pipeline(device, draw_layout.get(),
+                                {"confetti", confetti_vert, confetti_frag, kFlakes, 1, kSceneFormats})),
+      lighting(drawing_pipeline(device, draw_layout.get(),
+                                {"lighting", object_vert, object_frag, kMeshes, 3, kSceneFormats})),
+      drift(compute_pipeline(device, confetti_layout.get(), "drift", drift_comp)),
+      cull(compute_pipeline(device, confetti_layout.get(), "cull", cull_comp)) {}
 
 }  // namespace renderer

@@ -15,13 +15,13 @@ constexpr uint32_t kViewSet = 0;
 constexpr uint32_t kObjectSet = 1;
 constexpr uint32_t kMaterialSet = 2;
 
-// Laid out as the Job block in shaders/cull.comp.
-struct CullJob {
-    std::array<float, 16> frustum;
-    uint32_t object_count;
-    uint32_t index_count;
+// Laid out as the Job block in shaders/confetti.glsl.
+struct ConfettiJob {
+    std::array<float, 16> camera;
+    float time;
+    uint32_t flake_count;
 };
-constexpr uint32_t kCullGroupSize = 64;
+constexpr uint32_t kFlakeBytes = 4 * sizeof(float);
 
 // A pass's attachment formats. VK_FORMAT_UNDEFINED stands for none.
 struct PassFormats {
@@ -31,8 +31,7 @@ struct PassFormats {
     uint32_t color_count() const { return color == VK_FORMAT_UNDEFINED ? 0 : 1; }
 };
 constexpr PassFormats kShadowFormats{VK_FORMAT_UNDEFINED, kShadowFormat};
-constexpr PassFormats kSkyFormats{kColorFormat, VK_FORMAT_UNDEFINED};
-constexpr PassFormats kLightingFormats{kColorFormat, kDepthFormat};
+constexpr PassFormats kSceneFormats{kColorFormat, kDepthFormat};
 
 struct Pipelines {
     explicit Pipelines(const Device& device);
@@ -40,12 +39,14 @@ struct Pipelines {
     Owned<VkDescriptorSetLayout> view_set;
     Owned<VkDescriptorSetLayout> object_set;
     Owned<VkDescriptorSetLayout> material_set;
-    Owned<VkDescriptorSetLayout> cull_set;
+    Owned<VkDescriptorSetLayout> confetti_set;
     Owned<VkPipelineLayout> draw_layout;
-    Owned<VkPipelineLayout> cull_layout;
+    Owned<VkPipelineLayout> confetti_layout;
     Owned<VkPipeline> shadow;
     Owned<VkPipeline> sky;
+    Owned<VkPipeline> confetti;
     Owned<VkPipeline> lighting;
+    Owned<VkPipeline> drift;
     Owned<VkPipeline> cull;
 };
 

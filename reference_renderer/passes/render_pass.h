@@ -9,23 +9,22 @@ struct RenderPass {
     const char* label;
     PassFormats formats;
     VkPipeline pipeline;
-    const Image* color;
+    const Image* color;  // Null for the shadow pass.
     const Image* depth;
+    VkAttachmentLoadOp load;
 
-    VkRect2D area() const { return {{}, (color ? color : depth)->extent()}; }
+    VkRect2D area() const { return {{}, depth->extent()}; }
 
-    // Depth starts cleared. The pass with no depth is the sky, which paints the colour that the others load.
     void begin(VkCommandBuffer commands, VkRenderingFlags flags) const {
-        const VkRenderingAttachmentInfo color_attachment{
-            .sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-            .imageView = color ? color->view() : VK_NULL_HANDLE,
-            .imageLayout = kColorTarget.layout,
-            .loadOp = depth ? VK_ATTACHMENT_LOAD_OP_LOAD : VK_ATTACHMENT_LOAD_OP_DONT_CARE,
-            .storeOp = VK_ATTACHMENT_STORE_OP_STORE};
+        const VkRenderingAttachmentInfo color_attachment{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                                         .imageView = color ? color->view() : VK_NULL_HANDLE,
+                                                         .imageLayout = kColorTarget.layout,
+                                                         .loadOp = load,
+                                                         .storeOp = VK_ATTACHMENT_STORE_OP_STORE};
         const VkRenderingAttachmentInfo depth_attachment{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-                                                         .imageView = depth ? depth->view() : VK_NULL_HANDLE,
+                                                         .imageView = depth->view(),
                                                          .imageLayout = kDepthTarget.layout,
-                                                         .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                                         .loadOp = load,
                                                          .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
                                                          .clearValue = {.depthStencil = {1, 0}}};
         const VkRenderingInfo info{.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
@@ -34,7 +33,7 @@ struct RenderPass {
                                    .layerCount = 1,
                                    .colorAttachmentCount = formats.color_count(),
                                    .pColorAttachments = &color_attachment,
-                                   .pDepthAttachment = depth ? &depth_attachment : nullptr};
+                                   .pDepthAttachment = &depth_attachment};
         vkCmdBeginRendering(commands, &info);
     }
 
@@ -52,14 +51,26 @@ struct RenderPass {
 };
 
 inline RenderPass sky_pass(const Frame& frame) {
-    return {"Sky", kSkyFormats, frame.assets.pipelines.sky.get(), &frame.targets->color, nullptr};
+    return {"Sky",
+            kSceneFormats,
+            frame.assets.pipelines.sky.get(),
+            &frame.targets->color,
+            &frame.targets->depth,
+            VK_ATTACHMENT_LOAD_OP_CLEAR};
 }
 
 inline RenderPass worker_pass(const Frame& frame, Pass pass) {
     const Pipelines& pipelines = frame.assets.pipelines;
-    if (pass == kShadowPass)
-        return {"Shadow", kShadowFormats, pipelines.shadow.get(), nullptr, &frame.assets.shadow_map};
-    return {"Lighting", kLightingFormats, pipelines.lighting.get(), &frame.targets->color, &frame.targets->depth};
+    if (pass == kShadowPass) {
+        return {"Shadow", kShadowFormats,           pipelines.shadow.get(),
+                nullptr,  &frame.assets.shadow_map, VK_ATTACHMENT_LOAD_OP_CLEAR};
+    }
+    return {"Lighting",
+            kSceneFormats,
+            pipelines.lighting.get(),
+            &frame.targets->color,
+            &frame.targets->depth,
+            VK_ATTACHMENT_LOAD_OP_LOAD};
 }
 
 }  // namespace renderer

@@ -13,9 +13,7 @@ struct Run {
 // Starts a split barrier that the submit thread finishes, once it has recorded other work to run beside the copy.
 void copy_models(const Frame& frame, Share& share, Run run) {
     for (size_t index = run.begin; index < run.end; ++index) {
-        const Task& task = frame.list.tasks[index];
-        frame.model_staging.write(index * frame.model_stride, task.model());
-        frame.bounds.write(index * sizeof(glm::vec4), glm::vec4(task.center, task.radius));
+        frame.model_staging.write(index * frame.model_stride, frame.list.tasks[index].model());
     }
     const VkDeviceSize offset = run.begin * frame.model_stride;
     const VkBufferCopy copy{frame.model_staging.range.offset + offset, offset,
@@ -63,8 +61,7 @@ void draw(VkCommandBuffer commands, const Frame& frame, Share& share, Pass pass,
         const auto model = static_cast<uint32_t>(index * frame.model_stride);
         vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, assets.pipelines.draw_layout.get(),
                                 kObjectSet, 1, &frame.object_set, 1, &model);
-        constexpr uint32_t kStride = sizeof(VkDrawIndexedIndirectCommand);
-        vkCmdDrawIndexedIndirect(commands, frame.draws[pass].handle(), index * kStride, 1, kStride);
+        vkCmdDrawIndexed(commands, kMeshIndices, 1, 0, 0, 0);
         share.draws_recorded.store(++draws, std::memory_order_relaxed);
     }
 }

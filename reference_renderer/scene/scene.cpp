@@ -15,6 +15,7 @@ namespace {
 constexpr float kFieldRadius = 12;
 constexpr float kGoldenAngle = 2.39996323F;
 constexpr float kFramesPerSecond = 60;
+constexpr float kFieldOfView = 0.85F;
 constexpr uint32_t kDepthBands = 32;  // One unit each.
 constexpr glm::vec3 kUp(0, 1, 0);
 constexpr glm::vec3 kFocus(0, 0.6F, 0);
@@ -23,12 +24,36 @@ View view_at(float time, float aspect) {
     const glm::vec3 eye(14 * std::cos(0.15F * time), 5.2F, 14 * std::sin(0.15F * time));
     const glm::vec3 to_sun = glm::normalize(glm::vec3(0.1F, 0.62F, 0.75F));
     const glm::mat4 y_down = glm::scale(glm::mat4(1), {1, -1, 1});
-    const glm::mat4 camera = y_down * glm::perspective(0.85F, aspect, 0.5F, 150.0F) * glm::lookAt(eye, kFocus, kUp);
+    const glm::mat4 camera =
+        y_down * glm::perspective(kFieldOfView, aspect, 0.5F, 150.0F) * glm::lookAt(eye, kFocus, kUp);
     const float reach = kFieldRadius + 2;
     const glm::mat4 light = y_down * glm::ortho(-reach, reach, -reach, reach, 0.0F, 4 * reach) *
                             glm::lookAt(2 * reach * to_sun, glm::vec3(0), kUp);
     return {camera, glm::inverse(camera), light, {eye, 1}, {to_sun, 0}};
 }
+
+// The sides of the view, in the camera's axes. By symmetry, two tests stand for four.
+class Frustum {
+  public:
+    Frustum(glm::vec3 eye, float aspect)
+        : eye_(eye),
+          forward_(glm::normalize(kFocus - eye)),
+          right_(glm::normalize(glm::cross(forward_, kUp))),
+          up_(glm::cross(right_, forward_)),
+          slope_(std::tan(kFieldOfView / 2) * glm::vec2(aspect, 1)),
+          secant_(glm::sqrt(1.0F + slope_ * slope_)) {}
+
+    float depth(glm::vec3 point) const { return glm::dot(point - eye_, forward_); }
+
+    bool touches(glm::vec3 center, float radius) const {
+        const glm::vec2 reach = slope_ * depth(center) + secant_ * radius;
+        return std::abs(glm::dot(center - eye_, right_)) < reach.x && std::abs(glm::dot(center - eye_, up_)) < reach.y;
+    }
+
+  private:
+    glm::vec3 eye_, forward_, right_, up_;
+    glm::vec2 slope_, secant_;
+};
 
 }  // namespace
 
@@ -63,14 +88,13 @@ void Scene::update(uint64_t frame, float aspect, TaskList& list) {
     const float time = static_cast<float>(frame) / kFramesPerSecond;
     const glm::vec2 wave(std::sin(2 * time), std::cos(2 * time));
     list.view = view_at(time, aspect);
-    const glm::vec3 eye(list.view.eye);
-    const glm::vec3 forward = glm::normalize(kFocus - eye);
-    const auto depth_of = [&](const Task& task) { return glm::dot(task.center - eye, forward); };
+    list.time = time;
+    const Frustum frustum(glm::vec3(list.view.eye), aspect);
 
     std::array<uint32_t, kMaterialCount * kDepthBands> places{};
     for (size_t index = 0; index < objects_.size(); ++index) {
         const Task& task = objects_[index].at_rest;
-        const auto band = static_cast<uint32_t>(std::clamp(depth_of(task), 0.0F, float{kDepthBands - 1}));
+        const auto band = static_cast<uint32_t>(std::clamp(frustum.depth(task.center), 0.0F, float{kDepthBands - 1}));
         sort_keys_[index] = static_cast<uint16_t>(task.material * kDepthBands + band);
         ++places[sort_keys_[index]];
     }
@@ -82,7 +106,7 @@ void Scene::update(uint64_t frame, float aspect, TaskList& list) {
         Task task = object.at_rest;
         task.center.y += glm::dot(object.bob, wave);
         task.spin += object.spin_rate * time;
-        task.in_view = depth_of(task) > -task.radius;
+        task.in_view = frustum.touches(task.center, task.radius);
         list.tasks[places[sort_keys_[index]]++] = task;
     }
 }

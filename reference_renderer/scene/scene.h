@@ -31,6 +31,7 @@ struct Task {
 };
 
 struct TaskList {
+    float time;
     View view;
     std::vector<Task> tasks;  // By material, then near to far.
 };
@@ -39,7 +40,7 @@ class Scene {
   public:
     explicit Scene(uint32_t object_count);
 
-    // Animates, culls what is behind the camera, and sorts. The GPU culls against the sides of the view.
+    // Animates, culls and sorts.
     void update(uint64_t frame, float aspect, TaskList& list);
 
   private:

@@ -17,12 +17,9 @@ void SubmitThread::submit(const Batch& batch) const { batch.submit(device_.queue
 
 void SubmitThread::submit(Frame* frame) {
     const Queues& queues = device_.queues();
-    const CullCommands cull = record_cull_pass(*frame);
-    const std::optional<Swapchain::Acquired> screen =
-        swapchain_ ? swapchain_->acquire(frame->targets->color.extent(), frame->image_available.get()) : std::nullopt;
 
-    // Culling reads the bounds that the workers write, so it too is submitted only after this.
-    frame->recorded->wait();
+    // Culling needs nothing from the workers, so the GPU starts on it while they record.
+    const CullCommands cull = record_cull_pass(*frame);
 
     uint64_t culled = frame->number + 1;
     if (planted(Break::kTimelinePerSlot)) culled = frame->slot + 1;  // BREAK: a timeline can only rise.
@@ -31,9 +28,12 @@ void SubmitThread::submit(Frame* frame) {
     compute.signal(cull_timeline_.get(), culled);
     compute.submit(queues.compute, frame->compute_fence.get());
 
+    const std::optional<Swapchain::Acquired> screen =
+        swapchain_ ? swapchain_->acquire(frame->targets->color.extent(), frame->image_available.get()) : std::nullopt;
+
     if (planted(Break::kStaleCullWait)) culled = frame->number;  // BREAK: that is the previous frame's value.
     Batch graphics;
-    graphics.wait(cull_timeline_.get(), culled, VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT);
+    graphics.wait(cull_timeline_.get(), culled, VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT | kGeometry.stages);
     if (!frame->arrivals.empty()) {
         graphics.wait(upload_timeline_, frame->arrivals.back().ticket, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT);
     }
@@ -41,6 +41,8 @@ void SubmitThread::submit(Frame* frame) {
         graphics.wait(frame->image_available.get(), 0, kTransferWrite.stages);
         graphics.signal(screen->drawn, 0);
     }
+
+    frame->recorded->wait();
     record_graphics_passes(*frame, screen ? &screen->image : nullptr, cull.leaked, graphics);
     graphics.submit(queues.graphics, frame->graphics_fence.get());
 
