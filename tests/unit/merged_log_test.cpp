@@ -1,0 +1,119 @@
+#include "merged_log.h"
+
+#include "report_samples.h"
+#include "source_tree.h"
+
+namespace fencepost::cli {
+namespace {
+
+using namespace samples;
+
+class Logs : public testing::Test {
+  protected:
+    void read(const std::string& text) {
+        std::istringstream input(text);
+        log_.read(input, "log", [this](const std::string& warning) { warnings_.push_back(warning); });
+    }
+
+    std::string error_of(const std::string& text) {
+        try {
+            read(text);
+        } catch (const std::runtime_error& error) {
+            return error.what();
+        }
+        return {};
+    }
+
+    MergedLog log_;
+    std::vector<std::string> warnings_;
+};
+
+TEST_F(Logs, OneFindingFromTwoMachinesMerges) {
+    Finding elsewhere = cross_queue_reset();
+    std::swap(elsewhere.sides[0], elsewhere.sides[1]);
+    elsewhere.sides[0].stack[0].file = "/ci/build/lighting_pass.cpp";
+    elsewhere.sides[0].stack[0].offset = 0x9999;
+    Finding another = cross_queue_reset();
+    another.id = 2;
+    another.sides[0].stack[0].line = 89;
+    read(start_line(5, "a") + start_line(5, "b") + finding_line(5, cross_queue_reset(), "a") +
+         finding_line(5, elsewhere, "b") + finding_line(5, another, "b") + summary_line(5, 10, "a") +
+         summary_line(5, 20, "b"));
+    ASSERT_EQ(log_.findings().size(), 2U);
+    EXPECT_EQ(log_.findings()[0]->frequency(), "seen 30 times in 2 runs");
+    EXPECT_EQ(log_.findings()[1]->count, 1U);
+    EXPECT_EQ(log_.summary().activity.calls, 2000U);
+    EXPECT_EQ(log_.summary().suppressions.at(0).count, 4U);
+    EXPECT_EQ(log_.usage().begin()->second.handovers, 8U);
+    EXPECT_TRUE(warnings_.empty());
+}
+
+TEST_F(Logs, ACutLogIsReadUpToTheCut) {
+    read(start_line(1) + finding_line(1) + summary_line(1, 5).substr(0, 40));
+    EXPECT_EQ(log_.findings().size(), 1U);
+    EXPECT_EQ(log_.runs_without_summary(), 1U);
+    ASSERT_EQ(warnings_.size(), 1U);
+    EXPECT_TRUE(contains(warnings_[0], "line 3: the log is cut off")) << warnings_[0];
+}
+
+TEST_F(Logs, ARecordAppendedToACutOneIsKept) {
+    read(start_line(1) + finding_line(1).substr(0, 200) + finding_line(2) + summary_line(2, 3));
+    EXPECT_EQ(log_.findings().at(0)->count, 3U);
+    EXPECT_EQ(warnings_.size(), 1U);
+}
+
+TEST_F(Logs, UnknownFieldsTypesAndLineEndsAreAccepted) {
+    std::string finding = finding_line(1);
+    finding.insert(1, R"("new_field":{"a":[1]},)");
+    finding.insert(finding.size() - 1, "\r\n\r");
+    read("\xEF\xBB\xBF" + start_line(1) +
+         R"({"type":"heartbeat","pid":1})"
+         "\n" +
+         finding);
+    EXPECT_EQ(log_.findings().size(), 1U);
+    EXPECT_TRUE(warnings_.empty());
+}
+
+TEST_F(Logs, ALineOfAnyLengthIsReadWhole) {
+    std::string text;
+    for (size_t length = 16380; length < 16388; ++length) {
+        const std::string line = start_line(1);
+        text += std::string(length - line.size(), ' ') + line;
+    }
+    read(text);
+    EXPECT_EQ(log_.runs(), 8U);
+    EXPECT_TRUE(warnings_.empty());
+}
+
+TEST_F(Logs, WhatIsNoLogIsNamed) {
+    EXPECT_TRUE(contains(error_of(""), "empty"));
+    EXPECT_TRUE(contains(error_of("fencepost: error: thread.race\n"), "text report"));
+    EXPECT_TRUE(contains(error_of("\x1f\x8b\x08"), "compressed"));
+    EXPECT_TRUE(contains(error_of(R"({"type":"click","pid":3})"), "not a Fencepost log"));
+    EXPECT_TRUE(contains(error_of(std::string(100000, '[')), "not a Fencepost log"));
+    EXPECT_TRUE(contains(error_of(R"({"type":"start","pid":3,"format":2})"), "format 2, which is newer"));
+    EXPECT_TRUE(warnings_.empty());
+}
+
+TEST(SourceTree, FindsAFileThatWasBuiltElsewhere) {
+    const TemporaryDirectory checkout;
+    checkout.write("src/pass.cpp", "one\r\ntwo\r\n");
+    const SourceTree sources(checkout.path());
+    EXPECT_EQ(sources.relative_path("/ci/job/src/pass.cpp"), "src/pass.cpp");
+    const auto lines = sources.excerpt({"", "/ci/job/src/pass.cpp", 2});
+    ASSERT_EQ(lines.size(), 2U);
+    EXPECT_EQ(lines[1].text, "two");
+    EXPECT_TRUE(sources.excerpt({"", "/ci/job/src/pass.cpp", 3}).empty()) << "the file has changed";
+}
+
+TEST(SourceTree, QuotesOnlySourceCode) {
+    const TemporaryDirectory checkout;
+    const std::string notes = checkout.write("private.txt", "not source code\n");
+    std::filesystem::create_symlink(notes, checkout.path("link.cpp"));
+    const SourceTree sources(checkout.path());
+    EXPECT_TRUE(sources.excerpt({"", notes, 1}).empty());
+    EXPECT_TRUE(sources.excerpt({"", checkout.path("link.cpp"), 1}).empty());
+}
+
+}  // namespace
+}  // namespace fencepost::cli
