@@ -11,6 +11,9 @@ namespace fencepost::test {
 // Throws unless the result is VK_SUCCESS.
 void check(VkResult result);
 
+// A compiled shader, by its file name in one of the shaders folders.
+std::vector<uint32_t> spirv(std::string_view file);
+
 #define FENCEPOST_DEVICE_OBJECTS(X)                                               \
     X(VkFence, FENCE, vkDestroyFence)                                             \
     X(VkSemaphore, SEMAPHORE, vkDestroySemaphore)                                 \
@@ -155,7 +158,7 @@ class App {
     void copy(VkCommandBuffer commands, const Buffer& from, const Buffer& to);
     void fill(VkCommandBuffer commands, VkBuffer buffer, uint32_t word = 0);
 
-    // Descriptors and pipelines. Shaders go by their file names in the shaders folders.
+    // Descriptors and pipelines.
     VkDescriptorSetLayout set_layout(const std::vector<Binding>& bindings = {Binding{}});
     VkDescriptorPool descriptor_pool(uint32_t sets = 16);
     VkDescriptorSet descriptor_set(VkDescriptorSetLayout layout, VkDescriptorPool pool = VK_NULL_HANDLE);

@@ -67,13 +67,19 @@ void App::write(VkDescriptorSet set, const DescriptorWrite& what) {
     vkUpdateDescriptorSets(device, 1, &info, 0, nullptr);
 }
 
-VkShaderModule App::shader(std::string_view file) {
+std::vector<uint32_t> spirv(std::string_view file) {
     const std::string path = FENCEPOST_SHADER_DIR "/" + std::string(file) + ".spv";
     const size_t size = std::filesystem::file_size(path);
     std::vector<uint32_t> code(size / sizeof(uint32_t));
     std::ifstream(path, std::ios::binary)
         .read(reinterpret_cast<char*>(code.data()), static_cast<std::streamsize>(size));
-    return create(vkCreateShaderModule, {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, size, code.data()});
+    return code;
+}
+
+VkShaderModule App::shader(std::string_view file) {
+    const std::vector code = spirv(file);
+    return create(vkCreateShaderModule, {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
+                                         code.size() * sizeof(uint32_t), code.data()});
 }
 
 VkPipelineLayout App::pipeline_layout(const std::vector<VkDescriptorSetLayout>& sets) {

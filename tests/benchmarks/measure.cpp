@@ -1,0 +1,229 @@
+#include "benchmarks/measure.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "harness/sandbox.h"
+
+namespace fencepost::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Outcome = Measurement::Outcome;
+
+constexpr const char* kKhronosLayer = "VK_LAYER_KHRONOS_validation";
+constexpr size_t kLeastFrames = 3;
+
+double time_ns(const auto& work) {
+    const auto start = Clock::now();
+    work();
+    return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+}
+
+// Left alone, the scheduler often runs a short-lived crew on one CPU, where its threads take turns and never contend.
+void move_to_own_cpu(uint32_t worker, int main_cpu) {
+    cpu_set_t cpus;
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+        if (cpu == main_cpu || !CPU_ISSET(cpu, &cpus) || --worker > 0) continue;
+        CPU_ZERO(&cpus);
+        CPU_SET(cpu, &cpus);
+        sched_setaffinity(0, sizeof cpus, &cpus);
+        return;
+    }
+}
+
+// Threads that spin between frames: waking from sleep takes longer than a short frame, so they would never contend.
+class Crew {
+  public:
+    Crew(const Frame& frame, uint32_t threads) : frame_(frame), threads_(threads), busy_ns_(threads) {
+        const int main_cpu = sched_getcpu();
+        for (uint32_t thread = 1; thread < threads; ++thread) {
+            workers_.emplace_back([this, thread, main_cpu] {
+                move_to_own_cpu(thread, main_cpu);
+                for (meet(); !stopping_; meet()) work(thread);
+            });
+        }
+    }
+    Crew(const Crew&) = delete;
+    ~Crew() {
+        stopping_ = true;
+        meet();
+    }
+
+    // The sum of the threads' times, without their waits for each other.
+    double run_frame() {
+        meet();
+        work(0);
+        double total = frame_.serial ? time_ns(frame_.serial) : 0;
+        for (const double busy : busy_ns_) total += busy;
+        return total;
+    }
+
+  private:
+    void work(uint32_t thread) noexcept {
+        if (frame_.parallel) busy_ns_[thread] = time_ns([&] { frame_.parallel(thread); });
+        meet();
+    }
+
+    void meet() {
+        const uint64_t everyone = (arrivals_++ / threads_ + 1) * threads_;
+        while (arrivals_ < everyone) std::this_thread::yield();
+    }
+
+    const Frame& frame_;
+    uint32_t threads_;
+    std::vector<double> busy_ns_;
+    std::atomic<uint64_t> arrivals_ = 0;
+    bool stopping_ = false;
+    std::vector<std::jthread> workers_;
+};
+
+double median_frame_ns(Crew& crew, std::chrono::milliseconds duration) {
+    crew.run_frame();
+    std::vector<double> frames;
+    for (const auto end = Clock::now() + duration; frames.size() < kLeastFrames || Clock::now() < end;) {
+        frames.push_back(crew.run_frame());
+    }
+    std::sort(frames.begin(), frames.end());
+    return frames[frames.size() / 2];
+}
+
+// Ends the measuring process. The sandbox is the parent's to clean up.
+[[noreturn]] void finish(Measurement& result, Outcome outcome, std::string_view text) {
+    result.outcome = outcome;
+    text.copy(result.text.data(), result.text.size() - 1);
+    std::_Exit(EXIT_SUCCESS);
+}
+
+VkBool32 fail_on_error(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
+                       const VkDebugUtilsMessengerCallbackDataEXT* data, void* result) {
+    finish(*static_cast<Measurement*>(result), Outcome::Failed, data->pMessage);
+}
+
+// The structs that choose the Khronos layer's mode and catch its errors.
+struct KhronosMode {
+    KhronosMode(Layer layer, Measurement& result) {
+        static constexpr VkValidationFeatureEnableEXT kSync =
+            VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
+        static constexpr VkValidationFeatureDisableEXT kAllButThreads[] = {
+            VK_VALIDATION_FEATURE_DISABLE_CORE_CHECKS_EXT, VK_VALIDATION_FEATURE_DISABLE_API_PARAMETERS_EXT,
+            VK_VALIDATION_FEATURE_DISABLE_OBJECT_LIFETIMES_EXT, VK_VALIDATION_FEATURE_DISABLE_UNIQUE_HANDLES_EXT};
+        messenger = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+                     .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+                     .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+                     .pfnUserCallback = fail_on_error,
+                     .pUserData = &result};
+        const auto disabled = static_cast<uint32_t>(layer == Layer::KhronosThreads ? std::size(kAllButThreads) : 0);
+        features = {VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
+                    &messenger,
+                    layer == Layer::KhronosSync ? 1U : 0U,
+                    &kSync,
+                    disabled,
+                    kAllButThreads};
+    }
+    KhronosMode(const KhronosMode&) = delete;
+
+    VkDebugUtilsMessengerCreateInfoEXT messenger{};
+    VkValidationFeaturesEXT features{};
+};
+
+// The Khronos layer answers for itself here, which proves that it is in the chain.
+std::string khronos_version(const test::App& app) {
+    VkPhysicalDeviceToolProperties tool{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES};
+    uint32_t count = 1;
+    vkGetPhysicalDeviceToolProperties(app.physical_device, &count, &tool);
+    if (std::string_view(tool.layer) != kKhronosLayer) throw std::runtime_error("the Khronos layer did not load");
+    VkLayerProperties layer{};
+    count = 1;
+    vkEnumerateDeviceLayerProperties(app.physical_device, &count, &layer);
+    return "Khronos layer 1." + std::to_string(VK_API_VERSION_MINOR(layer.specVersion)) + "." +
+           std::to_string(VK_API_VERSION_PATCH(layer.specVersion));
+}
+
+void check_fencepost_log(const test::Log& log) {
+    if (log.starts.empty() || log.summaries.empty()) throw std::runtime_error("Fencepost did not load");
+    for (const auto& finding : log.findings) {
+        if (finding.severity != "note") throw std::runtime_error(finding.rule + ": " + finding.message);
+    }
+}
+
+// Gives what the run was made on.
+std::string run(const Family& family, Shape shape, Layer layer, const Conditions& conditions, Measurement& result) {
+    const KhronosMode khronos(layer, result);
+    test::AppOptions options{.queues_per_family = std::max(shape.threads, 2U), .optional_extensions = false};
+    if (layer == Layer::Fencepost) options.layers = {test::kLayerName};
+    if (is_khronos(layer)) {
+        options.layers = {kKhronosLayer};
+        options.instance_extensions = {VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+        options.instance_next = &khronos.features;
+    }
+
+    double frame_ns = 0;
+    for (uint32_t left = family.prepare ? 0 : shape.items; left > 0; --left) {
+        frame_ns += time_ns([&] { const test::App short_lived(options); });
+    }
+
+    test::App app(options);
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(app.physical_device, &properties);
+    const std::string description = is_khronos(layer) ? khronos_version(app) : properties.deviceName;
+    const auto instance_function = [&](const char* name) { return vkGetInstanceProcAddr(app.instance, name); };
+    VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
+    test::check(reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(
+        instance_function("vkCreateDebugUtilsMessengerEXT"))(app.instance, &khronos.messenger, nullptr, &messenger));
+    if (family.prepare) {
+        const Frame frame = family.prepare(app, shape);
+        Crew crew(frame, shape.threads);
+        frame_ns = family.once ? crew.run_frame() : median_frame_ns(crew, conditions.duration);
+    }
+    reinterpret_cast<PFN_vkDestroyDebugUtilsMessengerEXT>(instance_function("vkDestroyDebugUtilsMessengerEXT"))(
+        app.instance, messenger, nullptr);
+    result.ns_per_call = frame_ns / shape.items / family.calls_per_item;
+    return description;
+}
+
+}  // namespace
+
+Measurement measure(const Family& family, Shape shape, Layer layer, const Conditions& conditions) {
+    test::Sandbox sandbox;
+    if (conditions.system_driver) sandbox.use_system_driver();
+    void* shared = mmap(nullptr, sizeof(Measurement), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) throw std::bad_alloc();
+    Measurement& result = *new (shared) Measurement;
+    const pid_t child = fork();
+    if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+    if (child == 0) {
+        alarm(conditions.time_limit.count());
+        setenv("FENCEPOST_GPU_MODE", "null", 1);
+        setenv("XDG_CACHE_HOME", sandbox.path().c_str(), 1);
+        if (is_khronos(layer)) setenv("VK_LAYER_PATH", conditions.khronos_manifests.c_str(), 1);
+        try {
+            const std::string description = run(family, shape, layer, conditions, result);
+            if (layer == Layer::Fencepost) check_fencepost_log(sandbox.log());
+            finish(result, Outcome::Measured, description);
+        } catch (const Unsupported& reason) {
+            finish(result, Outcome::Unsupported, reason.what());
+        } catch (const std::exception& problem) {
+            finish(result, Outcome::Failed, problem.what());
+        }
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    Measurement copy = result;
+    munmap(shared, sizeof(Measurement));
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) copy.outcome = Outcome::TimedOut;
+    // A sanitizer that has reported something changes the status.
+    if (WIFEXITED(status) && WEXITSTATUS(status) != EXIT_SUCCESS) copy.outcome = Outcome::Crashed;
+    return copy;
+}
+
+}  // namespace fencepost::bench
