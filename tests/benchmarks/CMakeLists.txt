@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(benchmarks host_families.cpp main.cpp measure.cpp recording_families.cpp table.cpp)
-target_link_libraries(benchmarks PRIVATE fencepost_app benchmark::benchmark)
+target_link_libraries(benchmarks PRIVATE fencepost_app benchmark::benchmark ${CMAKE_DL_LIBS})
 
 # Times nothing: every workload is a legal program, and the run fails on any finding.
 if(TARGET VkLayer_fencepost)

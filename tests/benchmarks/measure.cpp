@@ -1,5 +1,6 @@
 #include "benchmarks/measure.h"
 
+#include <dlfcn.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -9,6 +10,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <thread>
 
 #include "harness/sandbox.h"
@@ -136,14 +138,14 @@ struct KhronosMode {
     VkValidationFeaturesEXT features{};
 };
 
-// The Khronos layer answers for itself here, which proves that it is in the chain.
+// Also proves that the layer is in the chain: device commands must lead into its library.
 std::string khronos_version(const test::App& app) {
-    VkPhysicalDeviceToolProperties tool{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES};
-    uint32_t count = 1;
-    vkGetPhysicalDeviceToolProperties(app.physical_device, &count, &tool);
-    if (std::string_view(tool.layer) != kKhronosLayer) throw std::runtime_error("the Khronos layer did not load");
+    Dl_info owner{};
+    if (!dladdr(app.proc<void*>("vkCmdDraw"), &owner) || !std::strstr(owner.dli_fname, "khronos_validation")) {
+        throw std::runtime_error("the Khronos layer did not load");
+    }
     VkLayerProperties layer{};
-    count = 1;
+    uint32_t count = 1;
     vkEnumerateDeviceLayerProperties(app.physical_device, &count, &layer);
     return "Khronos layer 1." + std::to_string(VK_API_VERSION_MINOR(layer.specVersion)) + "." +
            std::to_string(VK_API_VERSION_PATCH(layer.specVersion));
@@ -175,18 +177,13 @@ std::string run(const Family& family, Shape shape, Layer layer, const Conditions
     test::App app(options);
     VkPhysicalDeviceProperties properties;
     vkGetPhysicalDeviceProperties(app.physical_device, &properties);
-    const std::string description = is_khronos(layer) ? khronos_version(app) : properties.deviceName;
-    const auto instance_function = [&](const char* name) { return vkGetInstanceProcAddr(app.instance, name); };
-    VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
-    test::check(reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(
-        instance_function("vkCreateDebugUtilsMessengerEXT"))(app.instance, &khronos.messenger, nullptr, &messenger));
+    std::string description = is_khronos(layer) ? khronos_version(app) : properties.deviceName;
+    app.messenger(khronos.messenger);
     if (family.prepare) {
         const Frame frame = family.prepare(app, shape);
         Crew crew(frame, shape.threads);
         frame_ns = family.once ? crew.run_frame() : median_frame_ns(crew, conditions.duration);
     }
-    reinterpret_cast<PFN_vkDestroyDebugUtilsMessengerEXT>(instance_function("vkDestroyDebugUtilsMessengerEXT"))(
-        app.instance, messenger, nullptr);
     result.ns_per_call = frame_ns / shape.items / family.calls_per_item;
     return description;
 }

@@ -72,7 +72,7 @@ bool print_table(std::ostream& output, std::span<const Row> rows) {
             if (result.outcome == Outcome::Measured) {
                 setup.insert(text);
             } else if (result.outcome == Outcome::Unsupported) {
-                problems.insert(family + ": the device has " + text);
+                problems.insert(family + ": the device has " + result.text.data());
             } else if (result.outcome == Outcome::Failed || !is_khronos(layer)) {
                 problems.insert(family + ", " + std::string(kLayerNames[static_cast<size_t>(layer)]) + ": " +
                                 (text.empty() ? time_cell(row, layer) : text));

@@ -43,6 +43,22 @@ uint64_t null_device_handle();
 VkMemoryRequirements memory_requirements(VkDeviceSize size);
 VkDeviceSize image_size(const VkImageCreateInfo& info);
 
+// `SizeOf` is a stateless function object that takes a buffer or an image.
+template <typename SizeOf>
+void add_requirement_commands(Implementations& table, SizeOf) {
+    const auto first_version = [](VkDevice, auto resource, VkMemoryRequirements* output) {
+        *output = memory_requirements(SizeOf()(resource));
+    };
+    COMMAND(vkGetBufferMemoryRequirements) = first_version;
+    COMMAND(vkGetImageMemoryRequirements) = first_version;
+    COMMAND(vkGetBufferMemoryRequirements2) = [](VkDevice, auto info, VkMemoryRequirements2* output) {
+        output->memoryRequirements = memory_requirements(SizeOf()(info->buffer));
+    };
+    COMMAND(vkGetImageMemoryRequirements2) = [](VkDevice, auto info, VkMemoryRequirements2* output) {
+        output->memoryRequirements = memory_requirements(SizeOf()(info->image));
+    };
+}
+
 template <typename Struct>
 const Struct* find_in_chain(const void* next, VkStructureType type) {
     const auto* link = static_cast<const VkBaseInStructure*>(next);

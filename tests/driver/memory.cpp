@@ -120,10 +120,6 @@ void record_update(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offse
            }});
 }
 
-void get_requirements(VkDevice, Handle auto resource, VkMemoryRequirements* requirements) {
-    *requirements = memory_requirements(get<Resource>(resource)->size);
-}
-
 }  // namespace
 
 VkMemoryRequirements memory_requirements(VkDeviceSize size) {
@@ -173,14 +169,7 @@ void add_memory_commands(Implementations& table) {
         return reinterpret_cast<VkDeviceAddress>(contents(*get<Resource>(info->buffer), 0, VK_WHOLE_SIZE).data());
     };
 
-    COMMAND(vkGetBufferMemoryRequirements) = get_requirements;
-    COMMAND(vkGetImageMemoryRequirements) = get_requirements;
-    COMMAND(vkGetBufferMemoryRequirements2) = [](VkDevice device, auto info, VkMemoryRequirements2* output) {
-        get_requirements(device, info->buffer, &output->memoryRequirements);
-    };
-    COMMAND(vkGetImageMemoryRequirements2) = [](VkDevice device, auto info, VkMemoryRequirements2* output) {
-        get_requirements(device, info->image, &output->memoryRequirements);
-    };
+    add_requirement_commands(table, [](auto resource) { return get<Resource>(resource)->size; });
     COMMAND(vkGetDeviceBufferMemoryRequirements) = [](VkDevice, auto info, VkMemoryRequirements2* output) {
         output->memoryRequirements = memory_requirements(info->pCreateInfo->size);
     };

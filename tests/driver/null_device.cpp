@@ -63,11 +63,6 @@ VkResult submit(VkQueue, uint32_t count, const Info* batches, VkFence) {
     return VK_SUCCESS;
 }
 
-// A buffer or an image is just its size.
-void get_requirements(VkDevice, auto resource, VkMemoryRequirements* requirements) {
-    *requirements = memory_requirements(*as<VkDeviceSize>(resource));
-}
-
 void add_pool_commands(Implementations& table) {
     COMMAND(vkCreateCommandPool) = [](VkDevice, auto, auto, VkCommandPool* pool) { return give(pool, new NullPool); };
     COMMAND(vkDestroyCommandPool) = destroy<NullPool>;
@@ -110,14 +105,8 @@ void add_resource_commands(Implementations& table) {
     };
     COMMAND(vkDestroyBuffer) = destroy<VkDeviceSize>;
     COMMAND(vkDestroyImage) = destroy<VkDeviceSize>;
-    COMMAND(vkGetBufferMemoryRequirements) = get_requirements;
-    COMMAND(vkGetImageMemoryRequirements) = get_requirements;
-    COMMAND(vkGetBufferMemoryRequirements2) = [](VkDevice device, auto info, VkMemoryRequirements2* output) {
-        get_requirements(device, info->buffer, &output->memoryRequirements);
-    };
-    COMMAND(vkGetImageMemoryRequirements2) = [](VkDevice device, auto info, VkMemoryRequirements2* output) {
-        get_requirements(device, info->image, &output->memoryRequirements);
-    };
+    // A buffer or an image is just its size.
+    add_requirement_commands(table, [](auto resource) { return *as<VkDeviceSize>(resource); });
 }
 
 }  // namespace

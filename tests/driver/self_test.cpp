@@ -193,6 +193,24 @@ TEST_F(SimulatedGpu, GateHoldsACallAndCollisionsAreSeen) {
     EXPECT_EQ(gpu::collisions()[0].second, "vkBeginCommandBuffer");
 }
 
+TEST_F(SimulatedGpu, StaysWholeUnderUnsynchronizedUse) {
+    constexpr uint32_t kThreads = 4, kRounds = 200;
+    gpu::set_progress(Progress::Late);
+    VkCommandBuffer shared = command_buffer();
+    VkEvent flag = event();
+    const auto hammer = [&] {
+        for (uint32_t round = 0; round < kRounds; ++round) {
+            submit(graphics, rerecord(shared, [&](auto commands) { set_event(commands, flag); }));
+            vkQueueWaitIdle(graphics);
+        }
+    };
+    std::vector<std::jthread> threads(kThreads);
+    for (std::jthread& thread : threads) thread = spawn("hammer", hammer);
+    threads.clear();
+    EXPECT_EQ(gpu::call_count("vkQueueSubmit"), kThreads * kRounds);
+    EXPECT_EQ(gpu::pending_submits(graphics), 0U);
+}
+
 TEST_F(SimulatedGpu, ChosenCallFails) {
     gpu::fail_call("vkQueueSubmit", VK_ERROR_OUT_OF_HOST_MEMORY, 2);
     VkFence done = fence();

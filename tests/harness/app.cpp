@@ -159,6 +159,13 @@ uint32_t App::family_of(VkQueue queue) const {
     return VK_QUEUE_FAMILY_IGNORED;
 }
 
+VkDebugUtilsMessengerEXT App::messenger(const VkDebugUtilsMessengerCreateInfoEXT& info) {
+    VkDebugUtilsMessengerEXT handle = VK_NULL_HANDLE;
+    check(instance_proc<PFN_vkCreateDebugUtilsMessengerEXT>("vkCreateDebugUtilsMessengerEXT")(instance, &info, nullptr,
+                                                                                              &handle));
+    return own(handle);
+}
+
 void App::set_name(VkObjectType type, uint64_t handle, const std::string& name) {
     const VkDebugUtilsObjectNameInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr, type, handle,
                                              name.c_str()};
@@ -183,6 +190,9 @@ void App::forget_and_destroy(Owned object) {
         FENCEPOST_DEVICE_OBJECTS(DESTROY)
         case VK_OBJECT_TYPE_SURFACE_KHR:
             return vkDestroySurfaceKHR(instance, reinterpret_cast<VkSurfaceKHR>(object.handle), nullptr);
+        case VK_OBJECT_TYPE_DEBUG_UTILS_MESSENGER_EXT:
+            return instance_proc<PFN_vkDestroyDebugUtilsMessengerEXT>("vkDestroyDebugUtilsMessengerEXT")(
+                instance, reinterpret_cast<VkDebugUtilsMessengerEXT>(object.handle), nullptr);
         default:
             std::abort();  // queues, command buffers and sets go with their parents
     }

@@ -43,6 +43,7 @@ FENCEPOST_OBJECT_TYPE(VkQueue, QUEUE, )
 FENCEPOST_OBJECT_TYPE(VkCommandBuffer, COMMAND_BUFFER, )
 FENCEPOST_OBJECT_TYPE(VkDescriptorSet, DESCRIPTOR_SET, )
 FENCEPOST_OBJECT_TYPE(VkSurfaceKHR, SURFACE_KHR, )
+FENCEPOST_OBJECT_TYPE(VkDebugUtilsMessengerEXT, DEBUG_UTILS_MESSENGER_EXT, )
 #undef FENCEPOST_OBJECT_TYPE
 
 // A Vulkan application in few words: an instance, a device with every feature it offers, and helpers that each make
@@ -81,6 +82,13 @@ class App {
     Function proc(const char* name) const {
         return reinterpret_cast<Function>(vkGetDeviceProcAddr(device, name));
     }
+
+    template <typename Function>
+    Function instance_proc(const char* name) const {
+        return reinterpret_cast<Function>(vkGetInstanceProcAddr(instance, name));
+    }
+
+    VkDebugUtilsMessengerEXT messenger(const VkDebugUtilsMessengerCreateInfoEXT& info);
 
     // Sets the debug name.
     template <typename Handle>

@@ -8,8 +8,8 @@ Swapchain App::swapchain(const SwapchainOptions& options) {
     Swapchain result{.surface = options.surface};
     if (!result.surface) {
         const VkHeadlessSurfaceCreateInfoEXT info{VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
-        check(reinterpret_cast<PFN_vkCreateHeadlessSurfaceEXT>(
-            vkGetInstanceProcAddr(instance, "vkCreateHeadlessSurfaceEXT"))(instance, &info, nullptr, &result.surface));
+        check(instance_proc<PFN_vkCreateHeadlessSurfaceEXT>("vkCreateHeadlessSurfaceEXT")(instance, &info, nullptr,
+                                                                                          &result.surface));
         own(result.surface);
     }
     const bool shared = options.mode == VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR ||
