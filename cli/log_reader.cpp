@@ -33,14 +33,32 @@ bool read_line(std::istream& input, std::string& line) {
     }
 }
 
-// When a process dies in mid-record, the next one to append continues its line.
-std::optional<Record> record_at_end(std::string_view line) {
-    for (const char* opening : {R"({"type":"start")", R"({"type":"finding")", R"({"type":"summary")"}) {
-        const size_t start = line.rfind(opening);
-        if (start == std::string_view::npos || start == 0) continue;
-        if (auto record = parse_json_line(line.substr(start))) return record;
+// The records of a line, with nothing in place of a damaged one. There is more than one where a process died in
+// mid-record and the next to append continued its line.
+std::vector<std::optional<Record>> records_in(std::string_view line) {
+    std::vector<std::optional<Record>> records;
+    records.push_back(parse_json_line(line));
+    if (records.back()) return records;
+    records.clear();
+    constexpr std::string_view kOpening = R"({"type":")";
+    size_t start = 0;
+    for (size_t at = line.find(kOpening, 1); at != std::string_view::npos; at = line.find(kOpening, at + 1)) {
+        const std::string_view type = line.substr(at + kOpening.size());
+        if (!type.starts_with("start\"") && !type.starts_with("finding\"") && !type.starts_with("summary\"")) continue;
+        records.push_back(parse_json_line(line.substr(start, at - start)));
+        start = at;
     }
-    return std::nullopt;
+    records.push_back(parse_json_line(line.substr(start)));
+    return records;
+}
+
+void check_format(const Record& record, const std::string& name, uint64_t line) {
+    const auto* start = std::get_if<RunStart>(&record.body);
+    if (start == nullptr || start->format <= kLogFormat) return;
+    throw std::runtime_error(
+        fmt::format("{}: line {}: the log has format {}, which is newer than format {} that this fencepost reads. "
+                    "Update fencepost.",
+                    name, line, start->format, kLogFormat));
 }
 
 std::string why_no_log(std::string_view first_line) {
@@ -64,24 +82,19 @@ void MergedLog::read(std::istream& input, const std::string& name, const Warn& w
     for (uint64_t number = 1; (is_log || number <= kLinesBeforeFirstRecord) && read_line(input, line); ++number) {
         if (trim(line).empty()) continue;
         if (first_line.empty()) first_line = line.substr(0, 64);
-        std::optional<Record> record = parse_json_line(line);
-        if (!record) {
-            record = record_at_end(line);
-            const char* problem = record        ? "text before the record is skipped; an earlier one may be cut off"
-                                  : input.eof() ? "the log is cut off in this line, and was read up to there"
-                                                : "the line is not a complete record, and is skipped";
-            if (++damaged_lines <= kWarningLimit)
-                warnings.push_back(fmt::format("{}: line {}: {}", name, number, problem));
+        bool damaged = false;
+        for (std::optional<Record>& record : records_in(line)) {
+            damaged |= !record;
+            if (!record || std::holds_alternative<std::monostate>(record->body)) continue;
+            check_format(*record, name, number);
+            is_log = true;
+            add(std::move(*record));
         }
-        if (!record || std::holds_alternative<std::monostate>(record->body)) continue;
-        if (const auto* start = std::get_if<RunStart>(&record->body); start != nullptr && start->format > kLogFormat) {
-            throw std::runtime_error(
-                fmt::format("{}: line {}: the log has format {}, which is newer than format {} that this fencepost "
-                            "reads. Update fencepost.",
-                            name, number, start->format, kLogFormat));
+        if (damaged && ++damaged_lines <= kWarningLimit) {
+            warnings.push_back(fmt::format("{}: line {}: {}", name, number,
+                                           input.eof() ? "the log is cut off in this line, and was read up to there"
+                                                       : "skipped text that is not a complete record"));
         }
-        is_log = true;
-        add(std::move(*record));
     }
     if (input.bad()) throw std::runtime_error(fmt::format("cannot read {} to its end", name));
     if (!is_log) throw std::runtime_error(fmt::format("{} is not a Fencepost log: {}", name, why_no_log(first_line)));

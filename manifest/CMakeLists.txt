@@ -21,9 +21,9 @@ endfunction()
 add_manifest(explicit ${FENCEPOST_MANIFEST_DIR} ../../..)
 # For tests, which point XDG_DATA_HOME at implicit/share.
 add_manifest(implicit ${PROJECT_BINARY_DIR}/implicit/share/vulkan/implicit_layer.d ../../../..)
+add_manifest(implicit ${CMAKE_CURRENT_BINARY_DIR} ../../..)
 
 if(FENCEPOST_IMPLICIT)
-    add_manifest(implicit ${CMAKE_CURRENT_BINARY_DIR} ../../..)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/VkLayer_fencepost.json DESTINATION share/vulkan/implicit_layer.d)
 else()
     install(FILES ${FENCEPOST_MANIFEST_DIR}/VkLayer_fencepost.json DESTINATION share/vulkan/explicit_layer.d)

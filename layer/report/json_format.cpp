@@ -160,14 +160,23 @@ void read_value(const ParsedJson& json, Value& value) {
     if constexpr (kIs<Value, bool>) {
         value = json == true;
     } else if constexpr (std::is_integral_v<Value>) {
-        if (json.is_number_unsigned()) value = static_cast<Value>(json.get<uint64_t>());
+        if (json.is_number_unsigned()) {
+            value = static_cast<Value>(json.get<uint64_t>());
+        } else if (json.is_number_float() || json.is_string()) {
+            // A log that has been through a data tool may say 212.0 or "212".
+            const std::string text = json.is_string() ? json.get<std::string>() : json.dump();
+            std::from_chars(text.data(), text.data() + text.size(), value);
+        }
     } else if constexpr (kIs<Value, std::string>) {
         if (json.is_string()) value = json.get_ref<const std::string&>();
     } else if constexpr (kIs<Value, Hex<uint64_t>>) {
-        read_value(json, value.value);
         std::string text;
         read_value(json, text);
-        if (text.starts_with("0x")) std::from_chars(text.data() + 2, text.data() + text.size(), value.value, 16);
+        if (text.starts_with("0x")) {
+            std::from_chars(text.data() + 2, text.data() + text.size(), value.value, 16);
+        } else {
+            read_value(json, value.value);
+        }
     } else if constexpr (kIs<Value, Severity>) {
         // A severity that is not known must not pass for harmless.
         value = json == "note" ? Severity::Note : json == "warning" ? Severity::Warning : Severity::Error;

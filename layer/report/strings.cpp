@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 
 #include "report/json_format.h"
 
@@ -30,10 +31,16 @@ bool is_control(uint32_t code) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-    constexpr std::string_view kSpace = " \t\r\n\f\v";
-    const size_t first = text.find_first_not_of(kSpace);
-    if (first == std::string_view::npos) return {};
-    return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+    // The last is a no-break space, which comes with text that is pasted from a web page.
+    constexpr std::array<std::string_view, 7> kSpaces{" ", "\t", "\r", "\n", "\f", "\v", "\xC2\xA0"};
+    for (size_t before = std::string_view::npos; before != text.size();) {
+        before = text.size();
+        for (const std::string_view space : kSpaces) {
+            if (text.starts_with(space)) text.remove_prefix(space.size());
+            if (text.ends_with(space)) text.remove_suffix(space.size());
+        }
+    }
+    return text;
 }
 
 std::string_view unquote(std::string_view text) {

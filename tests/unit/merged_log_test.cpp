@@ -1,5 +1,7 @@
 #include "merged_log.h"
 
+#include <algorithm>
+
 #include "report_samples.h"
 #include "source_tree.h"
 
@@ -71,6 +73,15 @@ TEST_F(Logs, UnknownFieldsTypesAndLineEndsAreAccepted) {
          "\n" +
          finding);
     EXPECT_EQ(log_.findings().size(), 1U);
+    EXPECT_TRUE(warnings_.empty());
+}
+
+TEST_F(Logs, RecordsWithoutLineFeedsAndNumbersInOtherFormsAreRead) {
+    std::string text =
+        start_line(1) + finding_line(1) + R"({"type":"summary","pid":"1","findings":[{"id":1.0,"count":"7"}]})";
+    std::replace(text.begin(), text.end(), '\n', '\r');
+    read(text);
+    EXPECT_EQ(log_.findings().at(0)->count, 7U);
     EXPECT_TRUE(warnings_.empty());
 }
 

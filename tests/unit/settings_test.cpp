@@ -35,7 +35,7 @@ TEST(Settings, AFileAsPeopleSaveItActsLikeACleanOne) {
          {"fencepost_sync.on_error = exit\nfencepost_sync.log_json = /a b/C:#1,x.jsonl\n",
           "\xEF\xBB\xBF"
           "fencepost_sync.on_error=exit\r\nfencepost_sync.log_json=/a b/C:#1,x.jsonl\r\n",
-          "fencepost_sync.on_error = exit\rfencepost_sync.log_json = /a b/C:#1,x.jsonl",
+          "fencepost_sync.on_error = exit\rfencepost_sync.log_json =\u00A0/a b/C:#1,x.jsonl",
           "# fencepost\nkhronos_validation.log_json = 1\n\n\tFencepost_Sync.On_Error\t=  EXIT  # why\n"
           "fencepost_sync.log_json = \"/a b/C:#1,x.jsonl\" \n"}) {
         const auto [settings, problems] = from_file(text);
