@@ -13,11 +13,12 @@ namespace fencepost::cli {
 namespace {
 
 constexpr int kLabelWidth = 140;
-constexpr int kLaneHeight = 66;
+constexpr int kHostLaneHeight = 54;
+constexpr int kQueueLaneHeight = 92;  // with room for the arrows between submits
 constexpr int kBoxHeight = 38;
 constexpr int kGap = 30;
 constexpr int kLetterWidth = 7;  // of the picture's monospace font
-constexpr int kMinimumWidth = 720;
+constexpr int kMinimumWidth = 1160;
 
 struct ArrowKind {
     std::string_view name;
@@ -46,7 +47,17 @@ struct Box {
     int right() const { return left + width; }
 };
 
-int lane_middle(size_t lane) { return static_cast<int>(lane) * kLaneHeight + kLaneHeight / 2; }
+int lane_top(const LaneLayout& layout, size_t lane) {
+    int top = 0;
+    for (size_t above = 0; above < lane; ++above) {
+        top += layout.lanes[above].kind == LaneLayout::LaneKind::Queue ? kQueueLaneHeight : kHostLaneHeight;
+    }
+    return top;
+}
+
+int lane_middle(const LaneLayout& layout, size_t lane) {
+    return (lane_top(layout, lane) + lane_top(layout, lane + 1)) / 2;
+}
 
 std::string site_text(const Side& side) {
     const StackFrame* site = call_site(side);
@@ -57,7 +68,7 @@ std::vector<Box> place_boxes(const LaneLayout& layout) {
     std::vector<Box> boxes;
     int earliest = kLabelWidth + kGap;
     for (const LaneLayout::Node& node : layout.nodes) {
-        Box box{.y = lane_middle(node.lane)};
+        Box box{.y = lane_middle(layout, node.lane)};
         size_t letters = 0;
         if (node.side != nullptr) {
             box.title = clipped(node.side->command.empty() ? node.side->role : node.side->command, 30);
@@ -83,12 +94,13 @@ std::string draw_lanes(const LaneLayout& layout, int width) {
     std::string svg;
     for (size_t index = 0; index < layout.lanes.size(); ++index) {
         const LaneLayout::Lane& lane = layout.lanes[index];
-        const int y = lane_middle(index);
+        const int top = lane_top(layout, index);
+        const int y = lane_middle(layout, index);
         svg +=
             fmt::format(R"(<g class="lane {0}"><title>{1}</title><rect x="0" y="{2}" width="{3}" height="{4}" rx="4"/>)"
                         R"(<text class="minor" x="10" y="{5}">{0}</text><text x="10" y="{6}">{7}</text></g>)",
-                        kKindNames[static_cast<size_t>(lane.kind)], escape(lane.name, kNameLimit),
-                        y - kLaneHeight / 2 + 1, width, kLaneHeight - 2, y - 4, y + 11, escape(clipped(lane.name, 18)));
+                        kKindNames[static_cast<size_t>(lane.kind)], escape(lane.name, kNameLimit), top + 1, width,
+                        lane_top(layout, index + 1) - top - 2, y - 4, y + 11, escape(clipped(lane.name, 18)));
     }
     return svg;
 }
@@ -100,7 +112,7 @@ std::string draw_box(const Box& box, std::string_view style, const std::string& 
                        box.y - 2, escape(box.title), box.middle(), box.y + 12, escape(box.subtitle));
 }
 
-std::string draw_node(const LaneLayout::Node& node, const Box& box) {
+std::string draw_node(const LaneLayout& layout, const LaneLayout::Node& node, const Box& box) {
     if (node.side == nullptr) {
         const Ordering::Submit submit = node.submit.value_or(Ordering::Submit{});
         return draw_box(box, submit.seen_finished ? "finished" : "pending",
@@ -108,7 +120,7 @@ std::string draw_node(const LaneLayout::Node& node, const Box& box) {
     }
     std::string svg;
     if (node.recording_lane) {
-        const Box origin{box.left, box.width, lane_middle(*node.recording_lane),
+        const Box origin{box.left, box.width, lane_middle(layout, *node.recording_lane),
                          node.side->command.starts_with("vkCmd") ? "recorded" : "called", site_text(*node.side)};
         svg = draw_box(origin, "origin", describe_origin(*node.side));
     }
@@ -121,7 +133,7 @@ struct DrawnArrow {
 };
 
 DrawnArrow draw_arrow(const LaneLayout& layout, const LaneLayout::Arrow& arrow, const std::vector<Box>& boxes) {
-    const int host_y = lane_middle(layout.host_lane);
+    const int host_y = lane_middle(layout, layout.host_lane);
     const Box from = arrow.from ? boxes[*arrow.from] : Box{boxes[arrow.to.value_or(0)].left, 0, host_y};
     const Box to = arrow.to ? boxes[*arrow.to] : Box{from.right(), 0, host_y};
     const auto edge_towards = [](const Box& box, int y) {
@@ -182,7 +194,7 @@ std::string lane_picture(const LaneLayout& layout) {
     if (layout.nodes.empty()) return {};
     const std::vector<Box> boxes = place_boxes(layout);
     const int width = std::max(kMinimumWidth, boxes.back().right() + 2 * kGap);
-    const int height = static_cast<int>(layout.lanes.size()) * kLaneHeight + 20;
+    const int height = lane_top(layout, layout.lanes.size()) + 20;
     std::string lines;
     std::string nodes;
     std::string labels;
@@ -190,9 +202,9 @@ std::string lane_picture(const LaneLayout& layout) {
         const LaneLayout::Node& node = layout.nodes[index];
         if (node.recording_lane) {
             lines += fmt::format(R"(<path class="tie" d="M{} {}V{}"/>)", boxes[index].middle(),
-                                 lane_middle(*node.recording_lane), boxes[index].y);
+                                 lane_middle(layout, *node.recording_lane), boxes[index].y);
         }
-        nodes += draw_node(node, boxes[index]);
+        nodes += draw_node(layout, node, boxes[index]);
     }
     for (const LaneLayout::Arrow& arrow : layout.arrows) {
         const DrawnArrow drawn = draw_arrow(layout, arrow, boxes);

@@ -77,8 +77,8 @@ TEST_F(Logs, UnknownFieldsTypesAndLineEndsAreAccepted) {
 }
 
 TEST_F(Logs, RecordsWithoutLineFeedsAndNumbersInOtherFormsAreRead) {
-    std::string text =
-        start_line(1) + finding_line(1) + R"({"type":"summary","pid":"1","findings":[{"id":1.0,"count":"7"}]})";
+    std::string text = start_line(1) + finding_line(1) +
+                       R"({"type":"summary","pid":"1","host":"a","findings":[{"id":1.0,"count":"7"}]})";
     std::replace(text.begin(), text.end(), '\n', '\r');
     read(text);
     EXPECT_EQ(log_.findings().at(0)->count, 7U);
