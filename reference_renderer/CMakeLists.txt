@@ -23,7 +23,6 @@ add_executable(fencepost-renderer
     benchmark.cpp
     breaks.cpp
     main.cpp
-    options.cpp
     renderer.cpp
     window.cpp
     frame/frame.cpp
@@ -40,14 +39,19 @@ add_executable(fencepost-renderer
     scene/scene.cpp
     threads/submit_thread.cpp
     threads/upload_thread.cpp
+    options.cpp
     ${shader_headers})
 target_include_directories(fencepost-renderer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(fencepost-renderer SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(fencepost-renderer PRIVATE GLM_FORCE_DEPTH_ZERO_TO_ONE GLFW_INCLUDE_VULKAN)
 # The layer names a call by its return address. That needs line tables, and a call that stays a call.
 target_compile_options(fencepost-renderer PRIVATE -g -fno-optimize-sibling-calls
-    $<$<CXX_COMPILER_ID:GNU>:-fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf -fno-var-tracking>
     $<$<CXX_COMPILER_ID:Clang>:-gdwarf-aranges>)
+# Compile time matters more than speed in the option parser, and under a sanitizer.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+if(FENCEPOST_SANITIZE)
+    target_compile_options(fencepost-renderer PRIVATE -O1)
+endif()
 target_link_libraries(fencepost-renderer PRIVATE
     CLI11::CLI11 glfw glm::glm PkgConfig::stb Threads::Threads Vulkan::Vulkan)
 
