@@ -43,7 +43,7 @@ std::map<uint64_t, Ordering::Submit> choose_submits(const Ordering& ordering, st
     std::vector<uint64_t> anchors;
     for (const Side& side : sides) {
         if (!side.submit) continue;
-        submits.emplace(*side.submit, Ordering::Submit{*side.submit, side.queue});
+        submits.emplace(*side.submit, Ordering::Submit{*side.submit, side.queue, "", side.frame.value_or(0)});
         anchors.push_back(*side.submit);
     }
     std::vector<std::pair<uint64_t, uint64_t>> by_distance;
@@ -70,10 +70,10 @@ std::optional<size_t> node_of_side(const LaneLayout& layout, const Finding& find
     return first_node(layout.nodes, [&](const Node& node) { return node.side == &finding.sides[index]; });
 }
 
-// The call that is reported comes first among the sides, and last in time.
+// Within a submit, and among calls on the host, the missing edge should point forwards.
 std::vector<const Side*> in_time_order(const Finding& finding, std::span<const Side> sides) {
     std::vector<const Side*> ordered;
-    for (const Side& side : sides) ordered.insert(ordered.begin(), &side);
+    for (const Side& side : sides) ordered.push_back(&side);
     if (const auto& missing = finding.ordering.missing; missing && missing->from < sides.size()) {
         std::erase(ordered, &sides[missing->from]);
         ordered.insert(ordered.begin(), &sides[missing->from]);
@@ -103,7 +103,12 @@ void add_nodes(LaneLayout& layout, const Finding& finding, std::span<const Side>
     }
     for (const Side* side : ordered) {
         const std::optional<size_t> lane = thread_lane(*side);
-        if (!side->submit && lane) layout.nodes.push_back({*lane, side});
+        if (side->submit || !lane) continue;
+        // Calls on the host have no number, so only the frame says where they fall among the submits.
+        const auto is_later = [side](const Node& node) {
+            return side->frame && node.submit && node.submit->frame > *side->frame;
+        };
+        layout.nodes.insert(std::find_if(layout.nodes.begin(), layout.nodes.end(), is_later), {*lane, side});
     }
 }
 

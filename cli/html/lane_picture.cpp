@@ -115,8 +115,9 @@ std::string draw_box(const Box& box, std::string_view style, const std::string& 
 std::string draw_node(const LaneLayout& layout, const LaneLayout::Node& node, const Box& box) {
     if (node.side == nullptr) {
         const Ordering::Submit submit = node.submit.value_or(Ordering::Submit{});
-        return draw_box(box, submit.seen_finished ? "finished" : "pending",
-                        fmt::format("{}, frame {}", submit.command, submit.frame));
+        return draw_box(
+            box, submit.seen_finished ? "finished" : "pending",
+            fmt::format("{} in frame {}", submit.command.empty() ? "submit" : submit.command, submit.frame));
     }
     std::string svg;
     if (node.recording_lane) {
