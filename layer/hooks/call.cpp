@@ -1,0 +1,75 @@
+#include "hooks/call.h"
+
+#include "model/pipeline.h"
+#include "rules/hang.h"
+#include "rules/lifetime.h"
+#include "rules/progress.h"
+
+namespace fencepost::hooks {
+
+Call::Call(const void* dispatchable, Command command, void* return_address) noexcept
+    : Call(*scope_of(dispatchable), dispatchable, command, reinterpret_cast<uintptr_t>(return_address)) {}
+
+Call::Call(Scope& scope, Handle dispatchable, Command command, uintptr_t site) noexcept
+    : check(scope, thread_in(scope), {command, scope.callers.include_a_layer() ? scope.callers.application_site(site) : site}),
+      subject(dispatchable) {
+    check.thread.enter(check.call);
+    check.thread.last_seen = coarse_now();
+}
+
+Call::~Call() { check.thread.leave(); }
+
+void Call::reads(ObjectType type, Handle handle) {
+    if (Object* object = find(type, handle)) claims.read(*object);
+}
+
+void Call::writes(ObjectType type, Handle handle) {
+    Object* object = find(type, handle);
+    // Surfaces and displays come from commands that the layer does not hook, so it meets them here.
+    if (object == nullptr && handle && is_instance_level(type)) object = scope_for(type).objects.find_or_add(type, handle);
+    if (object == nullptr) return;
+    if (type == CommandBuffer::kType) claims.write(*static_cast<CommandBuffer*>(object)->pool);
+    if (type == Queue::kType && static_cast<Queue*>(object)->internally_synchronized) return claims.read(*object);
+    claims.write(*object);
+}
+
+void Call::destroys(ObjectType type, Handle handle) {
+    if (Object* object = find(type, handle)) {
+        rules::destroy_object(check, claims, *object);
+    } else if (handle) {
+        scope_for(type).objects.remove_if_muted(type, handle);
+    }
+}
+
+Object* Call::created(ObjectType type, Handle handle) {
+    if (!handle) return nullptr;
+    Scope& scope = scope_for(type);
+    const uint64_t submit = scope.is_device ? device().last_submit.load(std::memory_order_relaxed) : 0;
+    return scope.objects.add(type, handle, scope.epoch.current(), submit);
+}
+
+void Call::creates_with_cache(ObjectType type, Handle cache) {
+    const auto* known = find<PipelineCache>(cache);
+    const bool exclusive = known != nullptr && (known->flags & VK_PIPELINE_CACHE_CREATE_EXTERNALLY_SYNCHRONIZED_BIT) != 0;
+    exclusive ? writes(type, cache) : reads(type, cache);
+}
+
+void Call::merges_into(ObjectType type, Handle cache) {
+    const auto* known = find<PipelineCache>(cache);
+    const bool shared = known != nullptr && (known->flags & newer::kCacheInternallySynchronizedMerge) != 0;
+    shared ? reads(type, cache) : writes(type, cache);
+}
+
+void Call::keeps_alive(ObjectType, Handle swapchain) {
+    if (auto* known = find<Swapchain>(swapchain)) claims.read({*known, known->existence});
+}
+
+void Call::lose_device() {
+    if (!check.scope.is_device) return;
+    const Locked locked(device().lock);
+    if (device().unordered) return;
+    rules::report_device_loss(check);
+    rules::stop_ordering(check);
+}
+
+}  // namespace fencepost::hooks

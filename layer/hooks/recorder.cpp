@@ -1,0 +1,84 @@
+#include "hooks/recorder.h"
+
+#include "rules/thread_race.h"
+
+namespace fencepost::hooks {
+namespace {
+
+void announce(const rules::Claims& claims) {
+    if (!tsan::active()) return;
+    const tsan::InDriver outside_the_layer;
+    claims.announce();
+}
+
+}  // namespace
+
+Recorder::State Recorder::enter_with_care(VkCommandBuffer handle, CallSite call) noexcept {
+    if (tsan::active()) tsan::enter_layer();
+    auto& device = static_cast<Device&>(*scope_of(handle));
+    if (device.callers.include_a_layer()) call = {call.command(), device.callers.application_site(call.address())};
+    Thread& thread = thread_in(device);
+    thread.enter(call);
+    State state{.call = call, .thread = &thread, .device = &device, .careful = true};
+    state.buffer = device.failed ? nullptr : device.objects.find<CommandBuffer>(handle);
+    if (state.buffer == nullptr) return state;
+    thread.last_command_buffer = state.buffer;
+    thread.drives_devices = thread.drives_devices | device.bit;
+    try {
+        rules::Check check(device, thread, call);
+        rules::Claims claims(check);
+        CommandPool& pool = *state.buffer->pool;
+        const bool is_reentry = claims.has(pool.usage);
+        if (!claims.write(pool)) {
+            state.buffer->damaged = true;
+            return state;
+        }
+        rules::check_pool_owner(check, pool);
+        prepare_log(state);
+        if (state.careful) claims.read(*state.buffer);
+        announce(claims);
+        check.publish();
+        claims.hand_over(pool.usage);
+        if (!is_reentry) state.claim = &pool.usage;
+    } catch (...) {
+        state.log = nullptr;
+        fail(device);
+    }
+    return state;
+}
+
+void Recorder::prepare_log(State& state) {
+    Device& device = *state.device;
+    CommandBuffer& buffer = *state.buffer;
+    const uint64_t epoch = device.epoch.observe();
+    state.careful = needs_care(device);
+    state.log = buffer.open;
+    if (state.log == nullptr) return;
+    buffer.epoch = state.careful ? Epoch::kNever : epoch;
+    const ThreadId thread = state.thread->id;
+    if (buffer.logged_epoch == epoch && buffer.logged_thread == thread) return;
+    buffer.opened_by = thread;
+    log_context(buffer, epoch, thread);
+}
+
+void Recorder::read_with_care(State state, ObjectType type, Handle handle) {
+    Object* object = state.device->objects.find(type, handle);
+    if (object == nullptr) return;
+    rules::Check check(*state.device, *state.thread, state.call);
+    rules::Claims claims(check);
+    claims.read(*object);
+    announce(claims);
+}
+
+void Recorder::accesses(ObjectType type, Handle handle, const Region& region, AccessKind kind, Grade grade) {
+    if (!handle) return;
+    reads_unlooked(type, handle);
+    auto& op = add_indexed<AccessOp>(OpKind::Access, type, handle);
+    op.region = region;
+    op.access = kind;
+    op.grade = grade;
+    log().facts.has_accesses = true;
+    log().facts.has_writes |= kind != AccessKind::Read;
+}
+
+}  // namespace fencepost::hooks

@@ -1,0 +1,145 @@
+#pragma once
+
+#include "hooks/scopes.h"
+#include "rules/claims.h"
+
+namespace fencepost::hooks {
+
+// One recorded command, from entry to return. This is the hot path: it touches the calling thread's own record, the
+// pool's claim and the end of the log, and reads one word of the device's.
+class Recorder {
+  public:
+    [[gnu::always_inline]] Recorder(VkCommandBuffer handle, Command command, void* return_address) noexcept {
+        const CallSite call(command, reinterpret_cast<uintptr_t>(return_address));
+        Thread* thread = Thread::existing();
+        CommandBuffer* buffer = thread != nullptr ? thread->last_command_buffer.get() : nullptr;
+        bool claimed = false;
+        if (buffer != nullptr && buffer->handle.load(std::memory_order_relaxed) == Handle(handle).value) [[likely]] {
+            thread->enter(call);
+            Usage& pool = buffer->pool->usage;
+            Thread* nobody = nullptr;
+            claimed = pool.writer.compare_exchange_strong(nobody, thread);
+            const ThreadId id = thread->id;
+            if (claimed && pool.trusted == id && buffer->logged_thread == id && buffer->epoch == buffer->device->epoch.current()) [[likely]] {
+                state_ = {call, thread, buffer->device, buffer, buffer->open, &pool, false};
+                if (state_.log == nullptr) __builtin_unreachable();  // the epoch of a closed buffer never matches
+                return;
+            }
+            if (claimed) pool.writer.store(nullptr, std::memory_order_release);
+            thread->calls.add(-1);
+        }
+        state_ = enter_with_care(handle, call);
+    }
+    Recorder(const Recorder&) = delete;
+    Recorder& operator=(const Recorder&) = delete;
+
+    [[gnu::always_inline]] ~Recorder() {
+        if (state_.claim != nullptr) state_.claim->writer.store(nullptr, std::memory_order_release);
+        state_.thread->leave();
+    }
+
+    // Runs a handler, if the command is being logged. No exception gets out.
+    template <typename Work>
+    [[gnu::always_inline]] void guarded(Work work) noexcept {
+        if (state_.log == nullptr) return;
+        try {
+            work();
+        } catch (...) {
+            fail(*state_.device);
+        }
+    }
+
+    template <typename Function, typename... Arguments>
+    [[gnu::always_inline]] auto forward(Command command, Arguments... arguments) {
+        if (state_.careful && tsan::active()) tsan::leave_layer();
+        return next_of<Function>(*state_.device, command)(arguments...);
+    }
+
+    // Adds an op that names `handle`, for the caller to fill in. It is valid until the next is added.
+    template <typename T = Op>
+    [[gnu::always_inline]] T& add(OpKind kind, ObjectType type = ObjectType::None, Handle handle = {}, size_t extra = 0) {
+        T& op = *state_.log->append<T>(extra);
+        op.call = state_.call;
+        op.handle = handle;
+        op.kind = kind;
+        op.type = handle ? type : ObjectType::None;
+        if (kind > OpKind::EndLabel || kind == OpKind::Name) log().facts.span = log().size() + log().facts.secondary_ticks;
+        return op;
+    }
+    template <typename T = Op>
+    T& add_indexed(OpKind kind, ObjectType type = ObjectType::None, Handle handle = {}, size_t extra = 0) {
+        T& op = add<T>(kind, type, handle, extra);
+        log().index(op);
+        return op;
+    }
+
+    // Shows the use to a thread that names the object meanwhile. Other writers are caught at the submit instead.
+    [[gnu::always_inline]] void reads_unlooked(ObjectType type, Handle handle) {
+        state_.thread->publish_read(state_.device->key_of(type, handle));
+        if (state_.careful) [[unlikely]] {
+            read_with_care(state_, type, handle);
+        }
+    }
+
+    // For the types that other threads write while recordings exist.
+    template <typename T>
+    [[gnu::always_inline]] T* reads(Handle handle) {
+        T* object = state_.device->objects.find<T>(handle);
+        if (object == nullptr) return nullptr;
+        state_.thread->publish_read(state_.device->key_of(T::kType, handle));
+        if (state_.careful || !rules::Claims::is_quiet_read(*state_.thread, object->usage)) [[unlikely]] {
+            read_with_care(state_, T::kType, handle);
+        }
+        return object;
+    }
+
+    void names(ObjectType type, Handle handle) {
+        if (!handle) return;
+        reads_unlooked(type, handle);
+        add(OpKind::Name, type, handle);
+    }
+
+    void accesses(ObjectType type, Handle handle, const Region& region, AccessKind kind, Grade grade = Grade::Certain);
+    void may_write(ObjectType type, Handle handle) { accesses(type, handle, {}, AccessKind::Write, Grade::Possible); }
+    void may_run_shaders(BindPoint point) { add_bound(OpKind::MayRunShaders, point); }
+
+    // An op that belongs to a bind point. Only those for graphics are left out of the index.
+    template <typename T = Op>
+    [[gnu::always_inline]] T& add_bound(OpKind kind, BindPoint point, ObjectType type = ObjectType::None, Handle handle = {}, size_t extra = 0) {
+        T& op = add<T>(kind, type, handle, extra);
+        op.bind_point = point;
+        if (kind >= OpKind::Draw) log().facts.has_accesses = true;
+        if (point != BindPoint::Graphics) {
+            log().index(op);
+            log().facts.has_writes = true;
+        }
+        return op;
+    }
+
+    // Whether commands must stay off the fast path. Ask after observing the epoch.
+    static bool needs_care(const Device& device) { return tsan::active() || device.names_being_set > 0 || device.callers.include_a_layer(); }
+
+    Device& device() const { return *state_.device; }
+    CommandBuffer& command_buffer() const { return *state_.buffer; }
+    Recording& log() const { return *state_.log; }
+    rules::Check check() const { return {*state_.device, *state_.thread, state_.call}; }
+
+  private:
+    struct State {
+        CallSite call;
+        Thread* thread = nullptr;
+        Device* device = nullptr;
+        CommandBuffer* buffer = nullptr;
+        Recording* log = nullptr;  // null if the command is only forwarded
+        Usage* claim = nullptr;
+        bool careful = false;  // every use needs the full check
+    };
+
+    static State enter_with_care(VkCommandBuffer handle, CallSite call) noexcept;
+    static void prepare_log(State& state);
+    static void read_with_care(State state, ObjectType type, Handle handle);
+
+    State state_;
+};
+
+}  // namespace fencepost::hooks

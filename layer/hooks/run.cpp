@@ -1,0 +1,209 @@
+#include "hooks/run.h"
+
+#include <cstdlib>
+
+#include "hooks/scopes.h"
+#include "hooks/watchdog.h"
+#include "platform/process.h"
+#include "platform/tsan.h"
+#include "report/reporter.h"
+#include "rules/event.h"
+#include "rules/mapped_memory.h"
+#include "rules/provoker.h"
+#include "rules/thread_race.h"
+
+namespace fencepost::hooks {
+namespace {
+
+constexpr size_t kMostListedObjects = 4096;
+
+// Guarded by the lock of the device list.
+struct Run {
+    int instances = 0;
+    uint64_t process = 0;
+    uint64_t scopes_made = 0;
+    uint64_t calls_before = 0;
+    Activity ended_devices;
+};
+
+Run& run_locked() {
+    static auto* const run = new Run;
+    return *run;
+}
+
+uint64_t count_calls() {
+    uint64_t calls = 0;
+    for (const Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) calls += thread->calls;
+    return calls;
+}
+
+void add_activity(Device& device, Activity& total) {
+    const Locked locked(device.lock);
+    const Activity& own = device.activity;
+    total.submits += device.last_submit;
+    total.frames += device.frame;
+    total.mapped_submits += own.mapped_submits;
+    total.mapped_submits_checked += own.mapped_submits_checked;
+    total.mapped_bytes += own.mapped_bytes;
+    total.mapped_bytes_checked += own.mapped_bytes_checked;
+    for (const ObjectType type : {ObjectType::Queue, ObjectType::CommandPool, ObjectType::DescriptorPool}) {
+        device.objects.for_each(type, [&](Object& object) {
+            if (object.usage.last_writer != 0 && total.usage.size() < kMostListedObjects) total.usage.push_back(rules::usage_of(device, object));
+        });
+    }
+    const size_t room = std::min(own.usage.size(), kMostListedObjects - total.usage.size());
+    total.usage.insert(total.usage.end(), own.usage.begin(), own.usage.begin() + room);
+}
+
+Activity activity_so_far() {
+    const Locked locked(device_list_lock());
+    Activity total = run_locked().ended_devices;
+    for (Device* device : devices_locked()) add_activity(*device, total);
+    total.calls = count_calls() - run_locked().calls_before;
+    rules::add_holds_to(total);
+    return total;
+}
+
+// Waits that were left to see whether the host would set their event.
+std::vector<Finding> last_findings(Device& device) {
+    if (!device.has_unjudged_waits || device.failed) return {};
+    rules::Check check(device, thread_in(device), {});
+    const Locked locked(device.lock);
+    rules::judge_starved_waits(check, std::nullopt);
+    return check.take_findings();
+}
+
+// Runs ahead of the exit handlers of the drivers loaded so far, after which the watchdog must not call them.
+void silence_watchdog_at_exit() {
+    if (run_locked().process != platform::process_id()) return;
+    const tsan::InLayer in_layer;
+    const Locked locked(device_list_lock());
+    for (Device* device : devices_locked()) device->exiting = true;
+}
+
+// Other threads may still be using the devices.
+void end_run_at_exit() try {
+    const tsan::InLayer in_layer;
+    std::vector<Finding> findings;
+    {
+        // A forked child inherits this handler, but neither the run nor, perhaps, a lock that anyone will release.
+        if (run_locked().process != platform::process_id()) return;
+        const Locked locked(device_list_lock());
+        if (run_locked().instances == 0) return;
+        for (Device* device : devices_locked()) {
+            for (Finding& finding : last_findings(*device)) findings.push_back(std::move(finding));
+        }
+    }
+    for (Finding& finding : findings) report::publish(std::move(finding), VK_NULL_HANDLE);
+    report::end_run(activity_so_far());
+} catch (...) {
+    return;  // there is no memory for a summary
+}
+
+// The C library runs a shared object's destructors after all of the program's own, which may destroy the instance.
+[[gnu::destructor]] void on_unload() { end_run_at_exit(); }
+
+void add_scope_locked(Scope& scope, const void* dispatchable) {
+    const uint64_t number = run_locked().scopes_made++;
+    scope.salt = mix(number, 0);
+    scope.bit = scope.is_device ? uint64_t{1} << number % 64 : 0;
+    for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
+        thread->devices = thread->devices & ~scope.bit;
+        thread->drives_devices = thread->drives_devices & ~scope.bit;
+    }
+    const std::lock_guard locked(scopes.map);
+    // The loader can free a dispatch table without telling this layer, if a layer above fails a creation.
+    if (scopes.map.find_locked(dispatch_key(dispatchable)) != nullptr) scopes.map.erase(dispatch_key(dispatchable));
+    scopes.map.insert(dispatch_key(dispatchable), &scope);
+}
+
+void remove_scope(const Scope& scope, uint64_t key) {
+    const std::lock_guard locked(scopes.map);
+    if (scopes.map.find_locked(key) == &scope) scopes.map.erase(key);
+}
+
+// Keeps one run's summary ahead of the next one's start record.
+Lock& run_order_lock() {
+    static constinit Lock lock;
+    return lock;
+}
+
+}  // namespace
+
+void add_instance(std::unique_ptr<Scope> scope, const LoadedSettings& settings, const char* application) {
+    const Locked in_order(run_order_lock());
+    bool is_first = false;
+    {
+        const Locked locked(device_list_lock());
+        add_scope_locked(*scope, scope->instance);
+        std::ignore = scope.release();
+        Run& run = run_locked();
+        if (run.process != platform::process_id()) {
+            run.process = platform::process_id();
+            run.instances = 0;
+            devices_locked().clear();
+        }
+        is_first = run.instances++ == 0;
+        if (is_first) {
+            run.calls_before = count_calls();
+            run.ended_devices = {};
+        }
+    }
+    if (!is_first) return;
+    rules::begin_provoking();
+    rules::begin_watching_mapped_memory();
+    report::set_activity_source(activity_so_far);
+    report::begin_run(settings, application != nullptr ? application : "");
+}
+
+void remove_instance(Scope& scope, uint64_t key) {
+    remove_scope(scope, key);
+    const std::unique_ptr<Scope> owned(&scope);
+    const Locked in_order(run_order_lock());
+    bool is_last = false;
+    {
+        const Locked locked(device_list_lock());
+        // A device that outlives its instance has lost its driver, and must not be asked anything.
+        std::erase_if(devices_locked(), [&](Device* device) {
+            if (device->instance_scope != &scope) return false;
+            forget_waits_on(*device);
+            add_activity(*device, run_locked().ended_devices);
+            device->instance_scope = device;
+            return true;
+        });
+        is_last = run_locked().process == platform::process_id() && --run_locked().instances == 0;
+        if (is_last) stop_watchdog();
+    }
+    if (is_last) report::end_run(activity_so_far());
+    report::remove_messengers(scope.instance);
+}
+
+void add_device(std::unique_ptr<Device> device) {
+    const Locked locked(device_list_lock());
+    devices_locked().reserve(devices_locked().size() + 1);
+    add_scope_locked(*device, device->handle);
+    [[maybe_unused]] static const int registered = std::atexit(silence_watchdog_at_exit);
+    Thread& creator = thread_in(*device);
+    creator.drives_devices = creator.drives_devices | device->bit;
+    devices_locked().push_back(device.release());
+}
+
+std::unique_ptr<Device> remove_device(Device& device) {
+    std::unique_ptr<Device> owned(&device);
+    remove_scope(device, dispatch_key(device.handle));
+    {
+        const Locked locked(device_list_lock());
+        std::erase(devices_locked(), &device);
+        forget_waits_on(device);
+    }
+    try {
+        for (Finding& finding : last_findings(device)) report::publish(std::move(finding), device.instance);
+        const Locked locked(device_list_lock());
+        add_activity(device, run_locked().ended_devices);
+    } catch (...) {
+        fail(device);
+    }
+    return owned;
+}
+
+}  // namespace fencepost::hooks

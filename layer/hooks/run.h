@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "model/device.h"
+
+// A run lasts from the first instance's creation to the last one's destruction, or to the process's exit.
+namespace fencepost::hooks {
+
+// Each takes over the scope and gives it its number; removing one destroys it.
+void add_instance(std::unique_ptr<Scope> scope, const LoadedSettings& settings, const char* application);
+void remove_instance(Scope& scope, uint64_t key);
+void add_device(std::unique_ptr<Device> device);
+
+// Comes before the driver's own destruction. The device is returned because its functions are still needed.
+std::unique_ptr<Device> remove_device(Device& device);
+
+}  // namespace fencepost::hooks

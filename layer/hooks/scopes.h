@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "model/device.h"
+#include "model/handle_map.h"
+
+// The live instances and devices, found by the loader's dispatch pointer at the start of any dispatchable object.
+namespace fencepost::hooks {
+
+// Never destroyed: an application's global destructors run after the layer's.
+union ScopeMap {
+    constexpr ScopeMap() : map() {}
+    ~ScopeMap() {}
+    HandleMap<Scope> map;
+};
+inline constinit ScopeMap scopes;
+
+inline uint64_t dispatch_key(const void* dispatchable) { return Handle(*static_cast<void* const*>(dispatchable)).value; }
+inline Scope* scope_of(const void* dispatchable) { return scopes.map.find(dispatch_key(dispatchable)); }
+
+template <typename Function>
+Function next_of(const Scope& scope, Command command) {
+    return reinterpret_cast<Function>(scope.next[static_cast<size_t>(command)]);
+}
+
+// Held while a device is added or removed, and by whoever uses one that the application has not just passed in.
+// It comes before every other lock.
+Lock& device_list_lock();
+std::vector<Device*>& devices_locked();
+
+// The calling thread. If there is no memory for that, the scope fails and a stand-in is returned.
+Thread& thread_for_failure(Scope& scope);
+inline Thread& thread_in(Scope& scope) {
+    Thread* thread = Thread::current();
+    if (thread == nullptr) [[unlikely]] {
+        return thread_for_failure(scope);
+    }
+    thread->devices = thread->devices | scope.bit;
+    return *thread;
+}
+
+// After an exception the model may be half changed, so from then on the scope's calls are only forwarded.
+void fail(Scope& scope) noexcept;
+
+}  // namespace fencepost::hooks

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <atomic>
+
+#include "model/device.h"
+
+// One thread, started by the first wait, that looks at all waits a few times in each timeout. It sleeps while there
+// are none.
+namespace fencepost::hooks {
+
+inline constinit std::atomic<bool> watchdog_awake{false};
+
+// Ask with the thread's lock held, after adding a wait: the watchdog takes that lock before it goes to sleep.
+inline bool watchdog_is_asleep() { return !watchdog_awake.load(std::memory_order_relaxed); }
+void wake_watchdog();
+
+// These need the lock of the device list.
+void forget_waits_on(const Device& device);
+void stop_watchdog();
+
+}  // namespace fencepost::hooks

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "model/device.h"
+
+namespace fencepost {
+
+// What a held recording reads and writes, to at least the given depth. Needs the device lock.
+// Asking for more depth than before moves the list.
+const Accesses& accesses_of(Device& device, Recording& recording, Accesses::Depth depth);
+
+// Visits the accesses of a batch's unfinished executions in submission order, as (execution, access).
+template <typename Visit>
+void for_each_access(Device& device, const Batch& batch, Accesses::Depth depth, Visit visit) {
+    // A primary's accesses are interleaved with those of its secondaries, which follow it in the list.
+    size_t next = batch.finished;
+    const auto through = [&](const auto& self) -> void {
+        const Execution& execution = batch.executions[next++];
+        const auto run_secondaries_before = [&](Tick tick) {
+            while (next < batch.executions.size() && !batch.executions[next].primary && batch.executions[next].base < tick) {
+                self(self);
+            }
+        };
+        for (const Access& access : accesses_of(device, *execution.recording, depth).all) {
+            run_secondaries_before(execution.base + access.place.position);
+            visit(execution, access);
+        }
+        run_secondaries_before(execution.base + execution.recording->facts.span + 1);
+    };
+    while (next < batch.executions.size()) through(through);
+}
+
+}  // namespace fencepost

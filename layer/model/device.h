@@ -1,0 +1,89 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "model/bound_state.h"
+#include "model/command_buffer.h"
+#include "model/resources.h"
+#include "model/schedule.h"
+#include "model/scope.h"
+#include "report/finding.h"
+
+namespace fencepost {
+
+// A submitted wait on an event that nothing had set.
+struct StarvedWait {
+    Ref<Event> event;
+    Origin wait;
+    Origin unset_by;
+    bool version2 = false;
+    bool reported = false;
+};
+
+// A hash of mapped bytes that pending work reads.
+struct Snapshot {
+    Ref<Memory> memory;  // empty once cancelled
+    ByteRange bytes;
+    uint64_t hash = 0;
+    Tick tick = 0;
+    Ref<Resource> buffer;
+    Place place;
+    Grade grade{};
+    uint32_t execution = 0;
+};
+
+struct MappedMemory {
+    std::vector<Memory*> memories;
+    std::vector<std::vector<Snapshot>> snapshots;  // for each lane
+    size_t live_snapshots = 0;
+    Point last_gate;  // the latest work that something unseen may keep from starting
+    uint64_t turn = 0;
+    Nanoseconds wasted{};  // spent on work that turned out to read no mapped memory
+};
+
+// The last thing that the host waited for or polled with success.
+struct Proof {
+    Ref<> object;
+    uint64_t value = 0;
+    uint64_t submit = 0;
+};
+
+struct Device : Scope {
+    Device() { is_device = true; }
+
+    std::vector<Queue*> copy_of_queues() {
+        const Locked locked(lock);
+        return queues;
+    }
+
+    VkDevice handle = VK_NULL_HANDLE;
+    Nanoseconds created = coarse_now();
+    bool has_several_families = false;
+    bool has_maintenance9 = false;
+    Relaxed<bool> accesses_unknown;       // the application can bind or write memory in ways that the layer cannot see
+    Relaxed<bool> conditional_rendering;  // draws and dispatches may be skipped
+    Relaxed<bool> unordered;              // the device is lost, or the layer has lost track; only thread rules apply
+    Relaxed<bool> has_unjudged_waits;     // some StarvedWait is not reported yet
+    Relaxed<uint32_t> listed_pools;       // destroyed pools in `activity`
+    Relaxed<bool> exiting;                // the process is, and the driver may be gone
+    RecordingStore recordings;
+
+    // Together these let most destroy calls skip the lock.
+    alignas(64) std::atomic<uint64_t> last_submit{0};
+    std::atomic<bool> has_unindexed_work{false};
+
+    alignas(64) Lock lock;  // guards what follows; never held across a driver call that can block
+    Schedule schedule;
+    std::vector<Queue*> queues;
+    uint64_t families_used = 0;
+    uint64_t last_visit = 0;
+    Proof last_proof;
+    std::vector<StarvedWait> starved_waits;
+    MappedMemory mapped;
+    std::vector<uint64_t> reported_deadlocks;  // submit numbers
+    Activity activity;
+    RepeatFilter repeats;
+};
+
+}  // namespace fencepost

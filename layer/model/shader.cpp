@@ -1,0 +1,194 @@
+#include "model/shader.h"
+
+#include <map>
+#include <spirv_cross/spirv_cross.hpp>
+#include <unordered_map>
+
+namespace fencepost {
+namespace {
+
+using spirv_cross::SPIRType;
+
+bool is_stage(spv::ExecutionModel model, VkShaderStageFlagBits stage) {
+    // The first six execution models are in the order of the first six stage bits.
+    const bool is_classic = model <= spv::ExecutionModelGLCompute;
+    return is_classic ? stage == 1U << model : stage > VK_SHADER_STAGE_COMPUTE_BIT;
+}
+
+// SPIRV-Cross says which members a shader touches, but not whether it loads or stores them, so this follows pointers.
+class Reflector : spirv_cross::Compiler {
+  public:
+    explicit Reflector(const std::vector<uint32_t>& code) : Compiler(code) {}
+
+    ShaderInterface reflect(const std::string& entry_point, VkShaderStageFlagBits stage) {
+        for (const auto& entry : get_entry_points_and_stages()) {
+            if (entry.name != entry_point || !is_stage(entry.execution_model, stage)) continue;
+            set_entry_point(entry.name, entry.execution_model);
+            find_variables();
+            Follower follower(*this);
+            traverse_all_reachable_opcodes(get<spirv_cross::SPIRFunction>(ir.default_entry_point), follower);
+            ShaderInterface found{.known = true};
+            for (auto& [variable, binding] : used_) found.bindings.push_back(merged(std::move(binding)));
+            return found;
+        }
+        return {};
+    }
+
+  private:
+    // Points into a descriptor's variable.
+    struct Pointer {
+        uint32_t variable = 0;
+        const SPIRType* type = nullptr;  // null once an array or a computed index hides the place
+        ByteRange bytes;
+    };
+
+    struct Follower : OpcodeHandler {
+        explicit Follower(Reflector& owner) : reflector(owner) {}
+        bool handle(spv::Op opcode, const uint32_t* arguments, uint32_t count) override {
+            reflector.follow(opcode, {arguments, arguments + count});
+            return true;
+        }
+        Reflector& reflector;
+    };
+
+    void find_variables() {
+        ir.for_each_typed_id<spirv_cross::SPIRVariable>([&](uint32_t id, const spirv_cross::SPIRVariable& variable) {
+            if (!has_decoration(id, spv::DecorationBinding)) return;
+            const SPIRType& type = get_variable_data_type(variable);
+            pointers_[id] = {id, type.array.empty() ? &type : nullptr, {0, 0}};
+        });
+    }
+
+    void follow(spv::Op opcode, const std::vector<uint32_t>& operands) {
+        if (opcode == spv::OpAccessChain || opcode == spv::OpInBoundsAccessChain || opcode == spv::OpCopyObject) {
+            if (const Pointer* base = pointer_at(operands, 2)) {
+                Pointer derived = *base;
+                for (size_t i = 3; i < operands.size(); ++i) descend(derived, operands[i]);
+                pointers_[operands[1]] = derived;
+            }
+        } else if (opcode == spv::OpLoad || opcode == spv::OpAtomicLoad) {
+            access(pointer_at(operands, 2), AccessKind::Read);
+        } else if (opcode == spv::OpStore || opcode == spv::OpAtomicStore) {
+            access(pointer_at(operands, 0), AccessKind::Write);
+            escape(pointer_at(operands, opcode == spv::OpStore ? 1 : 3));
+        } else if ((opcode >= spv::OpAtomicExchange && opcode <= spv::OpAtomicXor) || opcode == spv::OpAtomicFAddEXT) {
+            access(pointer_at(operands, 2), AccessKind::ReadWrite);
+        } else if (opcode == spv::OpCopyMemory) {
+            access(pointer_at(operands, 0), AccessKind::Write);
+            access(pointer_at(operands, 1), AccessKind::Read);
+        } else if (opcode == spv::OpArrayLength) {
+            if (const Pointer* pointer = pointer_at(operands, 2)) use(*pointer);
+        } else if (opcode == spv::OpFunctionCall) {
+            const auto& parameters = get<spirv_cross::SPIRFunction>(operands.at(2)).arguments;
+            for (size_t i = 0; i < parameters.size(); ++i) {
+                pointers_.erase(parameters[i].id);
+                if (const Pointer* argument = pointer_at(operands, i + 3)) pointers_[parameters[i].id] = *argument;
+            }
+        } else if (opcode != spv::OpLine && opcode != spv::OpExtInst) {
+            // A literal operand can look like a pointer's id, so this must not count as a use.
+            for (size_t i = 0; i < operands.size(); ++i) escape(pointer_at(operands, i));
+        } else if (opcode == spv::OpExtInst && operands.size() == 6) {
+            escape(pointer_at(operands, 5));  // modf and frexp store through their last operand
+        }
+    }
+
+    const Pointer* pointer_at(const std::vector<uint32_t>& operands, size_t index) const {
+        const auto found = index < operands.size() ? pointers_.find(operands[index]) : pointers_.end();
+        return found != pointers_.end() ? &found->second : nullptr;
+    }
+
+    void descend(Pointer& pointer, uint32_t index_id) {
+        const SPIRType* type = std::exchange(pointer.type, nullptr);
+        const auto* index = maybe_get<spirv_cross::SPIRConstant>(index_id);
+        if (type == nullptr || index == nullptr || index->specialization) return;
+        if (type->basetype == SPIRType::Struct) {
+            pointer = member_of({pointer.variable, type, pointer.bytes}, index->scalar());
+        } else if (type->columns == 1 && type->vecsize > 1) {
+            pointer.bytes = ByteRange::of(pointer.bytes.begin + index->scalar() * type->width / 8, type->width / 8);
+            pointer.type = type;
+        }
+    }
+
+    Pointer member_of(const Pointer& block, uint32_t index) const {
+        const SPIRType& type = *block.type;
+        if (index >= type.member_types.size()) return {block.variable};
+        const SPIRType& member = get_type(type.member_types[index]);
+        if (!member.array.empty() || member.pointer) return {block.variable};
+        const uint64_t size = member.basetype == SPIRType::Struct ? 0 : get_declared_struct_member_size(type, index);
+        return {block.variable, &member, ByteRange::of(block.bytes.begin + type_struct_member_offset(type, index), size)};
+    }
+
+    ShaderBinding& use(const Pointer& pointer) {
+        ShaderBinding& binding = binding_of(pointer);
+        binding.surely_used = true;
+        return binding;
+    }
+
+    ShaderBinding& binding_of(const Pointer& pointer) {
+        ShaderBinding& binding = used_[pointer.variable];
+        binding.set = get_decoration(pointer.variable, spv::DecorationDescriptorSet);
+        binding.binding = get_decoration(pointer.variable, spv::DecorationBinding);
+        return binding;
+    }
+
+    void access(const Pointer* pointer, AccessKind kind) {
+        if (pointer == nullptr) return;
+        ShaderBinding& binding = use(*pointer);
+        const SPIRType& declared = get_type_from_variable(pointer->variable);
+        if (declared.basetype != SPIRType::Struct) {
+            const bool storage = declared.basetype == SPIRType::Image && declared.image.sampled == 2;
+            binding.may_write |= storage && !has_decoration(pointer->variable, spv::DecorationNonWritable);
+            binding.samples |= !storage && pointer->type != nullptr && declared.basetype != SPIRType::Sampler;
+        } else if (pointer->type == nullptr) {
+            binding.may_write |= kind != AccessKind::Read;
+        } else if (pointer->type->basetype == SPIRType::Struct) {
+            for (uint32_t i = 0; i < pointer->type->member_types.size(); ++i) {
+                const Pointer member = member_of(*pointer, i);
+                access(&member, kind);
+            }
+        } else {
+            binding.members.push_back({pointer->bytes, kind});
+        }
+    }
+
+    // The pointer goes where this cannot follow.
+    void escape(const Pointer* pointer) {
+        if (pointer == nullptr) return;
+        const auto storage = get_storage_class(pointer->variable);
+        const auto& type = get_type_from_variable(pointer->variable);
+        const bool writable = storage == spv::StorageClassStorageBuffer ||
+                              has_decoration(type.self, spv::DecorationBufferBlock) ||
+                              (type.basetype == SPIRType::Image && type.image.sampled == 2);
+        if (writable) binding_of(*pointer).may_write = true;
+    }
+
+    static ShaderBinding merged(ShaderBinding binding) {
+        std::ranges::sort(binding.members, {}, [](const auto& m) { return std::pair(m.kind, m.bytes.begin); });
+        std::vector<ShaderBinding::Member> members;
+        for (const auto& member : binding.members) {
+            if (!members.empty() && members.back().kind == member.kind && members.back().bytes.end >= member.bytes.begin) {
+                members.back().bytes.end = std::max(members.back().bytes.end, member.bytes.end);
+            } else {
+                members.push_back(member);
+            }
+        }
+        binding.members = std::move(members);
+        return binding;
+    }
+
+    std::unordered_map<uint32_t, Pointer> pointers_;
+    std::map<uint32_t, ShaderBinding> used_;
+};
+
+}  // namespace
+
+ShaderInterface reflect_shader(const std::vector<uint32_t>& code, const std::string& entry_point,
+                               VkShaderStageFlagBits stage) {
+    try {
+        return Reflector(code).reflect(entry_point, stage);
+    } catch (const std::exception&) {
+        return {};
+    }
+}
+
+}  // namespace fencepost

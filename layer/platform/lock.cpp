@@ -1,0 +1,62 @@
+#include "platform/lock.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <thread>
+
+namespace fencepost {
+namespace {
+
+constexpr uint32_t kSpinRounds = 7;
+constexpr uint32_t kYieldRounds = 20;
+
+void futex(std::atomic<uint32_t>& word, int operation, uint32_t value, const timespec* deadline) {
+    syscall(SYS_futex, &word, operation | FUTEX_PRIVATE_FLAG, value, deadline, nullptr, FUTEX_BITSET_MATCH_ANY);
+}
+
+void relax_processor() {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#else
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+#endif
+}
+
+}  // namespace
+
+void Backoff::pause() {
+    if (rounds_ < kSpinRounds) {
+        for (uint32_t spin = 0; spin < (8U << rounds_); ++spin) relax_processor();
+    } else if (rounds_ < kYieldRounds) {
+        std::this_thread::yield();
+    } else {
+        std::this_thread::sleep_for(std::chrono::microseconds(50));
+        return;
+    }
+    ++rounds_;
+}
+
+void Lock::wait_and_lock() {
+    Backoff backoff;
+    do {
+        backoff.pause();
+    } while (taken_.load(std::memory_order_relaxed) || taken_.exchange(true, std::memory_order_acquire));
+}
+
+void Bell::ring() {
+    if (rung_.exchange(1) == 0) futex(rung_, FUTEX_WAKE, 1, nullptr);
+}
+
+void Bell::wait() {
+    while (!rung()) futex(rung_, FUTEX_WAIT_BITSET, 0, nullptr);
+}
+
+void Bell::wait_until(Nanoseconds deadline) {
+    constexpr int64_t kSecond = 1'000'000'000;
+    const timespec until{static_cast<time_t>(deadline.count() / kSecond), static_cast<long>(deadline.count() % kSecond)};
+    while (!rung() && precise_now() < deadline) futex(rung_, FUTEX_WAIT_BITSET, 0, &until);
+}
+
+}  // namespace fencepost

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "platform/clock.h"
+
+// These use bare atomics and system calls. ThreadSanitizer would take a pthread mutex of ours for the application's
+// own synchronization, and miss its races.
+namespace fencepost {
+
+// Spins, then yields, then sleeps.
+class Backoff {
+  public:
+    void pause();
+
+  private:
+    uint32_t rounds_ = 0;
+};
+
+class Lock {
+  public:
+    void lock() {
+        if (taken_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
+            wait_and_lock();
+        }
+    }
+    void unlock() { taken_.store(false, std::memory_order_release); }
+
+  private:
+    void wait_and_lock();
+
+    std::atomic<bool> taken_{false};
+};
+
+using Locked = std::lock_guard<Lock>;
+
+// Wakes one sleeping thread. It stays rung until it is cleared.
+class Bell {
+  public:
+    void clear() { rung_.store(0); }
+    void ring();
+    bool rung() const { return rung_.load() != 0; }
+    void wait();
+    void wait_until(Nanoseconds deadline);
+
+  private:
+    std::atomic<uint32_t> rung_{0};
+};
+
+// A value that other threads may read at any time, and that orders nothing.
+template <typename T>
+class Relaxed {
+  public:
+    constexpr Relaxed(T value = T{}) : value_(value) {}
+    Relaxed(const Relaxed& other) : value_(other.get()) {}
+    Relaxed& operator=(const Relaxed& other) { return *this = other.get(); }
+    Relaxed& operator=(T value) {
+        value_.store(value, std::memory_order_relaxed);
+        return *this;
+    }
+    T get() const { return value_.load(std::memory_order_relaxed); }
+    operator T() const { return get(); }
+
+    // Not one atomic step: for counters with one writer, or that can afford to lose a count.
+    void add(T amount) { *this = get() + amount; }
+
+  private:
+    std::atomic<T> value_;
+};
+
+}  // namespace fencepost

@@ -1,0 +1,117 @@
+#include "rules/check.h"
+
+#include "report/reporter.h"
+#include "rules/wording.h"
+
+namespace fencepost::rules {
+namespace {
+
+constexpr ptrdiff_t kBatchesAroundASide = 2;
+
+void add_to_picture(const Check& check, const Batch& batch, Ordering& picture) {
+    const uint64_t submit = batch.origin.submit;
+    if (std::ranges::find(picture.submits, submit, &Ordering::Submit::submit) == picture.submits.end()) {
+        picture.submits.push_back({submit, lane_name(check, batch.lane()), name_of(batch.origin.call.command()),
+                                   batch.origin.frame, check.schedule().host().covers(batch.finish())});
+    }
+}
+
+void add_edges_into(const Check& check, const Batch& batch, Ordering& picture) {
+    for (const SemaphoreUse& wait : batch.waits) {
+        const Batch* source = check.schedule().find(wait.source);
+        if (source == nullptr) continue;
+        add_to_picture(check, *source, picture);
+        const std::string name = short_name(check, wait.semaphore);
+        picture.edges.push_back({source->origin.submit, batch.origin.submit, wait.value != 0 ? "timeline" : "semaphore",
+                                 wait.value != 0 ? text(name, " = ", wait.value) : name});
+    }
+}
+
+}  // namespace
+
+Draft& Draft::spec(std::string_view vuid) {
+    if (!vuid.empty()) finding_->vuids.push_back(text("VUID-", vuid));
+    return *this;
+}
+
+Draft& Draft::object(const Ref<>& object) {
+    if (object) finding_->objects.push_back(named_object(check_->scope, object));
+    return *this;
+}
+
+Draft& Draft::side(std::string_view role, const Origin& origin, std::string detail) {
+    Side side = side_of(*check_, origin);
+    side.role = role;
+    side.detail = std::move(detail);
+    if (origin.submit != 0 && origin.submit == check_->submit && origin.call == check_->call) {
+        side.return_addresses = stack_from(origin.call.address());
+    }
+    if (origin.submit != 0) points_.push_back(origin.at);
+    finding_->sides.push_back(std::move(side));
+    return *this;
+}
+
+Draft& Draft::side_here(std::string_view role, std::string detail) {
+    side(role, check_->here(), std::move(detail));
+    finding_->sides.back().return_addresses = stack_from(check_->call.address());
+    return *this;
+}
+
+Draft& Draft::missing_edge(uint32_t from, uint32_t to) {
+    finding_->ordering.missing = {from, to};
+    return submits_around_sides();
+}
+
+Draft& Draft::submits_around_sides() {
+    const Schedule& schedule = check_->schedule();
+    Ordering& picture = finding_->ordering;
+    std::vector<const Batch*> shown;
+    for (const Point point : points_) {
+        const auto& batches = schedule.lane(point.lane).batches;
+        const auto at = std::ranges::lower_bound(batches, point.tick, {}, [](const auto& batch) { return batch->end; });
+        const auto first = at - std::min(kBatchesAroundASide, at - batches.begin());
+        for (auto each = first; each != batches.end() && each <= at + std::min(kBatchesAroundASide, batches.end() - at); ++each) {
+            if (std::ranges::find(shown, each->get()) == shown.end()) shown.push_back(each->get());
+        }
+    }
+    for (const Batch* batch : shown) {
+        add_to_picture(*check_, *batch, picture);
+        add_edges_into(*check_, *batch, picture);
+    }
+    for (const auto& lane : schedule.lanes()) {
+        const auto is_here = [&](Point point) { return point.lane == lane->index; };
+        const bool drawn = std::ranges::find(picture.submits, lane->last_finished, &Ordering::Submit::submit) != picture.submits.end();
+        if (lane->last_finished == 0 || drawn || std::ranges::none_of(points_, is_here)) continue;
+        picture.submits.push_back({lane->last_finished, lane_name(*check_, lane->index), "", lane->last_finished_frame, true});
+        const Proof& proof = check_->device().last_proof;
+        if (proof.submit == lane->last_finished && proof.object) {
+            picture.edges.push_back({proof.submit, std::nullopt, proof.value != 0 ? "timeline" : "fence", short_name(*check_, proof.object)});
+        }
+    }
+    std::ranges::sort(picture.submits, {}, &Ordering::Submit::submit);
+    return *this;
+}
+
+Draft Check::report(Rule rule, Severity severity, const Ref<>& object, CallSite first, CallSite second) {
+    const auto id = report::admit({rule, severity, first.bits(), second.bits(), object.handle.value});
+    if (!id) return {};
+    Finding& finding = findings_.emplace_back();
+    finding.rule = rule;
+    finding.severity = severity;
+    finding.frame = scope.frame;
+    finding.id = *id;
+    Draft draft(*this, finding);
+    draft.object(object);
+    return draft;
+}
+
+void Check::note_limit(const char* topic, std::string_view message, std::string_view why) {
+    const CallSite key(Command::None, reinterpret_cast<uintptr_t>(topic));
+    if (Draft note = report(Rule::LayerLimit, Severity::Note, {}, key)) note.says(message).why(why);
+}
+
+void Check::publish_all() {
+    for (Finding& finding : take_findings()) report::publish(std::move(finding), scope.instance);
+}
+
+}  // namespace fencepost::rules

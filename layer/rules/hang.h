@@ -1,0 +1,19 @@
+#pragma once
+
+#include "rules/hang_chain.h"
+
+// Everything here needs the device lock, and no thread's lock.
+namespace fencepost::rules {
+
+// Reports a cycle of held batches that no legal call can break.
+void check_for_deadlock(Check& check);
+
+// Reports a wait that has lasted `stalled` with no progress. Returns whether that made a finding.
+bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain, Nanoseconds stalled);
+
+// Needs no lock.
+void report_end_of_hang(Check& check, CallSite wait);
+
+void report_device_loss(Check& check);
+
+}  // namespace fencepost::rules

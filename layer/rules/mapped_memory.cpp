@@ -1,0 +1,293 @@
+#include "rules/mapped_memory.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "model/accesses.h"
+#include "model/walk.h"
+#include "rules/wording.h"
+
+namespace fencepost::rules {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A little under what is promised, since work that has started is finished.
+constexpr Nanoseconds kInitialBudget = 80ms;
+constexpr double kShareOfRunTime = 0.015;
+
+// A program whose work reads no mapped memory gives up only this much to finding that out.
+constexpr Nanoseconds kInitialWaste = 10ms;
+constexpr double kShareWasted = 0.001;
+
+// Mapped device memory can be very slow to read, so large ranges are taken piece by piece, in turn.
+constexpr uint64_t kPieceBytes = 16 << 10;
+constexpr Nanoseconds kLongestHashing = 2ms;
+
+struct Ledger {
+    Relaxed<Nanoseconds> start;
+    std::atomic<int64_t> spent_ns{0};
+};
+constinit Ledger ledger;
+
+bool has_time(const Device& device) {
+    const Nanoseconds now = coarse_now();
+    return Nanoseconds(ledger.spent_ns.load(std::memory_order_relaxed)) < kInitialBudget + kShareOfRunTime * (now - ledger.start.get()) &&
+           device.mapped.wasted < kInitialWaste + kShareWasted * (now - device.created);
+}
+
+class Charge {
+  public:
+    Charge() = default;
+    Charge(const Charge&) = delete;
+    Charge& operator=(const Charge&) = delete;
+    ~Charge() { ledger.spent_ns += elapsed().count(); }
+    Nanoseconds elapsed() const { return precise_now() - start_; }
+
+  private:
+    Nanoseconds start_ = precise_now();
+};
+
+uint64_t hash_of(const Memory& memory, ByteRange bytes) {
+    return XXH3_64bits(memory.state.mapping + (bytes.begin - memory.state.mapped.begin), bytes.size());
+}
+
+void cancel(MappedMemory& mapped, Snapshot& snapshot) {
+    if (!snapshot.memory) return;
+    // Memory is unmapped, which ends its snapshots, before it is freed.
+    --std::exchange(snapshot.memory, {}).object->state.snapshots;
+    --mapped.live_snapshots;
+}
+
+template <typename Condition>
+void cancel_where(MappedMemory& mapped, Condition condition) {
+    for (auto& lane : mapped.snapshots) {
+        for (Snapshot& snapshot : lane) {
+            if (snapshot.memory && condition(snapshot)) cancel(mapped, snapshot);
+        }
+        std::erase_if(lane, [](const Snapshot& snapshot) { return !snapshot.memory; });
+    }
+}
+
+Accesses::Depth depth_needed(const MappedMemory& mapped) {
+    const bool draws_matter = std::ranges::any_of(mapped.memories, [](const Memory* memory) { return memory->feeds_draws.get(); });
+    return draws_matter ? Accesses::Depth::Full : Accesses::Depth::WithoutDraws;
+}
+
+ByteRange bytes_in_memory(const Resource& resource, const Access& access) {
+    return (resource.type == Buffer::kType ? access.region.span : ByteRange{0, resource.memory_size}).moved_by(resource.memory_offset);
+}
+
+// Whatever the device may write proves nothing about the host.
+void note_writes(Device& device, Batch& batch) {
+    const Accesses::Depth depth = depth_needed(device.mapped);
+    if (std::exchange(batch.writes_noted, std::max(batch.writes_noted, depth)) >= depth) return;
+    for (size_t i = batch.finished; i < batch.executions.size(); ++i) {
+        const Accesses& accesses = accesses_of(device, *batch.executions[i].recording, depth);
+        for (const uint32_t index : accesses.writes) {
+            const Resource* resource = accesses.all[index].resource.pin();
+            Memory* memory = resource != nullptr ? resource->memory() : nullptr;
+            if (memory == nullptr || memory->state.times_mapped == 0) continue;
+            const ByteRange bytes = bytes_in_memory(*resource, accesses.all[index]);
+            auto& writes = memory->state.device_writes;
+            if (writes.size() == writes.capacity()) {
+                std::erase_if(writes, [&](const auto& write) { return device.schedule.host().covers(write.at); });
+            }
+            writes.push_back({bytes, batch.finish()});
+            if (memory->state.snapshots == 0) continue;
+            cancel_where(device.mapped, [&](const Snapshot& each) { return each.memory.object == memory && each.bytes.overlaps(bytes); });
+        }
+    }
+}
+
+// Visits the released batches that the host has not seen finish, newest first in each lane, while `visit` says so.
+template <typename Visit>
+void for_each_running_batch(Device& device, Visit visit) {
+    for (const auto& lane : device.schedule.lanes()) {
+        for (size_t i = lane->released; i > 0 && visit(*lane->batches[i - 1]); --i) {
+        }
+    }
+}
+
+void note_all_writes(Device& device) {
+    const Accesses::Depth depth = depth_needed(device.mapped);
+    std::vector<Batch*> unnoted;
+    for_each_running_batch(device, [&](Batch& batch) {
+        if (batch.writes_noted < depth) unnoted.push_back(&batch);
+        return batch.writes_noted < depth;
+    });
+    for (Batch* batch : unnoted) note_writes(device, *batch);
+}
+
+// The mapped ranges that a batch reads, not yet hashed.
+std::vector<Snapshot> mapped_reads(Device& device, const Batch& batch, const Memory* only) {
+    std::vector<Snapshot> reads;
+    for_each_access(device, batch, depth_needed(device.mapped), [&](const Execution& execution, const Access& access) {
+        if (access.kind != AccessKind::Read || access.resource.object->type != Buffer::kType) return;
+        const Resource* buffer = access.resource.pin();
+        Memory* memory = buffer != nullptr && !buffer->written_unseen ? buffer->memory() : nullptr;
+        if (memory == nullptr || memory->state.mapping == nullptr || memory->external || (only != nullptr && memory != only)) return;
+        const ByteRange bytes = bytes_in_memory(*buffer, access).clipped_to(memory->state.mapped);
+        const auto overlaps = [&](const auto& write) { return write.bytes.overlaps(bytes) && !device.schedule.host().covers(write.at); };
+        const Point at = execution.at(batch.lane(), access.place);
+        if (bytes.empty() || device.schedule.host().covers(at) || std::ranges::any_of(memory->state.device_writes, overlaps)) return;
+        reads.push_back({memory, bytes, 0, at.tick, access.resource, access.place, access.grade,
+                         static_cast<uint32_t>(&execution - batch.executions.data())});
+    });
+    return reads;
+}
+
+// Returns whether the batch reads any mapped memory.
+bool take_snapshots(Device& device, const Batch& batch, const Memory* only) {
+    MappedMemory& mapped = device.mapped;
+    const std::vector<Snapshot> reads = mapped_reads(device, batch, only);
+    uint64_t total = 0;
+    for (const Snapshot& read : reads) total += read.bytes.size();
+    if (total == 0) return false;
+    if (mapped.snapshots.size() <= batch.lane()) mapped.snapshots.resize(batch.lane() + 1);
+
+    // Start where the last batch that ran out of time left off.
+    size_t index = 0;
+    uint64_t offset = mapped.turn % total;
+    for (; offset >= reads[index].bytes.size(); ++index) offset -= reads[index].bytes.size();
+    const Nanoseconds deadline = precise_now() + kLongestHashing;
+    uint64_t done = 0;
+    for (uint64_t since_clock = 0; done < total;) {
+        Snapshot& piece = mapped.snapshots[batch.lane()].emplace_back(reads[index]);
+        piece.bytes = ByteRange::of(offset, std::min(kPieceBytes, total - done)).inside(piece.bytes);
+        piece.hash = hash_of(*piece.memory.object, piece.bytes);
+        ++piece.memory.object->state.snapshots;
+        ++mapped.live_snapshots;
+        done += piece.bytes.size();
+        offset += piece.bytes.size();
+        if (offset == reads[index].bytes.size()) {
+            offset = 0;
+            index = (index + 1) % reads.size();
+        }
+        since_clock += piece.bytes.size() + 256;
+        if (since_clock < kPieceBytes) continue;
+        since_clock = 0;
+        if (precise_now() >= deadline) break;
+    }
+    if (done < total) mapped.turn += done;
+    device.activity.mapped_bytes += total;
+    device.activity.mapped_bytes_checked += done;
+    return true;
+}
+
+bool may_take_snapshots(const Check& check) {
+    const Device& device = check.device();
+    // Work behind a gate that the layer cannot see may be waiting for the very write.
+    return !device.accesses_unknown && !device.unordered && device.schedule.host().covers(device.mapped.last_gate) &&
+           check.scope.settings.enabled(Rule::MemoryHostWriteInFlight);
+}
+
+void compare(Check& check, uint32_t lane, const Snapshot& snapshot) {
+    const Point at{lane, snapshot.tick};
+    Resource* buffer = snapshot.buffer.pin();
+    if (buffer == nullptr || buffer->written_unseen || check.device().accesses_unknown) return;
+    const Batch* batch = check.schedule().find(at);
+    if (batch == nullptr || hash_of(*snapshot.memory.object, snapshot.bytes) == snapshot.hash) return;
+
+    const bool certain = snapshot.grade == Grade::Certain;
+    Draft finding = check.report(Rule::MemoryHostWriteInFlight, certain ? Severity::Error : Severity::Warning, buffer, snapshot.place.op->call);
+    if (!finding) return;
+    const Region region{.span = {snapshot.bytes.begin - buffer->memory_offset, snapshot.bytes.end - buffer->memory_offset}};
+    finding
+        .says("The host changed mapped ", describe(check, buffer), " (within ", describe_region(*buffer, region), ") while ",
+              describe_submit(check, batch->origin), " could still read it.")
+        .why("The device reads a buffer when it runs the command, not when the command is recorded or submitted. These bytes changed between that submit and "
+             "the call below, and no command on the device writes them.")
+        .fix(wait_that_proves(check, at), " before writing, or give each frame in flight its own range.")
+        .object(snapshot.memory)
+        .side("read", Walk::origin_of(*batch, batch->executions[snapshot.execution], snapshot.place), certain ? "" : "Its shaders read these bytes.")
+        .side_here("noticed", "The write came before this call.")
+        .missing_edge(0, 1);
+}
+
+template <typename Condition>
+void compare_where(Check& check, Condition is_due) {
+    MappedMemory& mapped = check.device().mapped;
+    const Charge charge;
+    for (uint32_t lane = 0; lane < mapped.snapshots.size(); ++lane) {
+        for (Snapshot& snapshot : mapped.snapshots[lane]) {
+            if (!snapshot.memory || !is_due(lane, snapshot)) continue;
+            compare(check, lane, snapshot);
+            cancel(mapped, snapshot);
+        }
+        std::erase_if(mapped.snapshots[lane], [](const Snapshot& snapshot) { return !snapshot.memory; });
+    }
+}
+
+}  // namespace
+
+void map_memory(Check& check, Memory& memory, ByteRange bytes, const void* mapping) {
+    Device& device = check.device();
+    unmap_memory(check, memory);
+    memory.state.mapping = static_cast<const std::byte*>(mapping);
+    memory.state.mapped = bytes.clipped_to({0, memory.size});
+    device.mapped.memories.push_back(&memory);
+    const bool is_first_mapping = memory.state.times_mapped++ == 0;
+    if (memory.born_submit == device.last_submit.load(std::memory_order_relaxed)) return;
+    // Writes are noted only for memory that has been mapped before.
+    if (is_first_mapping) for_each_running_batch(device, [](Batch& batch) { return (batch.writes_noted = Accesses::Depth::None, true); });
+    if (!may_take_snapshots(check) || !has_time(device)) return;
+
+    // Many programs map, write and unmap, so work that is already running is looked at now.
+    const Charge charge;
+    note_all_writes(device);
+    for_each_running_batch(device, [&](const Batch& batch) {
+        take_snapshots(device, batch, &memory);
+        return charge.elapsed() < kLongestHashing;
+    });
+}
+
+void unmap_memory(Check& check, Memory& memory) {
+    if (memory.state.mapping == nullptr) return;
+    if (memory.state.snapshots > 0) compare_where(check, [&](uint32_t, const Snapshot& snapshot) { return snapshot.memory.object == &memory; });
+    memory.state.mapping = nullptr;
+    auto& memories = check.device().mapped.memories;
+    *std::find(memories.rbegin(), memories.rend(), &memory) = memories.back();
+    memories.pop_back();
+}
+
+void watch_mapped_reads(Check& check, Batch& batch) {
+    Device& device = check.device();
+    const auto has_commands = [](const Execution& each) { return each.recording->facts.has_accesses; };
+    if (std::ranges::none_of(batch.executions, has_commands)) return;
+    const bool has_run = batch.start().tick <= device.schedule.lane(batch.lane()).forced_until;
+    const bool wanted = !has_run && may_take_snapshots(check);
+    device.activity.mapped_submits += wanted ? 1 : 0;
+    if (!wanted || !has_time(device)) {
+        if (device.mapped.live_snapshots == 0) return;
+        const Charge charge;
+        note_all_writes(device);
+        return;
+    }
+    const Charge charge;
+    ++device.activity.mapped_submits_checked;
+    note_all_writes(device);
+    device.mapped.wasted = take_snapshots(device, batch, nullptr) ? Nanoseconds{} : device.mapped.wasted + charge.elapsed();
+}
+
+void compare_finished_snapshots(Check& check) {
+    compare_where(check, [&](uint32_t lane, const Snapshot& snapshot) { return check.schedule().host().covers({lane, snapshot.tick}); });
+}
+
+void withdraw_snapshots(Device& device, const Batch& batch) {
+    if (batch.lane() >= device.mapped.snapshots.size()) return;
+    for (Snapshot& snapshot : device.mapped.snapshots[batch.lane()]) {
+        if (snapshot.tick > batch.start().tick && snapshot.tick < batch.end) cancel(device.mapped, snapshot);
+    }
+}
+
+void drop_snapshots(Device& device) {
+    cancel_where(device.mapped, [](const Snapshot&) { return true; });
+}
+
+void begin_watching_mapped_memory() {
+    ledger.start = coarse_now();
+    ledger.spent_ns = 0;
+}
+
+}  // namespace fencepost::rules

@@ -1,0 +1,135 @@
+#include "rules/memory_race.h"
+
+#include "model/accesses.h"
+#include "model/walk.h"
+#include "rules/wording.h"
+
+namespace fencepost::rules {
+namespace {
+
+// A batch is compared with this many of each other queue's latest.
+constexpr size_t kMostRivals = 32;
+
+struct Run {
+    const Batch* batch;
+    const Execution* execution;
+    const Accesses* accesses;
+};
+
+// Buffers are compared by the memory that they are bound to, so that aliases meet.
+struct Site {
+    const Object* space = nullptr;
+    Region region;
+};
+
+Site site_of(const Access& access) {
+    const Resource* resource = access.resource.pin();
+    if (resource == nullptr || resource->ownership.reported || access.grade == Grade::Possible) return {};
+    if (resource->type == Image::kType) return {static_cast<const Image*>(resource)->sparse ? nullptr : resource, access.region};
+    return {resource->memory(), {.span = access.region.span.moved_by(resource->memory_offset)}};
+}
+
+struct Write {
+    Site site;
+    uint64_t furthest_end = 0;  // of this and the earlier writes in the same space
+    const Run* run = nullptr;
+    const Access* access = nullptr;
+};
+
+std::pair<const Object*, uint64_t> order_of(const Write& write) { return {write.site.space, write.site.region.span.begin}; }
+
+std::vector<Write> sorted_writes(const std::vector<Run>& runs) {
+    std::vector<Write> writes;
+    for (const Run& run : runs) {
+        for (const uint32_t index : run.accesses->writes) {
+            const Access& access = run.accesses->all[index];
+            if (const Site site = site_of(access); site.space != nullptr) writes.push_back({site, site.region.span.end, &run, &access});
+        }
+    }
+    std::ranges::sort(writes, {}, order_of);
+    for (size_t i = 1; i < writes.size(); ++i) {
+        if (writes[i].site.space == writes[i - 1].site.space) writes[i].furthest_end = std::max(writes[i].furthest_end, writes[i - 1].furthest_end);
+    }
+    return writes;
+}
+
+Point point_of(const Run& run, const Access& access) { return run.execution->at(run.batch->lane(), access.place); }
+
+void report(Check& check, const Run& first_run, const Access& first, const Run& second_run, const Access& second) {
+    Resource& resource = *second.resource.object;
+    resource.ownership.reported = first.resource.object->ownership.reported = true;
+    const bool certain = first.grade == Grade::Certain && second.grade == Grade::Certain;
+    Draft finding = check.report(Rule::MemoryCrossQueueRace, certain ? Severity::Error : Severity::Warning, &resource,
+                                 first.place.op->call, second.place.op->call);
+    if (!finding) return;
+    const auto verb = [](const Access& access) { return access.writes() ? "write" : "read"; };
+    const auto detail = [&](const Access& access) {
+        return text(access.writes() ? "Writes " : "Reads ", describe_region(*access.resource.object, access.region), " of ",
+                    describe(check, access.resource), access.grade == Grade::Declared ? " in a shader." : ".");
+    };
+    const Point earlier = point_of(first_run, first);
+    finding
+        .says("Queue \"", lane_name(check, second_run.batch->lane()), "\" can ", verb(second), " ", describe(check, &resource), " while ",
+              describe_queue(check, earlier), " ", verb(first), "s it.")
+        .why("No semaphore or host wait orders them, and barriers do not reach across queues. ", why_pending(check, earlier))
+        .fix("Make ", describe_submit(check, second_run.batch->origin), " wait on a semaphore that submit ", first_run.batch->origin.submit,
+             " signals, or give each queue or frame its own copy.")
+        .object(first.resource == second.resource ? Ref<>() : Ref<>(first.resource))
+        .side(verb(first), Walk::origin_of(*first_run.batch, *first_run.execution, first.place), detail(first))
+        .side(verb(second), Walk::origin_of(*second_run.batch, *second_run.execution, second.place), detail(second))
+        .missing_edge(0, 1);
+}
+
+// Calls `meet` for each access of `runs` that overlaps one of `writes`.
+template <typename Meet>
+void find_overlaps(const std::vector<Write>& writes, const std::vector<Run>& runs, Meet meet) {
+    if (writes.empty()) return;
+    for (const Run& run : runs) {
+        for (const Access& access : run.accesses->all) {
+            const Site site = access.transfers() && !access.writes() ? Site{} : site_of(access);
+            if (site.space == nullptr) continue;
+            auto write = std::ranges::lower_bound(writes, std::pair(site.space, site.region.span.end), {}, order_of);
+            while (write != writes.begin() && (--write)->site.space == site.space && write->furthest_end > site.region.span.begin) {
+                const bool one_transfer = access.transfers() && write->access->transfers();
+                if (!one_transfer && write->site.region.overlaps(site.region) && meet(*write, run, access)) break;
+            }
+        }
+    }
+}
+
+}  // namespace
+
+void judge_cross_queue_accesses(Check& check, Batch& batch) {
+    Device& device = check.device();
+    if (device.queues.size() < 2 || device.accesses_unknown || !check.scope.settings.enabled(Rule::MemoryCrossQueueRace)) return;
+    const auto add_runs = [&](const Batch& each, std::vector<Run>& runs) {
+        for (size_t i = each.finished; i < each.executions.size(); ++i) {
+            const Execution& execution = each.executions[i];
+            const Accesses& accesses = accesses_of(device, *execution.recording, Accesses::Depth::Full);
+            if (!accesses.all.empty()) runs.push_back({&each, &execution, &accesses});
+        }
+    };
+    std::vector<Run> theirs;
+    for (const auto& lane : device.schedule.lanes()) {
+        if (lane->kind != LaneKind::Commands || lane->index == batch.lane()) continue;
+        for (size_t i = lane->released; i > 0 && lane->released - i < kMostRivals; --i) {
+            if (batch.clock.covers(lane->batches[i - 1]->finish())) break;
+            add_runs(*lane->batches[i - 1], theirs);
+        }
+    }
+    if (theirs.empty()) return;
+    std::vector<Run> ours;
+    add_runs(batch, ours);
+
+    const auto meet = [&](const Run& their_run, const Access& their_access, const Run& our_run, const Access& our_access) {
+        if (batch.clock.covers(point_of(their_run, their_access))) return false;
+        if (!our_access.resource.object->ownership.reported) report(check, their_run, their_access, our_run, our_access);
+        return true;
+    };
+    find_overlaps(sorted_writes(theirs), ours,
+                  [&](const Write& write, const Run& run, const Access& access) { return meet(*write.run, *write.access, run, access); });
+    find_overlaps(sorted_writes(ours), theirs,
+                  [&](const Write& write, const Run& run, const Access& access) { return meet(run, access, *write.run, *write.access); });
+}
+
+}  // namespace fencepost::rules

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "rules/check.h"
+
+// Timeline semaphores. Everything here needs the device lock, and a pinned semaphore.
+namespace fencepost::rules {
+
+void hold_timeline_signals(const Batch& batch);
+void release_timeline_signal(Check& check, Batch& batch, Semaphore& semaphore, const SemaphoreUse& signal);
+void withdraw_timeline_signals(const Batch& batch);
+void signal_timeline_from_host(Check& check, Semaphore& semaphore, uint64_t value);
+
+// The host has seen it at `value` or above.
+void observe_timeline(Check& check, Semaphore& semaphore, uint64_t value);
+
+}  // namespace fencepost::rules

@@ -1,0 +1,140 @@
+#include "rules/wording.h"
+
+#include <fmt/format.h>
+#include <vulkan/vk_enum_string_helper.h>
+
+#include "report/strings.h"
+
+namespace fencepost::rules {
+namespace {
+
+template <typename T>
+std::string describe_interval(std::string_view unit, const Interval<T>& interval) {
+    if (interval.size() == 1) return text(unit, " ", interval.begin);
+    if (interval.end == interval.kMost) return text(unit, "s from ", interval.begin);
+    return text(unit, "s ", interval.begin, " to ", interval.end - 1);
+}
+
+std::string describe_proof(const Check& check, const Ref<>& object, uint64_t value) {
+    return value != 0 ? text(describe(check, object), " to reach ", value) : describe(check, object);
+}
+
+}  // namespace
+
+NamedObject named_object(const Scope& scope, const Ref<>& object) {
+    const ObjectTypeFacts& facts = facts_of(object.object->type);
+    std::string name = scope.objects.name_of(object);
+    if (name.empty()) name = scope.instance_scope->objects.name_of(object);
+    return {facts.name, facts.vulkan_type, object.handle.value, std::move(name)};
+}
+
+std::string thread_name(ThreadId thread) { return Thread::name_of(thread).name; }
+
+Side side_of(const Check& check, const Origin& origin) {
+    Side side;
+    if (!origin) return side;
+    ThreadName thread = Thread::name_of(origin.thread);
+    side.command = name_of(origin.call.command());
+    side.thread = std::move(thread.name);
+    side.thread_id = thread.system_id;
+    side.return_addresses = {origin.call.address()};
+    if (origin.frame != Origin::kUnknownFrame) side.frame = origin.frame;
+    if (origin.command_buffer) side.command_buffer = short_name(check, origin.command_buffer);
+    if (origin.submit != 0) {
+        side.queue = lane_name(check, origin.at.lane);
+        side.submit = origin.submit;
+    }
+    for (const Label* label = origin.labels.get(); label != nullptr; label = label->outer.get()) {
+        side.labels.insert(side.labels.begin(), label->text);
+    }
+    return side;
+}
+
+std::string short_name(const Check& check, const Ref<>& object) {
+    std::string name = named_object(check.scope, object).name;
+    if (!name.empty()) return name;
+    if (object.object->type != Queue::kType) return fmt::format("{:#x}", object.handle.value);
+    const auto& queue = static_cast<const Queue&>(*object.object);
+    return text("family ", queue.family, " #", queue.index);
+}
+
+std::string describe(const Check& check, const Ref<>& object) {
+    const NamedObject named = named_object(check.scope, object);
+    const bool has_name = !named.name.empty() || object.object->type == Queue::kType;
+    const std::string name = short_name(check, object);
+    return has_name ? text(named.type, " \"", name, "\"") : text(named.type, " ", name);
+}
+
+std::string lane_name(const Check& check, uint32_t lane) {
+    Queue* queue = check.schedule().lane(lane).queue;
+    return queue != nullptr ? short_name(check, queue) : "presentation engine";
+}
+
+std::string describe_queue(const Check& check, Point point) {
+    if (check.schedule().lane(point.lane).queue == nullptr) return "the presentation engine";
+    return text("queue \"", lane_name(check, point.lane), "\"");
+}
+
+std::string describe_submit(const Check& check, const Origin& origin) {
+    switch (check.schedule().lane(origin.at.lane).kind) {
+        case LaneKind::Acquire:
+            return text("the acquire of frame ", origin.frame);
+        case LaneKind::Present:
+            return text("the present of frame ", origin.frame, " on ", describe_queue(check, origin.at));
+        default:
+            return text("submit ", origin.submit, " on ", describe_queue(check, origin.at));
+    }
+}
+
+std::string describe_stages(Stages stages) {
+    std::vector<std::string> names;
+    for (; stages != 0; stages &= stages - 1) {
+        const Stages stage = stages & -stages;
+        std::string_view name = string_VkPipelineStageFlagBits2(stage);
+        constexpr std::string_view kPrefix = "VK_PIPELINE_STAGE_2_";
+        const bool known = name.starts_with(kPrefix);
+        names.push_back(known ? std::string(name.substr(kPrefix.size(), name.rfind("_BIT") - kPrefix.size()))
+                              : fmt::format("{:#x}", stage));
+    }
+    return names.empty() ? "NONE" : join(names, "|");
+}
+
+std::string describe_region(const Resource& resource, const Region& region) {
+    if (resource.type == Buffer::kType) return describe_interval("byte", region.span);
+    return text(describe_interval("mip", region.mips), ", ", describe_interval("layer", region.span));
+}
+
+std::string why_pending(const Check& check, Point point) {
+    const Lane& lane = check.schedule().lane(point.lane);
+    const Batch* batch = check.schedule().find(point);
+    if (batch == nullptr) return {};
+    std::string why = text("The host has not seen ", describe_submit(check, batch->origin), " finish");
+    if (lane.kind > LaneKind::Sparse) return why + ".";
+    why += lane.last_finished != 0 ? text("; the last that it has seen there is submit ", lane.last_finished, ".")
+                                   : ", nor any other on that queue.";
+    const Proof& proof = check.device().last_proof;
+    if (proof.object) {
+        why += text(" It last waited for ", describe_proof(check, proof.object, proof.value), ", which went with submit ",
+                    proof.submit, ".");
+    }
+    return why;
+}
+
+std::string wait_that_proves(const Check& check, Point point) {
+    const Lane& lane = check.schedule().lane(point.lane);
+    for (const auto& batch : lane.batches) {
+        if (batch->end < point.tick) continue;
+        for (const Ref<Fence>& fence : batch->fences) {
+            const Fence* live = fence.pin();
+            if (live != nullptr && live->state.signal == batch->finish()) return text("Wait for ", describe(check, fence));
+        }
+        for (const SemaphoreUse& signal : batch->signals) {
+            if (signal.value != 0) return text("Wait for ", describe_proof(check, signal.semaphore, signal.value));
+        }
+    }
+    if (lane.kind == LaneKind::Acquire) return "Wait for the fence of the submit that waits on that acquire";
+    if (lane.kind == LaneKind::Present) return "Wait for a present fence, or for the queue to be idle,";
+    return "Give that submit a fence and wait for it";
+}
+
+}  // namespace fencepost::rules
