@@ -11,7 +11,8 @@ Call::Call(const void* dispatchable, Command command, void* return_address) noex
     : Call(*scope_of(dispatchable), dispatchable, command, reinterpret_cast<uintptr_t>(return_address)) {}
 
 Call::Call(Scope& scope, Handle dispatchable, Command command, uintptr_t site) noexcept
-    : check(scope, thread_in(scope), {command, scope.callers.include_a_layer() ? scope.callers.application_site(site) : site}),
+    : check(scope, thread_in(scope),
+            {command, scope.callers.include_a_layer() ? scope.callers.application_site(site) : site}),
       subject(dispatchable) {
     check.thread.enter(check.call);
     check.thread.last_seen = coarse_now();
@@ -26,7 +27,8 @@ void Call::reads(ObjectType type, Handle handle) {
 void Call::writes(ObjectType type, Handle handle) {
     Object* object = find(type, handle);
     // Surfaces and displays come from commands that the layer does not hook, so it meets them here.
-    if (object == nullptr && handle && is_instance_level(type)) object = scope_for(type).objects.find_or_add(type, handle);
+    if (object == nullptr && handle && is_instance_level(type))
+        object = scope_for(type).objects.find_or_add(type, handle);
     if (object == nullptr) return;
     if (type == CommandBuffer::kType) claims.write(*static_cast<CommandBuffer*>(object)->pool);
     if (type == Queue::kType && static_cast<Queue*>(object)->internally_synchronized) return claims.read(*object);
@@ -50,7 +52,8 @@ Object* Call::created(ObjectType type, Handle handle) {
 
 void Call::creates_with_cache(ObjectType type, Handle cache) {
     const auto* known = find<PipelineCache>(cache);
-    const bool exclusive = known != nullptr && (known->flags & VK_PIPELINE_CACHE_CREATE_EXTERNALLY_SYNCHRONIZED_BIT) != 0;
+    const bool exclusive =
+        known != nullptr && (known->flags & VK_PIPELINE_CACHE_CREATE_EXTERNALLY_SYNCHRONIZED_BIT) != 0;
     exclusive ? writes(type, cache) : reads(type, cache);
 }
 

@@ -62,7 +62,9 @@ class Call {
         if (object != nullptr) work(*object);
     }
 
-    Scope& scope_for(ObjectType type) const { return is_instance_level(type) ? *check.scope.instance_scope : check.scope; }
+    Scope& scope_for(ObjectType type) const {
+        return is_instance_level(type) ? *check.scope.instance_scope : check.scope;
+    }
 
   private:
     // First, so that it covers the other members too.
@@ -71,7 +73,7 @@ class Call {
   public:
     rules::Check check;
     rules::Claims claims{check};
-    Handle subject;  // the command's first parameter
+    Handle subject;       // the command's first parameter
     bool blocks = false;  // it has told the watchdog that it may
 
   private:
@@ -95,7 +97,9 @@ class Call {
     };
 
     Call(Scope& scope, Handle dispatchable, Command command, uintptr_t site) noexcept;
-    Object* find(ObjectType type, Handle handle) const { return handle ? scope_for(type).objects.find(type, handle) : nullptr; }
+    Object* find(ObjectType type, Handle handle) const {
+        return handle ? scope_for(type).objects.find(type, handle) : nullptr;
+    }
     void lose_device();
 };
 

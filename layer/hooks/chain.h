@@ -14,7 +14,8 @@ const T* find_chained(const void* next, int32_t type) {
         int32_t type;
         const void* next;
     };
-    while (next != nullptr && static_cast<const Header*>(next)->type != type) next = static_cast<const Header*>(next)->next;
+    while (next != nullptr && static_cast<const Header*>(next)->type != type)
+        next = static_cast<const Header*>(next)->next;
     return static_cast<const T*>(next);
 }
 

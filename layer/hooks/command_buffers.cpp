@@ -18,12 +18,14 @@ CommandBuffer* claimed_buffer(Call& call) {
 
 }  // namespace
 
-void after_vkCreateCommandPool(Call& call, VkResult result, const VkCommandPoolCreateInfo* info, const VkAllocationCallbacks*, VkCommandPool* handle) {
+void after_vkCreateCommandPool(Call& call, VkResult result, const VkCommandPoolCreateInfo* info,
+                               const VkAllocationCallbacks*, VkCommandPool* handle) {
     auto* pool = result == VK_SUCCESS ? call.find<CommandPool>(*handle) : nullptr;
     if (pool != nullptr) pool->family = info->queueFamilyIndex;
 }
 
-void after_vkAllocateCommandBuffers(Call& call, VkResult result, const VkCommandBufferAllocateInfo* info, VkCommandBuffer* handles) {
+void after_vkAllocateCommandBuffers(Call& call, VkResult result, const VkCommandBufferAllocateInfo* info,
+                                    VkCommandBuffer* handles) {
     auto* pool = call.find<CommandPool>(info->commandPool);
     for (uint32_t i = 0; result == VK_SUCCESS && i < info->commandBufferCount; ++i) {
         auto* buffer = call.find<CommandBuffer>(handles[i]);
@@ -95,7 +97,8 @@ void record_vkCmdExecuteCommands(Recorder& recorder, uint32_t count, const VkCom
     Recording& primary = recorder.log();
     for (VkCommandBuffer handle : array_of(handles, count)) {
         auto* buffer = recorder.reads<CommandBuffer>(handle);
-        Recording* secondary = buffer != nullptr && !buffer->damaged ? buffer->recording.load(std::memory_order_acquire) : nullptr;
+        Recording* secondary =
+            buffer != nullptr && !buffer->damaged ? buffer->recording.load(std::memory_order_acquire) : nullptr;
         const uint32_t version = secondary != nullptr ? secondary->sealed_version() : 0;
         if (version == 0) continue;
         rules::check_executed_secondary(check, primary, *secondary);

@@ -13,14 +13,16 @@ namespace {
 std::string_view text_of(const char* text) { return text != nullptr ? text : ""; }
 
 ObjectType type_of(VkObjectType vulkan_type) {
-    const auto* facts = std::ranges::find(kObjectTypes, kObjectTypes + kObjectTypeCount, vulkan_type, &ObjectTypeFacts::vulkan_type);
+    const auto* facts =
+        std::ranges::find(kObjectTypes, kObjectTypes + kObjectTypeCount, vulkan_type, &ObjectTypeFacts::vulkan_type);
     return facts != kObjectTypes + kObjectTypeCount ? static_cast<ObjectType>(facts - kObjectTypes) : ObjectType::None;
 }
 
 // The older extension numbers the core types alike.
 VkObjectType type_of(VkDebugReportObjectTypeEXT type) {
     if (type == VK_DEBUG_REPORT_OBJECT_TYPE_SWAPCHAIN_KHR_EXT) return VK_OBJECT_TYPE_SWAPCHAIN_KHR;
-    return type <= VK_DEBUG_REPORT_OBJECT_TYPE_COMMAND_POOL_EXT ? static_cast<VkObjectType>(type) : VK_OBJECT_TYPE_UNKNOWN;
+    return type <= VK_DEBUG_REPORT_OBJECT_TYPE_COMMAND_POOL_EXT ? static_cast<VkObjectType>(type)
+                                                                : VK_OBJECT_TYPE_UNKNOWN;
 }
 
 void begin_naming(Call& call, VkObjectType vulkan_type, Handle handle, const char* name) {
@@ -54,23 +56,37 @@ void end_frame_on(Call& call, const VkDebugUtilsLabelEXT& label) {
 void before_vkSetDebugUtilsObjectNameEXT(Call& call, const VkDebugUtilsObjectNameInfoEXT* info) {
     begin_naming(call, info->objectType, info->objectHandle, info->pObjectName != nullptr ? info->pObjectName : "");
 }
-void after_vkSetDebugUtilsObjectNameEXT(Call& call, VkResult, const VkDebugUtilsObjectNameInfoEXT*) { end_naming(call); }
+void after_vkSetDebugUtilsObjectNameEXT(Call& call, VkResult, const VkDebugUtilsObjectNameInfoEXT*) {
+    end_naming(call);
+}
 
-void before_vkSetDebugUtilsObjectTagEXT(Call& call, const VkDebugUtilsObjectTagInfoEXT* info) { begin_naming(call, info->objectType, info->objectHandle, nullptr); }
+void before_vkSetDebugUtilsObjectTagEXT(Call& call, const VkDebugUtilsObjectTagInfoEXT* info) {
+    begin_naming(call, info->objectType, info->objectHandle, nullptr);
+}
 void after_vkSetDebugUtilsObjectTagEXT(Call& call, VkResult, const VkDebugUtilsObjectTagInfoEXT*) { end_naming(call); }
 
 void before_vkDebugMarkerSetObjectNameEXT(Call& call, const VkDebugMarkerObjectNameInfoEXT* info) {
     begin_naming(call, type_of(info->objectType), info->object, info->pObjectName);
 }
-void after_vkDebugMarkerSetObjectNameEXT(Call& call, VkResult, const VkDebugMarkerObjectNameInfoEXT*) { end_naming(call); }
+void after_vkDebugMarkerSetObjectNameEXT(Call& call, VkResult, const VkDebugMarkerObjectNameInfoEXT*) {
+    end_naming(call);
+}
 
-void before_vkDebugMarkerSetObjectTagEXT(Call& call, const VkDebugMarkerObjectTagInfoEXT* info) { begin_naming(call, type_of(info->objectType), info->object, nullptr); }
-void after_vkDebugMarkerSetObjectTagEXT(Call& call, VkResult, const VkDebugMarkerObjectTagInfoEXT*) { end_naming(call); }
+void before_vkDebugMarkerSetObjectTagEXT(Call& call, const VkDebugMarkerObjectTagInfoEXT* info) {
+    begin_naming(call, type_of(info->objectType), info->object, nullptr);
+}
+void after_vkDebugMarkerSetObjectTagEXT(Call& call, VkResult, const VkDebugMarkerObjectTagInfoEXT*) {
+    end_naming(call);
+}
 
-void record_vkCmdBeginDebugUtilsLabelEXT(Recorder& recorder, const VkDebugUtilsLabelEXT* label) { begin_label(recorder, label->pLabelName); }
+void record_vkCmdBeginDebugUtilsLabelEXT(Recorder& recorder, const VkDebugUtilsLabelEXT* label) {
+    begin_label(recorder, label->pLabelName);
+}
 void record_vkCmdEndDebugUtilsLabelEXT(Recorder& recorder) { recorder.add_indexed(OpKind::EndLabel); }
 
-void record_vkCmdDebugMarkerBeginEXT(Recorder& recorder, const VkDebugMarkerMarkerInfoEXT* marker) { begin_label(recorder, marker->pMarkerName); }
+void record_vkCmdDebugMarkerBeginEXT(Recorder& recorder, const VkDebugMarkerMarkerInfoEXT* marker) {
+    begin_label(recorder, marker->pMarkerName);
+}
 void record_vkCmdDebugMarkerEndEXT(Recorder& recorder) { recorder.add_indexed(OpKind::EndLabel); }
 
 void before_vkQueueBeginDebugUtilsLabelEXT(Call& call, const VkDebugUtilsLabelEXT* label) {
@@ -88,10 +104,12 @@ void before_vkQueueEndDebugUtilsLabelEXT(Call& call) {
     });
 }
 
-void before_vkQueueInsertDebugUtilsLabelEXT(Call& call, const VkDebugUtilsLabelEXT* label) { end_frame_on(call, *label); }
+void before_vkQueueInsertDebugUtilsLabelEXT(Call& call, const VkDebugUtilsLabelEXT* label) {
+    end_frame_on(call, *label);
+}
 
-void after_vkCreateDebugUtilsMessengerEXT(Call& call, VkResult result, const VkDebugUtilsMessengerCreateInfoEXT* info, const VkAllocationCallbacks*,
-                                          VkDebugUtilsMessengerEXT* handle) {
+void after_vkCreateDebugUtilsMessengerEXT(Call& call, VkResult result, const VkDebugUtilsMessengerCreateInfoEXT* info,
+                                          const VkAllocationCallbacks*, VkDebugUtilsMessengerEXT* handle) {
     if (result == VK_SUCCESS) report::add_messenger(call.check.scope.instance, *handle, *info);
 }
 

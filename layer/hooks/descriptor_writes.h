@@ -7,7 +7,10 @@ namespace fencepost::hooks {
 // A run of descriptors, from a VkWriteDescriptorSet or from an entry of an update template.
 struct DescriptorWrite {
     explicit DescriptorWrite(const VkWriteDescriptorSet& write)
-        : binding(write.dstBinding), element(write.dstArrayElement), count(write.descriptorCount), type(write.descriptorType) {
+        : binding(write.dstBinding),
+          element(write.dstArrayElement),
+          count(write.descriptorCount),
+          type(write.descriptorType) {
         const ObjectType held = resource_type_of(type);
         if (held == ObjectType::Buffer) {
             point_at(write.pBufferInfo);
@@ -19,8 +22,12 @@ struct DescriptorWrite {
     }
 
     DescriptorWrite(const VkDescriptorUpdateTemplateEntry& entry, const void* data)
-        : binding(entry.dstBinding), element(entry.dstArrayElement), count(entry.descriptorCount), type(entry.descriptorType),
-          first_(static_cast<const std::byte*>(data) + entry.offset), stride_(entry.stride) {}
+        : binding(entry.dstBinding),
+          element(entry.dstArrayElement),
+          count(entry.descriptorCount),
+          type(entry.descriptorType),
+          first_(static_cast<const std::byte*>(data) + entry.offset),
+          stride_(entry.stride) {}
 
     Descriptor descriptor(uint32_t index) const {
         if (first_ == nullptr) return {};
@@ -33,7 +40,8 @@ struct DescriptorWrite {
                 return {Handle(at<VkBufferView>(index))};
             case ObjectType::ImageView: {
                 const auto info = at<VkDescriptorImageInfo>(index);
-                return {Handle(info.imageView), type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? Handle(info.sampler) : Handle()};
+                return {Handle(info.imageView),
+                        type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? Handle(info.sampler) : Handle()};
             }
             default:
                 return {{}, type == VK_DESCRIPTOR_TYPE_SAMPLER ? Handle(at<VkSampler>(index)) : Handle()};

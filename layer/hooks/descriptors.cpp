@@ -19,7 +19,10 @@ class Cursor {
 
     const Binding* binding() const { return binding_; }
     uint32_t element() const { return element_; }
-    Descriptor* kept() const { return binding_ != nullptr && binding_->kept() ? &set_->descriptors[binding_->first_descriptor + element_] : nullptr; }
+    Descriptor* kept() const {
+        return binding_ != nullptr && binding_->kept() ? &set_->descriptors[binding_->first_descriptor + element_]
+                                                       : nullptr;
+    }
 
     void next() {
         ++element_;
@@ -48,7 +51,8 @@ void mark_written_unseen(Call& call, VkDescriptorType type, Handle handle) {
 
 // `next_descriptor` gives each new descriptor in turn.
 template <typename Source>
-void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_element, uint32_t count, VkDescriptorType type, Source next_descriptor) {
+void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_element, uint32_t count,
+            VkDescriptorType type, Source next_descriptor) {
     auto* set = call.find<DescriptorSet>(handle);
     Cursor cursor(set, first_binding, first_element);
     // An inline block's count is of bytes, which hold no handles.
@@ -89,19 +93,22 @@ void copy(Call& call, const VkCopyDescriptorSet& run) {
     if (from.binding() == nullptr) return;
     // Other threads may be updating other descriptors of such a source, which a read of the set allows.
     call.claims.read(*source);
-    update(call, run.dstSet, run.dstBinding, run.dstArrayElement, run.descriptorCount, from.binding()->type, [&](uint32_t) {
-        const Descriptor* kept = from.kept();
-        from.next();
-        return kept != nullptr ? *kept : Descriptor{};
-    });
+    update(call, run.dstSet, run.dstBinding, run.dstArrayElement, run.descriptorCount, from.binding()->type,
+           [&](uint32_t) {
+               const Descriptor* kept = from.kept();
+               from.next();
+               return kept != nullptr ? *kept : Descriptor{};
+           });
 }
 
 }  // namespace
 
-void after_vkCreateDescriptorSetLayout(Call& call, VkResult result, const VkDescriptorSetLayoutCreateInfo* info, const VkAllocationCallbacks*, VkDescriptorSetLayout* handle) {
+void after_vkCreateDescriptorSetLayout(Call& call, VkResult result, const VkDescriptorSetLayoutCreateInfo* info,
+                                       const VkAllocationCallbacks*, VkDescriptorSetLayout* handle) {
     auto* layout = result == VK_SUCCESS ? call.find<SetLayout>(*handle) : nullptr;
     if (layout == nullptr) return;
-    const auto* flags = find_chained<VkDescriptorSetLayoutBindingFlagsCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
+    const auto* flags = find_chained<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
+        info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
     std::vector<Binding> bindings;
     for (uint32_t i = 0; i < info->bindingCount; ++i) {
         const VkDescriptorSetLayoutBinding& binding = info->pBindings[i];
@@ -110,7 +117,8 @@ void after_vkCreateDescriptorSetLayout(Call& call, VkResult result, const VkDesc
             .number = binding.binding,
             .type = binding.descriptorType,
             .count = binding.descriptorCount,
-            .updatable_in_use = (its_flags & (VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT)) != 0,
+            .updatable_in_use = (its_flags & (VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT |
+                                              VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT)) != 0,
             .partially_bound = (its_flags & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT) != 0,
             .immutable_samplers = binding.pImmutableSamplers != nullptr,
         });
@@ -118,12 +126,14 @@ void after_vkCreateDescriptorSetLayout(Call& call, VkResult result, const VkDesc
     layout->bindings = std::make_shared<const Bindings>(std::move(bindings));
 }
 
-void after_vkCreateDescriptorPool(Call& call, VkResult result, const VkDescriptorPoolCreateInfo* info, const VkAllocationCallbacks*, VkDescriptorPool* handle) {
+void after_vkCreateDescriptorPool(Call& call, VkResult result, const VkDescriptorPoolCreateInfo* info,
+                                  const VkAllocationCallbacks*, VkDescriptorPool* handle) {
     auto* pool = result == VK_SUCCESS ? call.find<DescriptorPool>(*handle) : nullptr;
     if (pool != nullptr) pool->host_only = (info->flags & VK_DESCRIPTOR_POOL_CREATE_HOST_ONLY_BIT_EXT) != 0;
 }
 
-void after_vkAllocateDescriptorSets(Call& call, VkResult result, const VkDescriptorSetAllocateInfo* info, VkDescriptorSet* handles) {
+void after_vkAllocateDescriptorSets(Call& call, VkResult result, const VkDescriptorSetAllocateInfo* info,
+                                    VkDescriptorSet* handles) {
     auto* pool = call.find<DescriptorPool>(info->descriptorPool);
     for (uint32_t i = 0; result == VK_SUCCESS && i < info->descriptorSetCount; ++i) {
         auto* set = call.find<DescriptorSet>(handles[i]);
@@ -143,25 +153,33 @@ void before_vkResetDescriptorPool(Call& call, VkDescriptorPool handle, VkDescrip
     if (auto* pool = call.find<DescriptorPool>(handle)) rules::destroy_children(call.check, call.claims, *pool);
 }
 
-void before_vkUpdateDescriptorSets(Call& call, uint32_t write_count, const VkWriteDescriptorSet* writes, uint32_t copy_count, const VkCopyDescriptorSet* copies) {
-    for (const VkWriteDescriptorSet& each : array_of(writes, write_count)) write(call, each.dstSet, DescriptorWrite(each));
+void before_vkUpdateDescriptorSets(Call& call, uint32_t write_count, const VkWriteDescriptorSet* writes,
+                                   uint32_t copy_count, const VkCopyDescriptorSet* copies) {
+    for (const VkWriteDescriptorSet& each : array_of(writes, write_count))
+        write(call, each.dstSet, DescriptorWrite(each));
     for (const VkCopyDescriptorSet& each : array_of(copies, copy_count)) copy(call, each);
 }
 
-void after_vkCreateDescriptorUpdateTemplate(Call& call, VkResult result, const VkDescriptorUpdateTemplateCreateInfo* info, const VkAllocationCallbacks*,
-                                            VkDescriptorUpdateTemplate* handle) {
+void after_vkCreateDescriptorUpdateTemplate(Call& call, VkResult result,
+                                            const VkDescriptorUpdateTemplateCreateInfo* info,
+                                            const VkAllocationCallbacks*, VkDescriptorUpdateTemplate* handle) {
     auto* update = result == VK_SUCCESS ? call.find<UpdateTemplate>(*handle) : nullptr;
     if (update == nullptr) return;
-    update->entries.assign(info->pDescriptorUpdateEntries, info->pDescriptorUpdateEntries + info->descriptorUpdateEntryCount);
-    if (info->templateType != VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_DESCRIPTOR_SET) update->bind_point = bind_point_of(info->pipelineBindPoint);
+    update->entries.assign(info->pDescriptorUpdateEntries,
+                           info->pDescriptorUpdateEntries + info->descriptorUpdateEntryCount);
+    if (info->templateType != VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_DESCRIPTOR_SET)
+        update->bind_point = bind_point_of(info->pipelineBindPoint);
 }
 
-void before_vkUpdateDescriptorSetWithTemplate(Call& call, VkDescriptorSet set, VkDescriptorUpdateTemplate handle, const void* data) {
+void before_vkUpdateDescriptorSetWithTemplate(Call& call, VkDescriptorSet set, VkDescriptorUpdateTemplate handle,
+                                              const void* data) {
     const auto* update = call.find<UpdateTemplate>(handle);
     if (update == nullptr) return stand_down_memory_rules(call.check, "two live update templates with one handle");
     for (const auto& entry : update->entries) write(call, set, DescriptorWrite(entry, data));
 }
 
-void before_vkGetDescriptorEXT(Call& call, const VkDescriptorGetInfoEXT*, size_t, void*) { stand_down_memory_rules(call.check, "descriptor buffers"); }
+void before_vkGetDescriptorEXT(Call& call, const VkDescriptorGetInfoEXT*, size_t, void*) {
+    stand_down_memory_rules(call.check, "descriptor buffers");
+}
 
 }  // namespace fencepost::hooks

@@ -23,7 +23,8 @@ void share(Call& call, Semaphore& semaphore) {
 void after_vkGetSemaphoreFdKHR(Call& call, VkResult result, const VkSemaphoreGetFdInfoKHR* info, int*) {
     if (result != VK_SUCCESS) return;
     call.with_locked<Semaphore>(info->semaphore, [&](Semaphore& semaphore) {
-        if (info->handleType == VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT) return rules::export_binary_signal(call.check, semaphore);
+        if (info->handleType == VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT)
+            return rules::export_binary_signal(call.check, semaphore);
         share(call, semaphore);
     });
 }
@@ -69,11 +70,13 @@ void after_vkImportFenceFdKHR(Call& call, VkResult result, const VkImportFenceFd
 }
 
 // The display signals these fences, which therefore have no submit.
-void after_vkRegisterDeviceEventEXT(Call& call, VkResult result, const VkDeviceEventInfoEXT*, const VkAllocationCallbacks*, VkFence* handle) {
+void after_vkRegisterDeviceEventEXT(Call& call, VkResult result, const VkDeviceEventInfoEXT*,
+                                    const VkAllocationCallbacks*, VkFence* handle) {
     if (result == VK_SUCCESS) call.with_locked<Fence>(*handle, [](Fence& fence) { fence.state.shared = true; });
 }
 
-void after_vkRegisterDisplayEventEXT(Call& call, VkResult result, VkDisplayKHR, const VkDisplayEventInfoEXT*, const VkAllocationCallbacks* allocator, VkFence* handle) {
+void after_vkRegisterDisplayEventEXT(Call& call, VkResult result, VkDisplayKHR, const VkDisplayEventInfoEXT*,
+                                     const VkAllocationCallbacks* allocator, VkFence* handle) {
     after_vkRegisterDeviceEventEXT(call, result, nullptr, allocator, handle);
 }
 

@@ -23,7 +23,8 @@ void judge_awaited_work(Call& call, ForEachPoint for_each_point) {
 }
 
 Awaited awaited_timelines(const VkSemaphoreWaitInfo& info) {
-    return {WaitKind::Timelines, info.semaphoreCount, info.pSemaphores, info.pValues, (info.flags & VK_SEMAPHORE_WAIT_ANY_BIT) != 0};
+    return {WaitKind::Timelines, info.semaphoreCount, info.pSemaphores, info.pValues,
+            (info.flags & VK_SEMAPHORE_WAIT_ANY_BIT) != 0};
 }
 
 // Returns whether the value is news.
@@ -59,29 +60,35 @@ void begin_idle_wait(Call& call, const Handle& queue) {
 
 // Which of the queries the results show to be available.
 template <typename Visit>
-void for_each_available(const QueryPool& pool, uint32_t count, const void* data, VkDeviceSize stride, VkQueryResultFlags flags, VkResult result, Visit visit) {
+void for_each_available(const QueryPool& pool, uint32_t count, const void* data, VkDeviceSize stride,
+                        VkQueryResultFlags flags, VkResult result, Visit visit) {
     const bool says_which = (flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != 0 && pool.values_per_query != 0;
     // Partial results come with VK_SUCCESS on some drivers, which is taken as availability.
     if (result != VK_SUCCESS && !(result == VK_NOT_READY && says_which)) return;
     const size_t width = (flags & VK_QUERY_RESULT_64_BIT) != 0 ? 8 : 4;
     for (uint32_t i = 0; i < count; ++i) {
         uint64_t available = says_which ? 0 : 1;
-        if (says_which) std::memcpy(&available, static_cast<const std::byte*>(data) + i * stride + pool.values_per_query * width, width);
+        if (says_which)
+            std::memcpy(&available, static_cast<const std::byte*>(data) + i * stride + pool.values_per_query * width,
+                        width);
         if (available != 0) visit(i);
     }
 }
 
 }  // namespace
 
-void after_vkCreateFence(Call& call, VkResult result, const VkFenceCreateInfo* info, const VkAllocationCallbacks*, VkFence* handle) {
+void after_vkCreateFence(Call& call, VkResult result, const VkFenceCreateInfo* info, const VkAllocationCallbacks*,
+                         VkFence* handle) {
     auto* fence = result == VK_SUCCESS ? call.find<Fence>(*handle) : nullptr;
     if (fence == nullptr) return;
-    fence->state.phase = (info->flags & VK_FENCE_CREATE_SIGNALED_BIT) != 0 ? Fence::Phase::CreatedSignaled : Fence::Phase::Unsignaled;
+    fence->state.phase =
+        (info->flags & VK_FENCE_CREATE_SIGNALED_BIT) != 0 ? Fence::Phase::CreatedSignaled : Fence::Phase::Unsignaled;
     fence->state.origin = call.check.here();
 }
 
 void before_vkResetFences(Call& call, uint32_t count, const VkFence* handles) {
-    for (VkFence handle : array_of(handles, count)) call.with_locked<Fence>(handle, [&](Fence& fence) { rules::reset_fence(call.check, fence); });
+    for (VkFence handle : array_of(handles, count))
+        call.with_locked<Fence>(handle, [&](Fence& fence) { rules::reset_fence(call.check, fence); });
 }
 
 void before_vkWaitForFences(Call& call, uint32_t count, const VkFence* handles, VkBool32 all, uint64_t timeout) {
@@ -93,12 +100,14 @@ void before_vkWaitForFences(Call& call, uint32_t count, const VkFence* handles, 
     });
 }
 
-void after_vkWaitForFences(Call& call, VkResult result, uint32_t count, const VkFence* handles, VkBool32 all, uint64_t) {
+void after_vkWaitForFences(Call& call, VkResult result, uint32_t count, const VkFence* handles, VkBool32 all,
+                           uint64_t) {
     end_wait(call, {WaitKind::Fences, count, handles, nullptr, all == VK_FALSE}, result);
     if (result != VK_SUCCESS) return;
     const auto is_signaled = [&](VkFence handle) {
         const tsan::InDriver in_driver;
-        return next_of<PFN_vkGetFenceStatus>(call.device(), Command::vkGetFenceStatus)(call.device().handle, handle) == VK_SUCCESS;
+        return next_of<PFN_vkGetFenceStatus>(call.device(), Command::vkGetFenceStatus)(call.device().handle, handle) ==
+               VK_SUCCESS;
     };
     for (VkFence handle : array_of(handles, count)) {
         if (all != VK_FALSE || count == 1 || is_signaled(handle)) observe_fence(call, handle);
@@ -110,10 +119,12 @@ void after_vkGetFenceStatus(Call& call, VkResult result, VkFence handle) {
     if (result == VK_SUCCESS) observe_fence(call, handle);
 }
 
-void after_vkCreateSemaphore(Call& call, VkResult result, const VkSemaphoreCreateInfo* info, const VkAllocationCallbacks*, VkSemaphore* handle) {
+void after_vkCreateSemaphore(Call& call, VkResult result, const VkSemaphoreCreateInfo* info,
+                             const VkAllocationCallbacks*, VkSemaphore* handle) {
     auto* semaphore = result == VK_SUCCESS ? call.find<Semaphore>(*handle) : nullptr;
     if (semaphore == nullptr) return;
-    const auto* type = find_chained<VkSemaphoreTypeCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+    const auto* type =
+        find_chained<VkSemaphoreTypeCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
     semaphore->is_timeline = type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
     if (!semaphore->is_timeline) return;
     semaphore->seen_value = semaphore->timeline.reached = type->initialValue;
@@ -135,7 +146,9 @@ void before_vkWaitSemaphores(Call& call, const VkSemaphoreWaitInfo* info, uint64
         for (uint32_t i = 0; i < awaited.count && (!awaited.any || awaited.count == 1); ++i) {
             const auto* semaphore = call.device().objects.pin<Semaphore>(info->pSemaphores[i]);
             const bool is_ahead = semaphore != nullptr && info->pValues[i] > semaphore->timeline.reached;
-            if (const TimelineSignal* signal = is_ahead ? semaphore->timeline.first_at_least(info->pValues[i]) : nullptr) judge(signal->at);
+            if (const TimelineSignal* signal =
+                    is_ahead ? semaphore->timeline.first_at_least(info->pValues[i]) : nullptr)
+                judge(signal->at);
         }
     });
 }
@@ -146,14 +159,17 @@ void after_vkWaitSemaphores(Call& call, VkResult result, const VkSemaphoreWaitIn
     if (result != VK_SUCCESS) return;
     const auto is_reached = [&](uint32_t i) {
         const bool is_extension = call.check.call.command() == Command::vkWaitSemaphoresKHR;
-        const Command query = is_extension ? Command::vkGetSemaphoreCounterValueKHR : Command::vkGetSemaphoreCounterValue;
+        const Command query =
+            is_extension ? Command::vkGetSemaphoreCounterValueKHR : Command::vkGetSemaphoreCounterValue;
         uint64_t value = 0;
         const tsan::InDriver in_driver;
-        next_of<PFN_vkGetSemaphoreCounterValue>(call.device(), query)(call.device().handle, info->pSemaphores[i], &value);
+        next_of<PFN_vkGetSemaphoreCounterValue>(call.device(), query)(call.device().handle, info->pSemaphores[i],
+                                                                      &value);
         return value >= info->pValues[i];
     };
     for (uint32_t i = 0; i < awaited.count; ++i) {
-        if (!awaited.any || awaited.count == 1 || is_reached(i)) observe_value(call, info->pSemaphores[i], info->pValues[i]);
+        if (!awaited.any || awaited.count == 1 || is_reached(i))
+            observe_value(call, info->pSemaphores[i], info->pValues[i]);
     }
 }
 
@@ -164,11 +180,13 @@ void after_vkGetSemaphoreCounterValue(Call& call, VkResult result, VkSemaphore h
     end_wait(call, {WaitKind::Counter, 1, &handle}, is_news ? VK_SUCCESS : VK_NOT_READY);
 }
 
-void after_vkCreateEvent(Call& call, VkResult result, const VkEventCreateInfo* info, const VkAllocationCallbacks*, VkEvent* handle) {
+void after_vkCreateEvent(Call& call, VkResult result, const VkEventCreateInfo* info, const VkAllocationCallbacks*,
+                         VkEvent* handle) {
     auto* event = result == VK_SUCCESS ? call.find<Event>(*handle) : nullptr;
     if (event == nullptr) return;
     event->device_only = (info->flags & VK_EVENT_CREATE_DEVICE_ONLY_BIT) != 0;
-    event->shared = has_chained(info->pNext, newer::kImportMetalSharedEvent) || has_chained(info->pNext, newer::kExportMetalObjectCreateInfo);
+    event->shared = has_chained(info->pNext, newer::kImportMetalSharedEvent) ||
+                    has_chained(info->pNext, newer::kExportMetalObjectCreateInfo);
     event->state.cause = call.check.here();
 }
 
@@ -183,14 +201,16 @@ void before_vkGetEventStatus(Call& call, VkEvent handle) {
 void after_vkGetEventStatus(Call& call, VkResult result, VkEvent handle) {
     end_wait(call, {WaitKind::Event, 1, &handle}, result == VK_EVENT_RESET ? VK_NOT_READY : result);
     if (result != VK_EVENT_SET && result != VK_EVENT_RESET) return;
-    call.with_locked<Event>(handle, [&](Event& event) { rules::observe_event(call.check, event, result == VK_EVENT_SET); });
+    call.with_locked<Event>(handle,
+                            [&](Event& event) { rules::observe_event(call.check, event, result == VK_EVENT_SET); });
 }
 
 void before_vkQueueWaitIdle(Call& call) { begin_idle_wait(call, call.subject); }
 
 void after_vkQueueWaitIdle(Call& call, VkResult result) {
     end_wait(call, {WaitKind::Idle, 1, &call.subject}, result);
-    if (result == VK_SUCCESS) call.with_locked<Queue>(call.subject, [&](Queue& queue) { rules::observe_idle(call.check, queue); });
+    if (result == VK_SUCCESS)
+        call.with_locked<Queue>(call.subject, [&](Queue& queue) { rules::observe_idle(call.check, queue); });
 }
 
 void before_vkDeviceWaitIdle(Call& call) {
@@ -206,21 +226,26 @@ void after_vkDeviceWaitIdle(Call& call, VkResult result) {
     for (Queue* queue : call.device().queues) rules::observe_idle(call.check, *queue);
 }
 
-void after_vkCreateQueryPool(Call& call, VkResult result, const VkQueryPoolCreateInfo* info, const VkAllocationCallbacks*, VkQueryPool* handle) {
+void after_vkCreateQueryPool(Call& call, VkResult result, const VkQueryPoolCreateInfo* info,
+                             const VkAllocationCallbacks*, VkQueryPool* handle) {
     auto* pool = result == VK_SUCCESS ? call.find<QueryPool>(*handle) : nullptr;
     if (pool == nullptr) return;
     pool->count = info->queryCount;
     const bool has_one_value = info->queryType == VK_QUERY_TYPE_OCCLUSION || info->queryType == VK_QUERY_TYPE_TIMESTAMP;
-    pool->values_per_query = has_one_value ? 1 : info->queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS ? std::popcount(info->pipelineStatistics) : 0;
+    pool->values_per_query = has_one_value ? 1
+                             : info->queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS
+                                 ? std::popcount(info->pipelineStatistics)
+                                 : 0;
 }
 
-void before_vkGetQueryPoolResults(Call& call, VkQueryPool handle, uint32_t first, uint32_t count, size_t, void*, VkDeviceSize, VkQueryResultFlags flags) {
+void before_vkGetQueryPoolResults(Call& call, VkQueryPool handle, uint32_t first, uint32_t count, size_t, void*,
+                                  VkDeviceSize, VkQueryResultFlags flags) {
     const uint64_t last = first + count - 1;
     if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) begin_wait(call, {WaitKind::Queries, 1, &handle, &last}, UINT64_MAX);
 }
 
-void after_vkGetQueryPoolResults(Call& call, VkResult result, VkQueryPool handle, uint32_t first, uint32_t count, size_t, void* data, VkDeviceSize stride,
-                                 VkQueryResultFlags flags) {
+void after_vkGetQueryPoolResults(Call& call, VkResult result, VkQueryPool handle, uint32_t first, uint32_t count,
+                                 size_t, void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
     const uint64_t last = first + count - 1;
     if (call.blocks) end_wait(call, {WaitKind::Queries, 1, &handle, &last}, VK_SUCCESS);
     call.with_locked<QueryPool>(handle, [&](QueryPool& pool) {

@@ -19,7 +19,8 @@ constexpr const char* kLayerName = "VK_LAYER_FENCEPOST_sync";
 
 const KnownCommand* find_command(std::string_view name) {
     const auto commands = known_commands();
-    const auto found = std::ranges::lower_bound(commands, name, {}, [](const KnownCommand& each) { return std::string_view(each.name); });
+    const auto found = std::ranges::lower_bound(commands, name, {},
+                                                [](const KnownCommand& each) { return std::string_view(each.name); });
     return found != commands.end() && found->name == name ? &*found : nullptr;
 }
 
@@ -39,12 +40,14 @@ void set_next(Scope& scope, Command command, Function function) {
 }
 
 bool is_tool_query(Command command) {
-    return command == Command::vkGetPhysicalDeviceToolProperties || command == Command::vkGetPhysicalDeviceToolPropertiesEXT;
+    return command == Command::vkGetPhysicalDeviceToolProperties ||
+           command == Command::vkGetPhysicalDeviceToolPropertiesEXT;
 }
 
 // The hook for a command that the next layer has, or else whatever that layer gave.
 PFN_vkVoidFunction hook_over(const KnownCommand* known, PFN_vkVoidFunction next) {
-    const bool hooked = known != nullptr && known->hook != nullptr && (next != nullptr || is_tool_query(known->command));
+    const bool hooked =
+        known != nullptr && known->hook != nullptr && (next != nullptr || is_tool_query(known->command));
     return hooked ? known->hook : next;
 }
 
@@ -56,19 +59,22 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_physical_device_proc_addr(VkInstanc
 
 void describe_device(Device& device, const VkDeviceCreateInfo& info) {
     const auto queues = array_of(info.pQueueCreateInfos, info.queueCreateInfoCount);
-    device.has_several_families = std::ranges::any_of(queues, [&](const auto& each) { return each.queueFamilyIndex != queues.front().queueFamilyIndex; });
+    device.has_several_families = std::ranges::any_of(
+        queues, [&](const auto& each) { return each.queueFamilyIndex != queues.front().queueFamilyIndex; });
     const auto* features = find_chained<newer::Maintenance9Features>(info.pNext);
     device.has_maintenance9 = features != nullptr && features->maintenance9 == VK_TRUE;
 }
 
 }  // namespace
 
-VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateInstance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator, VkInstance* instance) {
+VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateInstance(const VkInstanceCreateInfo* info,
+                                                        const VkAllocationCallbacks* allocator, VkInstance* instance) {
     const auto* link = take_link<VkLayerInstanceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
     if (link == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
     const PFN_vkGetInstanceProcAddr lookup = link->pfnNextGetInstanceProcAddr;
     const auto physical_device_lookup = link->pfnNextGetPhysicalDeviceProcAddr;
-    const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(lookup(VK_NULL_HANDLE, "vkCreateInstance"))(info, allocator, instance);
+    const VkResult result =
+        reinterpret_cast<PFN_vkCreateInstance>(lookup(VK_NULL_HANDLE, "vkCreateInstance"))(info, allocator, instance);
     if (result != VK_SUCCESS) return result;
     const tsan::InLayer in_layer;
     try {
@@ -78,12 +84,15 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateInstance(const VkInstanceCreateIn
         scope->instance = *instance;
         scope->next_physical_device_lookup = physical_device_lookup;
         for (const KnownCommand& each : known_commands()) {
-            if (each.hook != nullptr && !each.device_level) set_next(*scope, each.command, lookup(*instance, each.name));
+            if (each.hook != nullptr && !each.device_level)
+                set_next(*scope, each.command, lookup(*instance, each.name));
         }
         set_next(*scope, Command::vkGetInstanceProcAddr, lookup);
-        add_instance(std::move(scope), settings, info->pApplicationInfo != nullptr ? info->pApplicationInfo->pApplicationName : nullptr);
+        add_instance(std::move(scope), settings,
+                     info->pApplicationInfo != nullptr ? info->pApplicationInfo->pApplicationName : nullptr);
         constexpr VkStructureType kMessenger = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT;
-        for (const void* chain = info->pNext; const auto* messenger = find_chained<VkDebugUtilsMessengerCreateInfoEXT>(chain, kMessenger);) {
+        for (const void* chain = info->pNext;
+             const auto* messenger = find_chained<VkDebugUtilsMessengerCreateInfoEXT>(chain, kMessenger);) {
             report::add_messenger(*instance, VK_NULL_HANDLE, *messenger);
             chain = messenger->pNext;
         }
@@ -112,13 +121,15 @@ VKAPI_ATTR void VKAPI_CALL replace_vkDestroyInstance(VkInstance instance, const 
     destroy(instance, allocator);
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info, const VkAllocationCallbacks* allocator, VkDevice* handle) {
+VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info,
+                                                      const VkAllocationCallbacks* allocator, VkDevice* handle) {
     const auto* link = take_link<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
     Scope* instance = scope_of(gpu);
     if (link == nullptr || instance == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
     const PFN_vkGetInstanceProcAddr instance_lookup = link->pfnNextGetInstanceProcAddr;
     const PFN_vkGetDeviceProcAddr lookup = link->pfnNextGetDeviceProcAddr;
-    const VkResult result = reinterpret_cast<PFN_vkCreateDevice>(instance_lookup(instance->instance, "vkCreateDevice"))(gpu, info, allocator, handle);
+    const VkResult result = reinterpret_cast<PFN_vkCreateDevice>(instance_lookup(instance->instance, "vkCreateDevice"))(
+        gpu, info, allocator, handle);
     if (result != VK_SUCCESS) return result;
     const tsan::InLayer in_layer;
     try {
@@ -157,7 +168,8 @@ VKAPI_ATTR void VKAPI_CALL replace_vkDestroyDevice(VkDevice handle, const VkAllo
     PFN_vkDestroyDevice destroy = nullptr;
     {
         const tsan::InLayer in_layer;
-        destroy = next_of<PFN_vkDestroyDevice>(*remove_device(static_cast<Device&>(*scope_of(handle))), Command::vkDestroyDevice);
+        destroy = next_of<PFN_vkDestroyDevice>(*remove_device(static_cast<Device&>(*scope_of(handle))),
+                                               Command::vkDestroyDevice);
     }
     destroy(handle, allocator);
 }
@@ -168,7 +180,8 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL replace_vkGetDeviceProcAddr(VkDevice ha
     const KnownCommand* known = find_command(name);
     const bool is_ours = known != nullptr && known->hook != nullptr && known->device_level;
     if (is_ours) return next_of<PFN_vkVoidFunction>(*device, known->command) != nullptr ? known->hook : nullptr;
-    const PFN_vkVoidFunction next = next_of<PFN_vkGetDeviceProcAddr>(*device, Command::vkGetDeviceProcAddr)(handle, name);
+    const PFN_vkVoidFunction next =
+        next_of<PFN_vkGetDeviceProcAddr>(*device, Command::vkGetDeviceProcAddr)(handle, name);
     if (known == nullptr && next != nullptr) meet_unknown_command(static_cast<Device&>(*device), name);
     return next;
 }
@@ -177,17 +190,20 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL replace_vkGetInstanceProcAddr(VkInstanc
     const KnownCommand* known = find_command(name);
     const Command command = known != nullptr ? known->command : Command::None;
     if (command == Command::vkCreateInstance || command == Command::vkGetInstanceProcAddr) return known->hook;
-    if (std::string_view(name) == "vk_layerGetPhysicalDeviceProcAddr") return reinterpret_cast<PFN_vkVoidFunction>(get_physical_device_proc_addr);
+    if (std::string_view(name) == "vk_layerGetPhysicalDeviceProcAddr")
+        return reinterpret_cast<PFN_vkVoidFunction>(get_physical_device_proc_addr);
     if (command == Command::vkCreateDevice) return known->hook;
     const Scope* scope = instance != VK_NULL_HANDLE ? scope_of(instance) : nullptr;
     if (scope == nullptr) return nullptr;
     return hook_over(known, next_of<PFN_vkGetInstanceProcAddr>(*scope, Command::vkGetInstanceProcAddr)(instance, name));
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL replace_vkGetPhysicalDeviceToolProperties(VkPhysicalDevice gpu, uint32_t* count, VkPhysicalDeviceToolProperties* tools) {
+VKAPI_ATTR VkResult VKAPI_CALL replace_vkGetPhysicalDeviceToolProperties(VkPhysicalDevice gpu, uint32_t* count,
+                                                                         VkPhysicalDeviceToolProperties* tools) {
     const Scope& instance = *scope_of(gpu);
     auto next = next_of<PFN_vkGetPhysicalDeviceToolProperties>(instance, Command::vkGetPhysicalDeviceToolPropertiesEXT);
-    if (next == nullptr) next = next_of<PFN_vkGetPhysicalDeviceToolProperties>(instance, Command::vkGetPhysicalDeviceToolProperties);
+    if (next == nullptr)
+        next = next_of<PFN_vkGetPhysicalDeviceToolProperties>(instance, Command::vkGetPhysicalDeviceToolProperties);
     if (tools != nullptr && *count == 0) return VK_INCOMPLETE;
     uint32_t others = tools != nullptr && next != nullptr ? *count - 1 : 0;
     const VkResult result = next != nullptr ? next(gpu, &others, tools != nullptr ? tools + 1 : nullptr) : VK_SUCCESS;
@@ -198,13 +214,15 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkGetPhysicalDeviceToolProperties(VkPhysi
     std::strcpy(tools->version, FENCEPOST_VERSION);
     std::strcpy(tools->description, "Finds thread races, synchronization hazards and hangs");
     std::strcpy(tools->layer, kLayerName);
-    tools->purposes = VK_TOOL_PURPOSE_VALIDATION_BIT | VK_TOOL_PURPOSE_DEBUG_REPORTING_BIT_EXT | VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT;
+    tools->purposes = VK_TOOL_PURPOSE_VALIDATION_BIT | VK_TOOL_PURPOSE_DEBUG_REPORTING_BIT_EXT |
+                      VK_TOOL_PURPOSE_DEBUG_MARKERS_BIT_EXT;
     return result;
 }
 
 }  // namespace fencepost::hooks
 
-extern "C" [[gnu::visibility("default")]] VKAPI_ATTR VkResult VKAPI_CALL vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface* pVersionStruct) {
+extern "C" [[gnu::visibility("default")]] VKAPI_ATTR VkResult VKAPI_CALL
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface* pVersionStruct) {
     using namespace fencepost::hooks;
     if (pVersionStruct->loaderLayerInterfaceVersion < 2) return VK_ERROR_INITIALIZATION_FAILED;
     pVersionStruct->loaderLayerInterfaceVersion = 2;

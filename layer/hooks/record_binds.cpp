@@ -9,13 +9,16 @@ namespace {
 
 template <typename Visit>
 void for_each_bind_point(VkShaderStageFlags stages, Visit visit) {
-    constexpr VkShaderStageFlags kGraphics = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+    constexpr VkShaderStageFlags kGraphics =
+        VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
     if ((stages & kGraphics) != 0) visit(BindPoint::Graphics);
     if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) visit(BindPoint::Compute);
     if ((stages & ~(kGraphics | VK_SHADER_STAGE_COMPUTE_BIT)) != 0) visit(BindPoint::RayTracing);
 }
 
-void forget_set(Recorder& recorder, BindPoint point, uint32_t slot) { bind_set(recorder, point, slot, VK_NULL_HANDLE, {}); }
+void forget_set(Recorder& recorder, BindPoint point, uint32_t slot) {
+    bind_set(recorder, point, slot, VK_NULL_HANDLE, {});
+}
 
 // Nothing says whether shaders use pushed descriptors, so all that is kept is what they may write.
 void push(Recorder& recorder, const DescriptorWrite& write) {
@@ -28,7 +31,8 @@ void push_writes(Recorder& recorder, std::span<const VkWriteDescriptorSet> write
     for (const VkWriteDescriptorSet& write : writes) push(recorder, DescriptorWrite(write));
 }
 
-void read_arguments(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, uint32_t count, uint32_t stride, uint32_t size) {
+void read_arguments(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, uint32_t count, uint32_t stride,
+                    uint32_t size) {
     if (count == 0) return recorder.names(Buffer::kType, buffer);
     // With padding between the draws, the first stands for the rest.
     const uint64_t length = stride == size ? uint64_t{count} * size : size;
@@ -40,17 +44,20 @@ void read_arguments(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, ui
 
 void record_vkCmdBindDescriptorSets2(Recorder& recorder, const VkBindDescriptorSetsInfoKHR* info) {
     for_each_bind_point(info->stageFlags, [&](BindPoint point) {
-        bind_sets(recorder, point, info->firstSet, array_of(info->pDescriptorSets, info->descriptorSetCount), array_of(info->pDynamicOffsets, info->dynamicOffsetCount));
+        bind_sets(recorder, point, info->firstSet, array_of(info->pDescriptorSets, info->descriptorSetCount),
+                  array_of(info->pDynamicOffsets, info->dynamicOffsetCount));
     });
 }
 
-void record_vkCmdBindShadersEXT(Recorder& recorder, uint32_t count, const VkShaderStageFlagBits* stages, const VkShaderEXT*) {
+void record_vkCmdBindShadersEXT(Recorder& recorder, uint32_t count, const VkShaderStageFlagBits* stages,
+                                const VkShaderEXT*) {
     VkShaderStageFlags all = 0;
     for (const VkShaderStageFlagBits stage : array_of(stages, count)) all |= stage;
     for_each_bind_point(all, [&](BindPoint point) { recorder.add_bound(OpKind::BindPipeline, point); });
 }
 
-void record_vkCmdPushDescriptorSetKHR(Recorder& recorder, VkPipelineBindPoint point, VkPipelineLayout, uint32_t slot, uint32_t count, const VkWriteDescriptorSet* writes) {
+void record_vkCmdPushDescriptorSetKHR(Recorder& recorder, VkPipelineBindPoint point, VkPipelineLayout, uint32_t slot,
+                                      uint32_t count, const VkWriteDescriptorSet* writes) {
     forget_set(recorder, bind_point_of(point), slot);
     push_writes(recorder, array_of(writes, count));
 }
@@ -60,34 +67,41 @@ void record_vkCmdPushDescriptorSet2(Recorder& recorder, const VkPushDescriptorSe
     push_writes(recorder, array_of(info->pDescriptorWrites, info->descriptorWriteCount));
 }
 
-void record_vkCmdPushDescriptorSetWithTemplateKHR(Recorder& recorder, VkDescriptorUpdateTemplate handle, VkPipelineLayout, uint32_t slot, const void* data) {
+void record_vkCmdPushDescriptorSetWithTemplateKHR(Recorder& recorder, VkDescriptorUpdateTemplate handle,
+                                                  VkPipelineLayout, uint32_t slot, const void* data) {
     const auto* update = recorder.device().objects.find<UpdateTemplate>(handle);
     if (update == nullptr) return;
     forget_set(recorder, update->bind_point, slot);
     for (const auto& entry : update->entries) push(recorder, DescriptorWrite(entry, data));
 }
 
-void record_vkCmdPushDescriptorSetWithTemplate2(Recorder& recorder, const VkPushDescriptorSetWithTemplateInfoKHR* info) {
-    record_vkCmdPushDescriptorSetWithTemplateKHR(recorder, info->descriptorUpdateTemplate, info->layout, info->set, info->pData);
+void record_vkCmdPushDescriptorSetWithTemplate2(Recorder& recorder,
+                                                const VkPushDescriptorSetWithTemplateInfoKHR* info) {
+    record_vkCmdPushDescriptorSetWithTemplateKHR(recorder, info->descriptorUpdateTemplate, info->layout, info->set,
+                                                 info->pData);
 }
 
 void record_vkCmdDispatch(Recorder& recorder, uint32_t x, uint32_t y, uint32_t z) {
     recorder.add_bound(x != 0 && y != 0 && z != 0 ? OpKind::Dispatch : OpKind::MayRunShaders, BindPoint::Compute);
 }
 
-void record_vkCmdDispatchBase(Recorder& recorder, uint32_t, uint32_t, uint32_t, uint32_t x, uint32_t y, uint32_t z) { record_vkCmdDispatch(recorder, x, y, z); }
+void record_vkCmdDispatchBase(Recorder& recorder, uint32_t, uint32_t, uint32_t, uint32_t x, uint32_t y, uint32_t z) {
+    record_vkCmdDispatch(recorder, x, y, z);
+}
 
 void record_vkCmdDispatchIndirect(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset) {
     read_arguments(recorder, buffer, offset, 1, 0, sizeof(VkDispatchIndirectCommand));
     recorder.may_run_shaders(BindPoint::Compute);
 }
 
-void record_vkCmdDrawIndirect(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, uint32_t count, uint32_t stride) {
+void record_vkCmdDrawIndirect(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, uint32_t count,
+                              uint32_t stride) {
     read_arguments(recorder, buffer, offset, count, stride, sizeof(VkDrawIndirectCommand));
     recorder.may_run_shaders(BindPoint::Graphics);
 }
 
-void record_vkCmdDrawIndexedIndirect(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, uint32_t count, uint32_t stride) {
+void record_vkCmdDrawIndexedIndirect(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, uint32_t count,
+                                     uint32_t stride) {
     read_arguments(recorder, buffer, offset, count, stride, sizeof(VkDrawIndexedIndirectCommand));
     recorder.may_run_shaders(BindPoint::Graphics);
 }

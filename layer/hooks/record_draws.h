@@ -10,12 +10,16 @@
 namespace fencepost::hooks {
 
 // Gives the number of dynamic offsets that the set takes.
-FENCEPOST_HOT size_t bind_set(Recorder& recorder, BindPoint point, uint32_t slot, VkDescriptorSet handle, std::span<const uint32_t> offsets) {
+FENCEPOST_HOT size_t bind_set(Recorder& recorder, BindPoint point, uint32_t slot, VkDescriptorSet handle,
+                              std::span<const uint32_t> offsets) {
     auto* set = recorder.reads<DescriptorSet>(handle);
     // After a set that is not known, neither is where the next one's offsets start.
-    const size_t taken = set != nullptr ? std::min<size_t>(set->dynamic_offsets, offsets.size()) : handle != VK_NULL_HANDLE ? offsets.size() : 0;
+    const size_t taken = set != nullptr             ? std::min<size_t>(set->dynamic_offsets, offsets.size())
+                         : handle != VK_NULL_HANDLE ? offsets.size()
+                                                    : 0;
     const size_t kept = std::min<size_t>(taken, 255);
-    auto& op = recorder.add_bound<BindSetOp>(OpKind::BindSet, point, DescriptorSet::kType, set != nullptr ? Handle(handle) : Handle(), kept * sizeof(uint32_t));
+    auto& op = recorder.add_bound<BindSetOp>(OpKind::BindSet, point, DescriptorSet::kType,
+                                             set != nullptr ? Handle(handle) : Handle(), kept * sizeof(uint32_t));
     op.slot = static_cast<uint16_t>(slot);
     op.flag = static_cast<uint8_t>(kept);
     op.set = set;
@@ -28,11 +32,13 @@ FENCEPOST_HOT size_t bind_set(Recorder& recorder, BindPoint point, uint32_t slot
     return taken;
 }
 
-FENCEPOST_HOT void bind_sets(Recorder& recorder, BindPoint point, uint32_t slot, std::span<const VkDescriptorSet> sets, std::span<const uint32_t> offsets) {
+FENCEPOST_HOT void bind_sets(Recorder& recorder, BindPoint point, uint32_t slot, std::span<const VkDescriptorSet> sets,
+                             std::span<const uint32_t> offsets) {
     for (VkDescriptorSet set : sets) offsets = offsets.subspan(bind_set(recorder, point, slot++, set, offsets));
 }
 
-FENCEPOST_HOT void bind_buffer(Recorder& recorder, OpKind kind, uint32_t slot, VkBuffer buffer, ByteRange bytes, uint32_t stride) {
+FENCEPOST_HOT void bind_buffer(Recorder& recorder, OpKind kind, uint32_t slot, VkBuffer buffer, ByteRange bytes,
+                               uint32_t stride) {
     recorder.reads_unlooked(Buffer::kType, buffer);
     auto& op = recorder.add_bound<BindBufferOp>(kind, BindPoint::Graphics, Buffer::kType, buffer);
     op.slot = static_cast<uint16_t>(slot);
@@ -41,10 +47,14 @@ FENCEPOST_HOT void bind_buffer(Recorder& recorder, OpKind kind, uint32_t slot, V
 }
 
 FENCEPOST_HOT void bind_indices(Recorder& recorder, VkBuffer buffer, ByteRange bytes, VkIndexType type) {
-    bind_buffer(recorder, OpKind::BindIndices, 0, buffer, bytes, type == VK_INDEX_TYPE_UINT32 ? 4 : type == VK_INDEX_TYPE_UINT16 ? 2 : 1);
+    bind_buffer(recorder, OpKind::BindIndices, 0, buffer, bytes,
+                type == VK_INDEX_TYPE_UINT32   ? 4
+                : type == VK_INDEX_TYPE_UINT16 ? 2
+                                               : 1);
 }
 
-FENCEPOST_HOT void draw(Recorder& recorder, OpKind kind, uint32_t first, uint32_t count, uint32_t first_instance, uint32_t instances) {
+FENCEPOST_HOT void draw(Recorder& recorder, OpKind kind, uint32_t first, uint32_t count, uint32_t first_instance,
+                        uint32_t instances) {
     if (count == 0 || instances == 0) return recorder.may_run_shaders(BindPoint::Graphics);
     auto& op = recorder.add_bound<DrawOp>(kind, BindPoint::Graphics);
     op.first = first;
@@ -58,36 +68,45 @@ FENCEPOST_HOT void inline_record_vkCmdBindPipeline(Recorder& recorder, VkPipelin
     recorder.add_bound(OpKind::BindPipeline, bind_point_of(point), ObjectType::Pipeline, pipeline);
 }
 
-FENCEPOST_HOT void inline_record_vkCmdBindDescriptorSets(Recorder& recorder, VkPipelineBindPoint point, VkPipelineLayout, uint32_t first, uint32_t count,
-                                                         const VkDescriptorSet* sets, uint32_t offset_count, const uint32_t* offsets) {
+FENCEPOST_HOT void inline_record_vkCmdBindDescriptorSets(Recorder& recorder, VkPipelineBindPoint point,
+                                                         VkPipelineLayout, uint32_t first, uint32_t count,
+                                                         const VkDescriptorSet* sets, uint32_t offset_count,
+                                                         const uint32_t* offsets) {
     bind_sets(recorder, bind_point_of(point), first, {sets, count}, {offsets, offset_count});
 }
 
-FENCEPOST_HOT void inline_record_vkCmdBindVertexBuffers2(Recorder& recorder, uint32_t first, uint32_t count, const VkBuffer* buffers, const VkDeviceSize* offsets,
+FENCEPOST_HOT void inline_record_vkCmdBindVertexBuffers2(Recorder& recorder, uint32_t first, uint32_t count,
+                                                         const VkBuffer* buffers, const VkDeviceSize* offsets,
                                                          const VkDeviceSize* sizes, const VkDeviceSize* strides) {
     for (uint32_t i = 0; i < count; ++i) {
-        bind_buffer(recorder, OpKind::BindVertices, first + i, buffers[i], sizes != nullptr ? ByteRange::of(offsets[i], sizes[i]) : ByteRange{offsets[i]},
+        bind_buffer(recorder, OpKind::BindVertices, first + i, buffers[i],
+                    sizes != nullptr ? ByteRange::of(offsets[i], sizes[i]) : ByteRange{offsets[i]},
                     strides != nullptr ? static_cast<uint32_t>(strides[i]) : BindBufferOp::kPipelineStride);
     }
 }
 
-FENCEPOST_HOT void inline_record_vkCmdBindVertexBuffers(Recorder& recorder, uint32_t first, uint32_t count, const VkBuffer* buffers, const VkDeviceSize* offsets) {
+FENCEPOST_HOT void inline_record_vkCmdBindVertexBuffers(Recorder& recorder, uint32_t first, uint32_t count,
+                                                        const VkBuffer* buffers, const VkDeviceSize* offsets) {
     inline_record_vkCmdBindVertexBuffers2(recorder, first, count, buffers, offsets, nullptr, nullptr);
 }
 
-FENCEPOST_HOT void inline_record_vkCmdBindIndexBuffer(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, VkIndexType type) {
+FENCEPOST_HOT void inline_record_vkCmdBindIndexBuffer(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset,
+                                                      VkIndexType type) {
     bind_indices(recorder, buffer, {offset}, type);
 }
 
-FENCEPOST_HOT void inline_record_vkCmdBindIndexBuffer2(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size, VkIndexType type) {
+FENCEPOST_HOT void inline_record_vkCmdBindIndexBuffer2(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset,
+                                                       VkDeviceSize size, VkIndexType type) {
     bind_indices(recorder, buffer, ByteRange::of(offset, size), type);
 }
 
-FENCEPOST_HOT void inline_record_vkCmdDraw(Recorder& recorder, uint32_t count, uint32_t instances, uint32_t first, uint32_t first_instance) {
+FENCEPOST_HOT void inline_record_vkCmdDraw(Recorder& recorder, uint32_t count, uint32_t instances, uint32_t first,
+                                           uint32_t first_instance) {
     draw(recorder, OpKind::Draw, first, count, first_instance, instances);
 }
 
-FENCEPOST_HOT void inline_record_vkCmdDrawIndexed(Recorder& recorder, uint32_t count, uint32_t instances, uint32_t first, int32_t, uint32_t first_instance) {
+FENCEPOST_HOT void inline_record_vkCmdDrawIndexed(Recorder& recorder, uint32_t count, uint32_t instances,
+                                                  uint32_t first, int32_t, uint32_t first_instance) {
     draw(recorder, OpKind::DrawIndexed, first, count, first_instance, instances);
 }
 

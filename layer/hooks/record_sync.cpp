@@ -9,7 +9,8 @@
 namespace fencepost::hooks {
 namespace {
 
-void add_resource_barrier(Recorder& recorder, ObjectType type, Handle handle, const Region& region, const Handover& handover) {
+void add_resource_barrier(Recorder& recorder, ObjectType type, Handle handle, const Region& region,
+                          const Handover& handover) {
     const uint32_t family = recorder.command_buffer().pool->family;
     const auto is_ours = [](uint32_t index) { return index < VK_QUEUE_FAMILY_FOREIGN_EXT; };
     const bool changes_family = handover.from_family != handover.to_family;
@@ -24,16 +25,19 @@ void add_resource_barrier(Recorder& recorder, ObjectType type, Handle handle, co
     } else if (changes_family) {
         recorder.accesses(type, handle, region, AccessKind::Write, Grade::Possible);  // to or from another API
     } else if (handover.changes_layout()) {
-        recorder.accesses(type, handle, region, handover.old_layout == VK_IMAGE_LAYOUT_UNDEFINED ? AccessKind::Write : AccessKind::ReadWrite);
+        recorder.accesses(type, handle, region,
+                          handover.old_layout == VK_IMAGE_LAYOUT_UNDEFINED ? AccessKind::Write : AccessKind::ReadWrite);
     } else {
         recorder.names(type, handle);
     }
 }
 
 template <typename BufferBarrier, typename ImageBarrier>
-void add_resource_barriers(Recorder& recorder, std::span<const BufferBarrier> buffers, std::span<const ImageBarrier> images) {
+void add_resource_barriers(Recorder& recorder, std::span<const BufferBarrier> buffers,
+                           std::span<const ImageBarrier> images) {
     for (const BufferBarrier& each : buffers) {
-        add_resource_barrier(recorder, Buffer::kType, each.buffer, bytes_of(each.offset, each.size), {each.srcQueueFamilyIndex, each.dstQueueFamilyIndex});
+        add_resource_barrier(recorder, Buffer::kType, each.buffer, bytes_of(each.offset, each.size),
+                             {each.srcQueueFamilyIndex, each.dstQueueFamilyIndex});
     }
     for (const ImageBarrier& each : images) {
         add_resource_barrier(recorder, Image::kType, each.image, region_of(each.subresourceRange),
@@ -77,17 +81,20 @@ std::pair<EventTerms, Stages> terms_of(const VkDependencyInfo& info) {
         mix_into(hash, each.srcStageMask, each.srcAccessMask, each.dstStageMask, each.dstAccessMask);
     });
     for (const auto& each : barriers.buffers) {
-        mix_into(hash, each.srcQueueFamilyIndex, each.dstQueueFamilyIndex, Handle(each.buffer).value, each.offset, each.size);
+        mix_into(hash, each.srcQueueFamilyIndex, each.dstQueueFamilyIndex, Handle(each.buffer).value, each.offset,
+                 each.size);
     }
     for (const auto& each : barriers.images) {
         const VkImageSubresourceRange& range = each.subresourceRange;
-        mix_into(hash, each.srcQueueFamilyIndex, each.dstQueueFamilyIndex, Handle(each.image).value, each.oldLayout, each.newLayout,
-                 range.aspectMask, range.baseMipLevel, range.levelCount, range.baseArrayLayer, range.layerCount);
+        mix_into(hash, each.srcQueueFamilyIndex, each.dstQueueFamilyIndex, Handle(each.image).value, each.oldLayout,
+                 each.newLayout, range.aspectMask, range.baseMipLevel, range.levelCount, range.baseArrayLayer,
+                 range.layerCount);
     }
     return {terms, destination};
 }
 
-void add_event_op(Recorder& recorder, OpKind kind, VkEvent handle, const EventTerms& terms, Stages destination = 0, bool is_last = true) {
+void add_event_op(Recorder& recorder, OpKind kind, VkEvent handle, const EventTerms& terms, Stages destination = 0,
+                  bool is_last = true) {
     auto* event = recorder.reads<Event>(handle);
     auto& op = recorder.add_indexed<EventOp>(kind, Event::kType, handle);
     op.flag = is_last ? 1 : 0;
@@ -107,8 +114,10 @@ void write_queries(Recorder& recorder, VkQueryPool pool, uint32_t first, uint32_
 
 }  // namespace
 
-void record_vkCmdPipelineBarrier(Recorder& recorder, VkPipelineStageFlags source, VkPipelineStageFlags destination, VkDependencyFlags, uint32_t, const VkMemoryBarrier*,
-                                 uint32_t buffer_count, const VkBufferMemoryBarrier* buffers, uint32_t image_count, const VkImageMemoryBarrier* images) {
+void record_vkCmdPipelineBarrier(Recorder& recorder, VkPipelineStageFlags source, VkPipelineStageFlags destination,
+                                 VkDependencyFlags, uint32_t, const VkMemoryBarrier*, uint32_t buffer_count,
+                                 const VkBufferMemoryBarrier* buffers, uint32_t image_count,
+                                 const VkImageMemoryBarrier* images) {
     add_barrier(recorder, source, destination);
     add_resource_barriers(recorder, array_of(buffers, buffer_count), array_of(images, image_count));
 }
@@ -123,7 +132,9 @@ void record_vkCmdPipelineBarrier2(Recorder& recorder, const VkDependencyInfo* in
     add_resource_barriers(recorder, barriers.buffers, barriers.images);
 }
 
-void record_vkCmdSetEvent(Recorder& recorder, VkEvent event, VkPipelineStageFlags stages) { add_event_op(recorder, OpKind::SetEvent, event, {stages}); }
+void record_vkCmdSetEvent(Recorder& recorder, VkEvent event, VkPipelineStageFlags stages) {
+    add_event_op(recorder, OpKind::SetEvent, event, {stages});
+}
 
 void record_vkCmdSetEvent2(Recorder& recorder, VkEvent event, const VkDependencyInfo* info) {
     // The barriers' transitions are counted at the wait.
@@ -133,13 +144,20 @@ void record_vkCmdSetEvent2(Recorder& recorder, VkEvent event, const VkDependency
     add_event_op(recorder, OpKind::SetEvent, event, terms_of(*info).first);
 }
 
-void record_vkCmdResetEvent(Recorder& recorder, VkEvent event, VkPipelineStageFlags stages) { add_event_op(recorder, OpKind::ResetEvent, event, {stages}); }
+void record_vkCmdResetEvent(Recorder& recorder, VkEvent event, VkPipelineStageFlags stages) {
+    add_event_op(recorder, OpKind::ResetEvent, event, {stages});
+}
 
-void record_vkCmdResetEvent2(Recorder& recorder, VkEvent event, VkPipelineStageFlags2 stages) { add_event_op(recorder, OpKind::ResetEvent, event, {stages}); }
+void record_vkCmdResetEvent2(Recorder& recorder, VkEvent event, VkPipelineStageFlags2 stages) {
+    add_event_op(recorder, OpKind::ResetEvent, event, {stages});
+}
 
-void record_vkCmdWaitEvents(Recorder& recorder, uint32_t count, const VkEvent* events, VkPipelineStageFlags source, VkPipelineStageFlags destination, uint32_t,
-                            const VkMemoryBarrier*, uint32_t buffer_count, const VkBufferMemoryBarrier* buffers, uint32_t image_count, const VkImageMemoryBarrier* images) {
-    for (uint32_t i = 0; i < count; ++i) add_event_op(recorder, OpKind::WaitEvent, events[i], {source}, destination, i + 1 == count);
+void record_vkCmdWaitEvents(Recorder& recorder, uint32_t count, const VkEvent* events, VkPipelineStageFlags source,
+                            VkPipelineStageFlags destination, uint32_t, const VkMemoryBarrier*, uint32_t buffer_count,
+                            const VkBufferMemoryBarrier* buffers, uint32_t image_count,
+                            const VkImageMemoryBarrier* images) {
+    for (uint32_t i = 0; i < count; ++i)
+        add_event_op(recorder, OpKind::WaitEvent, events[i], {source}, destination, i + 1 == count);
     add_resource_barriers(recorder, array_of(buffers, buffer_count), array_of(images, image_count));
 }
 
@@ -152,17 +170,27 @@ void record_vkCmdWaitEvents2(Recorder& recorder, uint32_t count, const VkEvent* 
     }
 }
 
-void record_vkCmdWriteTimestamp(Recorder& recorder, VkPipelineStageFlagBits, VkQueryPool pool, uint32_t query) { write_queries(recorder, pool, query); }
+void record_vkCmdWriteTimestamp(Recorder& recorder, VkPipelineStageFlagBits, VkQueryPool pool, uint32_t query) {
+    write_queries(recorder, pool, query);
+}
 
-void record_vkCmdWriteTimestamp2(Recorder& recorder, VkPipelineStageFlags2, VkQueryPool pool, uint32_t query) { write_queries(recorder, pool, query); }
+void record_vkCmdWriteTimestamp2(Recorder& recorder, VkPipelineStageFlags2, VkQueryPool pool, uint32_t query) {
+    write_queries(recorder, pool, query);
+}
 
-void record_vkCmdEndQuery(Recorder& recorder, VkQueryPool pool, uint32_t query) { write_queries(recorder, pool, query); }
+void record_vkCmdEndQuery(Recorder& recorder, VkQueryPool pool, uint32_t query) {
+    write_queries(recorder, pool, query);
+}
 
-void record_vkCmdEndQueryIndexedEXT(Recorder& recorder, VkQueryPool pool, uint32_t query, uint32_t) { write_queries(recorder, pool, query); }
+void record_vkCmdEndQueryIndexedEXT(Recorder& recorder, VkQueryPool pool, uint32_t query, uint32_t) {
+    write_queries(recorder, pool, query);
+}
 
-void record_vkCmdWriteAccelerationStructuresPropertiesKHR(Recorder& recorder, uint32_t count, const VkAccelerationStructureKHR* structures, VkQueryType, VkQueryPool pool,
-                                                          uint32_t first) {
-    for (VkAccelerationStructureKHR each : array_of(structures, count)) recorder.names(ObjectType::AccelerationStructureKHR, each);
+void record_vkCmdWriteAccelerationStructuresPropertiesKHR(Recorder& recorder, uint32_t count,
+                                                          const VkAccelerationStructureKHR* structures, VkQueryType,
+                                                          VkQueryPool pool, uint32_t first) {
+    for (VkAccelerationStructureKHR each : array_of(structures, count))
+        recorder.names(ObjectType::AccelerationStructureKHR, each);
     write_queries(recorder, pool, first, count);
 }
 

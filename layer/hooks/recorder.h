@@ -20,7 +20,8 @@ class Recorder {
             Thread* nobody = nullptr;
             claimed = pool.writer.compare_exchange_strong(nobody, thread);
             const ThreadId id = thread->id;
-            if (claimed && pool.trusted == id && buffer->logged_thread == id && buffer->epoch == buffer->device->epoch.current()) [[likely]] {
+            if (claimed && pool.trusted == id && buffer->logged_thread == id &&
+                buffer->epoch == buffer->device->epoch.current()) [[likely]] {
                 state_ = {call, thread, buffer->device, buffer, buffer->open, &pool, false};
                 if (state_.log == nullptr) __builtin_unreachable();  // the epoch of a closed buffer never matches
                 return;
@@ -57,13 +58,15 @@ class Recorder {
 
     // Adds an op that names `handle`, for the caller to fill in. It is valid until the next is added.
     template <typename T = Op>
-    [[gnu::always_inline]] T& add(OpKind kind, ObjectType type = ObjectType::None, Handle handle = {}, size_t extra = 0) {
+    [[gnu::always_inline]] T& add(OpKind kind, ObjectType type = ObjectType::None, Handle handle = {},
+                                  size_t extra = 0) {
         T& op = *state_.log->append<T>(extra);
         op.call = state_.call;
         op.handle = handle;
         op.kind = kind;
         op.type = handle ? type : ObjectType::None;
-        if (kind > OpKind::EndLabel || kind == OpKind::Name) log().facts.span = log().size() + log().facts.secondary_ticks;
+        if (kind > OpKind::EndLabel || kind == OpKind::Name)
+            log().facts.span = log().size() + log().facts.secondary_ticks;
         return op;
     }
     template <typename T = Op>
@@ -105,7 +108,8 @@ class Recorder {
 
     // An op that belongs to a bind point. Only those for graphics are left out of the index.
     template <typename T = Op>
-    [[gnu::always_inline]] T& add_bound(OpKind kind, BindPoint point, ObjectType type = ObjectType::None, Handle handle = {}, size_t extra = 0) {
+    [[gnu::always_inline]] T& add_bound(OpKind kind, BindPoint point, ObjectType type = ObjectType::None,
+                                        Handle handle = {}, size_t extra = 0) {
         T& op = add<T>(kind, type, handle, extra);
         op.bind_point = point;
         if (kind >= OpKind::Draw) log().facts.has_accesses = true;
@@ -117,7 +121,9 @@ class Recorder {
     }
 
     // Whether commands must stay off the fast path. Ask after observing the epoch.
-    static bool needs_care(const Device& device) { return tsan::active() || device.names_being_set > 0 || device.callers.include_a_layer(); }
+    static bool needs_care(const Device& device) {
+        return tsan::active() || device.names_being_set > 0 || device.callers.include_a_layer();
+    }
 
     Device& device() const { return *state_.device; }
     CommandBuffer& command_buffer() const { return *state_.buffer; }

@@ -11,13 +11,16 @@ namespace {
 
 // Usages whose writes the layer can follow to the byte, or that write nothing.
 constexpr VkFlags64 kCopyUsages = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-constexpr VkFlags64 kFollowedBufferUsages = kCopyUsages | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
-                                            VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
-                                            VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT |
-                                            VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT | VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT;
-constexpr VkFlags kAttachmentUsages = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT |
-                                      VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT | VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT |
-                                      VK_IMAGE_USAGE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR;
+constexpr VkFlags64 kFollowedBufferUsages =
+    kCopyUsages | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+    VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
+    VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
+    VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT | VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
+    VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT;
+constexpr VkFlags kAttachmentUsages =
+    VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT |
+    VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT |
+    VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT | VK_IMAGE_USAGE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR;
 
 template <typename T>
 T* bind(Call& call, Handle handle, VkDeviceMemory memory, VkDeviceSize offset) {
@@ -38,27 +41,35 @@ void note_size(Call& call, VkImage handle, VkDeviceSize size) {
     if (auto* image = call.find<Image>(handle)) image->memory_size = size;
 }
 
-void map(Call& call, VkResult result, VkDeviceMemory handle, VkDeviceSize offset, VkDeviceSize size, void* const* mapping) {
+void map(Call& call, VkResult result, VkDeviceMemory handle, VkDeviceSize offset, VkDeviceSize size,
+         void* const* mapping) {
     if (result != VK_SUCCESS) return;
-    call.with_locked<Memory>(handle, [&](Memory& memory) { rules::map_memory(call.check, memory, ByteRange::of(offset, size), *mapping); });
+    call.with_locked<Memory>(
+        handle, [&](Memory& memory) { rules::map_memory(call.check, memory, ByteRange::of(offset, size), *mapping); });
 }
 
 }  // namespace
 
-void after_vkAllocateMemory(Call& call, VkResult result, const VkMemoryAllocateInfo* info, const VkAllocationCallbacks*, VkDeviceMemory* handle) {
+void after_vkAllocateMemory(Call& call, VkResult result, const VkMemoryAllocateInfo* info, const VkAllocationCallbacks*,
+                            VkDeviceMemory* handle) {
     auto* memory = result == VK_SUCCESS ? call.find<Memory>(*handle) : nullptr;
     if (memory == nullptr) return;
-    const auto* exported = find_chained<VkExportMemoryAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO);
+    const auto* exported =
+        find_chained<VkExportMemoryAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO);
     memory->size = info->allocationSize;
-    memory->external = (exported != nullptr && exported->handleTypes != 0) || has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR) ||
+    memory->external = (exported != nullptr && exported->handleTypes != 0) ||
+                       has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR) ||
                        has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
 }
 
-void after_vkMapMemory(Call& call, VkResult result, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size, VkMemoryMapFlags, void** mapping) {
+void after_vkMapMemory(Call& call, VkResult result, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,
+                       VkMemoryMapFlags, void** mapping) {
     map(call, result, memory, offset, size, mapping);
 }
 
-void after_vkMapMemory2(Call& call, VkResult result, const VkMemoryMapInfoKHR* info, void** mapping) { map(call, result, info->memory, info->offset, info->size, mapping); }
+void after_vkMapMemory2(Call& call, VkResult result, const VkMemoryMapInfoKHR* info, void** mapping) {
+    map(call, result, info->memory, info->offset, info->size, mapping);
+}
 
 void before_vkUnmapMemory(Call& call, VkDeviceMemory handle) {
     call.with_locked<Memory>(handle, [&](Memory& memory) { rules::unmap_memory(call.check, memory); });
@@ -66,7 +77,8 @@ void before_vkUnmapMemory(Call& call, VkDeviceMemory handle) {
 
 void before_vkUnmapMemory2(Call& call, const VkMemoryUnmapInfoKHR* info) { before_vkUnmapMemory(call, info->memory); }
 
-void after_vkCreateBuffer(Call& call, VkResult result, const VkBufferCreateInfo* info, const VkAllocationCallbacks*, VkBuffer* handle) {
+void after_vkCreateBuffer(Call& call, VkResult result, const VkBufferCreateInfo* info, const VkAllocationCallbacks*,
+                          VkBuffer* handle) {
     auto* buffer = result == VK_SUCCESS ? call.find<Buffer>(*handle) : nullptr;
     if (buffer == nullptr) return;
     const auto* usage2 = find_chained<newer::BufferUsageFlags2>(info->pNext);
@@ -75,10 +87,12 @@ void after_vkCreateBuffer(Call& call, VkResult result, const VkBufferCreateInfo*
     buffer->exclusive = info->sharingMode == VK_SHARING_MODE_EXCLUSIVE;
     buffer->needs_transfers = !call.device().has_maintenance9;
     buffer->feeds_draws = (usage & ~kCopyUsages) != 0;
-    buffer->written_unseen = (usage & ~kFollowedBufferUsages) != 0 || (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0;
+    buffer->written_unseen =
+        (usage & ~kFollowedBufferUsages) != 0 || (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0;
 }
 
-void after_vkCreateImage(Call& call, VkResult result, const VkImageCreateInfo* info, const VkAllocationCallbacks*, VkImage* handle) {
+void after_vkCreateImage(Call& call, VkResult result, const VkImageCreateInfo* info, const VkAllocationCallbacks*,
+                         VkImage* handle) {
     auto* image = result == VK_SUCCESS ? call.find<Image>(*handle) : nullptr;
     if (image == nullptr) return;
     image->whole = region_of({0xFFFF, 0, info->mipLevels, 0, info->arrayLayers});
@@ -86,16 +100,20 @@ void after_vkCreateImage(Call& call, VkResult result, const VkImageCreateInfo* i
     image->volume = info->imageType == VK_IMAGE_TYPE_3D;
     image->sparse = (info->flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) != 0;
     image->exclusive = info->sharingMode == VK_SHARING_MODE_EXCLUSIVE;
-    image->needs_transfers = !call.device().has_maintenance9 || (info->tiling == VK_IMAGE_TILING_OPTIMAL && (info->usage & kAttachmentUsages) != 0);
-    image->written_unseen = (info->usage & newer::kImageUsageHostTransfer) != 0 || image->sparse || (info->flags & VK_IMAGE_CREATE_ALIAS_BIT) != 0;
+    image->needs_transfers = !call.device().has_maintenance9 ||
+                             (info->tiling == VK_IMAGE_TILING_OPTIMAL && (info->usage & kAttachmentUsages) != 0);
+    image->written_unseen = (info->usage & newer::kImageUsageHostTransfer) != 0 || image->sparse ||
+                            (info->flags & VK_IMAGE_CREATE_ALIAS_BIT) != 0;
 }
 
-void after_vkBindBufferMemory(Call& call, VkResult result, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
+void after_vkBindBufferMemory(Call& call, VkResult result, VkBuffer buffer, VkDeviceMemory memory,
+                              VkDeviceSize offset) {
     if (result == VK_SUCCESS) bind_buffer(call, buffer, memory, offset);
 }
 
 void after_vkBindBufferMemory2(Call& call, VkResult result, uint32_t count, const VkBindBufferMemoryInfo* infos) {
-    for (const auto& info : array_of(infos, result == VK_SUCCESS ? count : 0)) bind_buffer(call, info.buffer, info.memory, info.memoryOffset);
+    for (const auto& info : array_of(infos, result == VK_SUCCESS ? count : 0))
+        bind_buffer(call, info.buffer, info.memory, info.memoryOffset);
 }
 
 void after_vkBindImageMemory(Call& call, VkResult result, VkImage image, VkDeviceMemory memory, VkDeviceSize offset) {
@@ -103,23 +121,29 @@ void after_vkBindImageMemory(Call& call, VkResult result, VkImage image, VkDevic
 }
 
 void after_vkBindImageMemory2(Call& call, VkResult result, uint32_t count, const VkBindImageMemoryInfo* infos) {
-    for (const auto& info : array_of(infos, result == VK_SUCCESS ? count : 0)) bind<Image>(call, info.image, info.memory, info.memoryOffset);
+    for (const auto& info : array_of(infos, result == VK_SUCCESS ? count : 0))
+        bind<Image>(call, info.image, info.memory, info.memoryOffset);
 }
 
-void after_vkGetImageMemoryRequirements(Call& call, VkImage image, VkMemoryRequirements* requirements) { note_size(call, image, requirements->size); }
+void after_vkGetImageMemoryRequirements(Call& call, VkImage image, VkMemoryRequirements* requirements) {
+    note_size(call, image, requirements->size);
+}
 
-void after_vkGetImageMemoryRequirements2(Call& call, const VkImageMemoryRequirementsInfo2* info, VkMemoryRequirements2* requirements) {
+void after_vkGetImageMemoryRequirements2(Call& call, const VkImageMemoryRequirementsInfo2* info,
+                                         VkMemoryRequirements2* requirements) {
     if (info->pNext == nullptr) note_size(call, info->image, requirements->memoryRequirements.size);
 }
 
-void after_vkCreateBufferView(Call& call, VkResult result, const VkBufferViewCreateInfo* info, const VkAllocationCallbacks*, VkBufferView* handle) {
+void after_vkCreateBufferView(Call& call, VkResult result, const VkBufferViewCreateInfo* info,
+                              const VkAllocationCallbacks*, VkBufferView* handle) {
     auto* view = result == VK_SUCCESS ? call.find<BufferView>(*handle) : nullptr;
     if (view == nullptr) return;
     view->resource = call.find<Buffer>(info->buffer);
     view->region = bytes_of(info->offset, info->range);
 }
 
-void after_vkCreateImageView(Call& call, VkResult result, const VkImageViewCreateInfo* info, const VkAllocationCallbacks*, VkImageView* handle) {
+void after_vkCreateImageView(Call& call, VkResult result, const VkImageViewCreateInfo* info,
+                             const VkAllocationCallbacks*, VkImageView* handle) {
     auto* view = result == VK_SUCCESS ? call.find<ImageView>(*handle) : nullptr;
     if (view == nullptr) return;
     auto* image = call.find<Image>(info->image);

@@ -48,7 +48,8 @@ void add_activity(Device& device, Activity& total) {
     total.mapped_bytes_checked += own.mapped_bytes_checked;
     for (const ObjectType type : {ObjectType::Queue, ObjectType::CommandPool, ObjectType::DescriptorPool}) {
         device.objects.for_each(type, [&](Object& object) {
-            if (object.usage.last_writer != 0 && total.usage.size() < kMostListedObjects) total.usage.push_back(rules::usage_of(device, object));
+            if (object.usage.last_writer != 0 && total.usage.size() < kMostListedObjects)
+                total.usage.push_back(rules::usage_of(device, object));
         });
     }
     const size_t room = std::min(own.usage.size(), kMostListedObjects - total.usage.size());

@@ -16,7 +16,9 @@ union ScopeMap {
 };
 inline constinit ScopeMap scopes;
 
-inline uint64_t dispatch_key(const void* dispatchable) { return Handle(*static_cast<void* const*>(dispatchable)).value; }
+inline uint64_t dispatch_key(const void* dispatchable) {
+    return Handle(*static_cast<void* const*>(dispatchable)).value;
+}
 inline Scope* scope_of(const void* dispatchable) { return scopes.map.find(dispatch_key(dispatchable)); }
 
 template <typename Function>

@@ -21,19 +21,25 @@ void register_queue(Call& call, VkQueue handle, uint32_t family, uint32_t index,
     device.queues.push_back(queue);
 }
 
-uint64_t value_at(const uint64_t* values, uint32_t count, uint32_t index) { return values != nullptr && index < count ? values[index] : 0; }
+uint64_t value_at(const uint64_t* values, uint32_t count, uint32_t index) {
+    return values != nullptr && index < count ? values[index] : 0;
+}
 
 // For VkSubmitInfo and VkBindSparseInfo, whose timeline values are in a chained struct.
 template <typename Info>
 void add_semaphores(rules::Submission& submission, const Info& info, const VkPipelineStageFlags* stages) {
     static constexpr VkTimelineSemaphoreSubmitInfo kNoValues{};
-    const auto* chained = find_chained<VkTimelineSemaphoreSubmitInfo>(info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+    const auto* chained =
+        find_chained<VkTimelineSemaphoreSubmitInfo>(info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
     const VkTimelineSemaphoreSubmitInfo& values = chained != nullptr ? *chained : kNoValues;
     for (uint32_t i = 0; i < info.waitSemaphoreCount; ++i) {
-        submission.wait(info.pWaitSemaphores[i], value_at(values.pWaitSemaphoreValues, values.waitSemaphoreValueCount, i), stages != nullptr ? stages[i] : kAllCommands);
+        submission.wait(info.pWaitSemaphores[i],
+                        value_at(values.pWaitSemaphoreValues, values.waitSemaphoreValueCount, i),
+                        stages != nullptr ? stages[i] : kAllCommands);
     }
     for (uint32_t i = 0; i < info.signalSemaphoreCount; ++i) {
-        submission.signal(info.pSignalSemaphores[i], value_at(values.pSignalSemaphoreValues, values.signalSemaphoreValueCount, i), kAllCommands);
+        submission.signal(info.pSignalSemaphores[i],
+                          value_at(values.pSignalSemaphoreValues, values.signalSemaphoreValueCount, i), kAllCommands);
     }
 }
 
@@ -42,16 +48,20 @@ void fill_batch(rules::Submission& submission, const VkSubmitInfo& info) {
     for (VkCommandBuffer each : array_of(info.pCommandBuffers, info.commandBufferCount)) submission.execute(each);
 }
 
-void fill_batch(rules::Submission& submission, const VkBindSparseInfo& info) { add_semaphores(submission, info, nullptr); }
+void fill_batch(rules::Submission& submission, const VkBindSparseInfo& info) {
+    add_semaphores(submission, info, nullptr);
+}
 
 void fill_batch(rules::Submission& submission, const VkSubmitInfo2& info) {
     const auto signal_all = [&](std::span<const VkSemaphoreSubmitInfo> signals) {
         for (const auto& each : signals) submission.signal(each.semaphore, each.value, each.stageMask);
     };
-    for (const auto& each : array_of(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount)) submission.wait(each.semaphore, each.value, each.stageMask);
+    for (const auto& each : array_of(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount))
+        submission.wait(each.semaphore, each.value, each.stageMask);
     for (const auto& each : array_of(info.pCommandBufferInfos, info.commandBufferInfoCount)) {
         submission.execute(each.commandBuffer);
-        if (const auto* stripes = find_chained<newer::StripeSubmitInfo>(each.pNext)) signal_all(array_of(stripes->semaphores, stripes->count));
+        if (const auto* stripes = find_chained<newer::StripeSubmitInfo>(each.pNext))
+            signal_all(array_of(stripes->semaphores, stripes->count));
     }
     signal_all(array_of(info.pSignalSemaphoreInfos, info.signalSemaphoreInfoCount));
 }
@@ -81,19 +91,33 @@ void withdraw_if_refused(Call& call, VkResult result) {
     if (result < 0 && result != VK_ERROR_DEVICE_LOST) rules::withdraw_submission(call.check);
 }
 
-void after_vkGetDeviceQueue(Call& call, uint32_t family, uint32_t index, VkQueue* queue) { register_queue(call, *queue, family, index, 0); }
+void after_vkGetDeviceQueue(Call& call, uint32_t family, uint32_t index, VkQueue* queue) {
+    register_queue(call, *queue, family, index, 0);
+}
 
 void after_vkGetDeviceQueue2(Call& call, const VkDeviceQueueInfo2* info, VkQueue* queue) {
     register_queue(call, *queue, info->queueFamilyIndex, info->queueIndex, info->flags);
 }
 
-void before_vkQueueSubmit(Call& call, uint32_t count, const VkSubmitInfo* infos, VkFence fence) { submit(call, LaneKind::Commands, count, infos, fence); }
-void after_vkQueueSubmit(Call& call, VkResult result, uint32_t, const VkSubmitInfo*, VkFence) { withdraw_if_refused(call, result); }
+void before_vkQueueSubmit(Call& call, uint32_t count, const VkSubmitInfo* infos, VkFence fence) {
+    submit(call, LaneKind::Commands, count, infos, fence);
+}
+void after_vkQueueSubmit(Call& call, VkResult result, uint32_t, const VkSubmitInfo*, VkFence) {
+    withdraw_if_refused(call, result);
+}
 
-void before_vkQueueSubmit2(Call& call, uint32_t count, const VkSubmitInfo2* infos, VkFence fence) { submit(call, LaneKind::Commands, count, infos, fence); }
-void after_vkQueueSubmit2(Call& call, VkResult result, uint32_t, const VkSubmitInfo2*, VkFence) { withdraw_if_refused(call, result); }
+void before_vkQueueSubmit2(Call& call, uint32_t count, const VkSubmitInfo2* infos, VkFence fence) {
+    submit(call, LaneKind::Commands, count, infos, fence);
+}
+void after_vkQueueSubmit2(Call& call, VkResult result, uint32_t, const VkSubmitInfo2*, VkFence) {
+    withdraw_if_refused(call, result);
+}
 
-void before_vkQueueBindSparse(Call& call, uint32_t count, const VkBindSparseInfo* infos, VkFence fence) { submit(call, LaneKind::Sparse, count, infos, fence); }
-void after_vkQueueBindSparse(Call& call, VkResult result, uint32_t, const VkBindSparseInfo*, VkFence) { withdraw_if_refused(call, result); }
+void before_vkQueueBindSparse(Call& call, uint32_t count, const VkBindSparseInfo* infos, VkFence fence) {
+    submit(call, LaneKind::Sparse, count, infos, fence);
+}
+void after_vkQueueBindSparse(Call& call, VkResult result, uint32_t, const VkBindSparseInfo*, VkFence) {
+    withdraw_if_refused(call, result);
+}
 
 }  // namespace fencepost::hooks

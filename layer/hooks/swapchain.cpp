@@ -13,11 +13,13 @@ namespace {
 
 void describe(Call& call, const VkSwapchainCreateInfoKHR& info, VkSwapchainKHR handle) {
     call.with_locked<Swapchain>(handle, [&](Swapchain& swapchain) {
-        swapchain.shared_present = info.presentMode == VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR || info.presentMode == VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR;
+        swapchain.shared_present = info.presentMode == VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR ||
+                                   info.presentMode == VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR;
         swapchain.exclusive = info.imageSharingMode == VK_SHARING_MODE_EXCLUSIVE;
         swapchain.layers = info.imageArrayLayers;
         swapchain.format = info.imageFormat;
-        if (const auto* old = call.device().objects.pin<Swapchain>(info.oldSwapchain)) swapchain.state.last_present = old->state.last_present;
+        if (const auto* old = call.device().objects.pin<Swapchain>(info.oldSwapchain))
+            swapchain.state.last_present = old->state.last_present;
     });
 }
 
@@ -30,12 +32,14 @@ Swapchain::Slot& slot_of(Swapchain& swapchain, uint32_t index) {
 
 void begin_acquire(Call& call, VkSwapchainKHR swapchain, uint64_t timeout, VkSemaphore semaphore, VkFence fence) {
     call.with_locked<Semaphore>(semaphore, [&](Semaphore& live) { rules::check_acquire_semaphore(call.check, live); });
-    call.with_locked<Fence>(fence, [&](Fence& live) { rules::check_fence_is_unsignaled(call.check, live, call.check.here()); });
+    call.with_locked<Fence>(
+        fence, [&](Fence& live) { rules::check_fence_is_unsignaled(call.check, live, call.check.here()); });
     begin_wait(call, {WaitKind::Acquire, 1, &swapchain}, timeout);
 }
 
 // Only now is it known which image's last present the signals follow.
-void end_acquire(Call& call, VkResult result, VkSwapchainKHR handle, VkSemaphore semaphore, VkFence fence, const uint32_t* index) {
+void end_acquire(Call& call, VkResult result, VkSwapchainKHR handle, VkSemaphore semaphore, VkFence fence,
+                 const uint32_t* index) {
     end_wait(call, {WaitKind::Acquire, 1, &handle}, result);
     if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) return;
     rules::Submission submission(call.check, nullptr, LaneKind::Acquire);
@@ -81,7 +85,8 @@ void end_present_wait(Call& call, VkResult result, VkSwapchainKHR handle, uint64
     call.with_locked<Swapchain>(handle, [&](Swapchain& swapchain) {
         const auto& pending = swapchain.state.pending_presents;
         // The wait ends at the first present whose id is at least the one asked for.
-        if (const auto present = pending.lower_bound(id); present != pending.end() && id > swapchain.state.finished_present_id) {
+        if (const auto present = pending.lower_bound(id);
+            present != pending.end() && id > swapchain.state.finished_present_id) {
             rules::observe(call.check, present->second);
         }
     });
@@ -89,22 +94,26 @@ void end_present_wait(Call& call, VkResult result, VkSwapchainKHR handle, uint64
 
 }  // namespace
 
-void after_vkCreateSwapchainKHR(Call& call, VkResult result, const VkSwapchainCreateInfoKHR* info, const VkAllocationCallbacks*, VkSwapchainKHR* handle) {
+void after_vkCreateSwapchainKHR(Call& call, VkResult result, const VkSwapchainCreateInfoKHR* info,
+                                const VkAllocationCallbacks*, VkSwapchainKHR* handle) {
     if (result == VK_SUCCESS) describe(call, *info, *handle);
 }
 
-void after_vkCreateSharedSwapchainsKHR(Call& call, VkResult result, uint32_t count, const VkSwapchainCreateInfoKHR* infos, const VkAllocationCallbacks*,
+void after_vkCreateSharedSwapchainsKHR(Call& call, VkResult result, uint32_t count,
+                                       const VkSwapchainCreateInfoKHR* infos, const VkAllocationCallbacks*,
                                        VkSwapchainKHR* handles) {
     for (uint32_t i = 0; result == VK_SUCCESS && i < count; ++i) describe(call, infos[i], handles[i]);
 }
 
-void after_vkGetSwapchainImagesKHR(Call& call, VkResult result, VkSwapchainKHR handle, uint32_t* count, VkImage* images) {
+void after_vkGetSwapchainImagesKHR(Call& call, VkResult result, VkSwapchainKHR handle, uint32_t* count,
+                                   VkImage* images) {
     if (result < 0) return;
     call.with_locked<Swapchain>(handle, [&](Swapchain& swapchain) {
         swapchain.state.knows_all_images |= result == VK_SUCCESS;
         for (uint32_t i = 0; i < *count; ++i) {
             Swapchain::Slot& slot = slot_of(swapchain, i);
-            auto* image = images != nullptr && !slot.image ? static_cast<Image*>(call.created(Image::kType, images[i])) : nullptr;
+            auto* image =
+                images != nullptr && !slot.image ? static_cast<Image*>(call.created(Image::kType, images[i])) : nullptr;
             if (image == nullptr) continue;
             image->whole = region_of({0xFFFF, 0, 1, 0, swapchain.layers});
             image->format = swapchain.format;
@@ -117,11 +126,13 @@ void after_vkGetSwapchainImagesKHR(Call& call, VkResult result, VkSwapchainKHR h
     });
 }
 
-void before_vkAcquireNextImageKHR(Call& call, VkSwapchainKHR swapchain, uint64_t timeout, VkSemaphore semaphore, VkFence fence, uint32_t*) {
+void before_vkAcquireNextImageKHR(Call& call, VkSwapchainKHR swapchain, uint64_t timeout, VkSemaphore semaphore,
+                                  VkFence fence, uint32_t*) {
     begin_acquire(call, swapchain, timeout, semaphore, fence);
 }
 
-void after_vkAcquireNextImageKHR(Call& call, VkResult result, VkSwapchainKHR swapchain, uint64_t, VkSemaphore semaphore, VkFence fence, uint32_t* index) {
+void after_vkAcquireNextImageKHR(Call& call, VkResult result, VkSwapchainKHR swapchain, uint64_t, VkSemaphore semaphore,
+                                 VkFence fence, uint32_t* index) {
     end_acquire(call, result, swapchain, semaphore, fence, index);
 }
 
@@ -136,7 +147,8 @@ void after_vkAcquireNextImage2KHR(Call& call, VkResult result, const VkAcquireNe
 void after_vkReleaseSwapchainImagesEXT(Call& call, VkResult result, const VkReleaseSwapchainImagesInfoEXT* info) {
     if (result != VK_SUCCESS) return;
     call.with_locked<Swapchain>(info->swapchain, [&](Swapchain& swapchain) {
-        for (const uint32_t index : array_of(info->pImageIndices, info->imageIndexCount)) slot_of(swapchain, index).acquire = {};
+        for (const uint32_t index : array_of(info->pImageIndices, info->imageIndexCount))
+            slot_of(swapchain, index).acquire = {};
     });
 }
 
@@ -146,8 +158,10 @@ void before_vkQueuePresentKHR(Call& call, const VkPresentInfoKHR* info) {
     if (!submission) return;
     Device& device = call.device();
     Batch& batch = submission.begin_batch();
-    for (VkSemaphore semaphore : array_of(info->pWaitSemaphores, info->waitSemaphoreCount)) submission.wait(semaphore, 0, kAllCommands);
-    if (const auto* fences = find_chained<VkSwapchainPresentFenceInfoEXT>(info->pNext, VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_FENCE_INFO_EXT)) {
+    for (VkSemaphore semaphore : array_of(info->pWaitSemaphores, info->waitSemaphoreCount))
+        submission.wait(semaphore, 0, kAllCommands);
+    if (const auto* fences = find_chained<VkSwapchainPresentFenceInfoEXT>(
+            info->pNext, VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_FENCE_INFO_EXT)) {
         for (VkFence fence : array_of(fences->pFences, fences->swapchainCount)) submission.signal_fence(fence);
     }
     // A swapchain's presents stay in order, even from another queue or after it has been replaced.
@@ -158,7 +172,9 @@ void before_vkQueuePresentKHR(Call& call, const VkPresentInfoKHR* info) {
     const VkPresentIdKHR* ids = present_ids_of(*info);
     for (uint32_t i = 0; i < info->swapchainCount; ++i) {
         auto* swapchain = device.objects.pin<Swapchain>(info->pSwapchains[i]);
-        if (swapchain != nullptr) note_present(device.schedule, *swapchain, info->pImageIndices[i], ids != nullptr ? ids->pPresentIds[i] : 0, finish);
+        if (swapchain != nullptr)
+            note_present(device.schedule, *swapchain, info->pImageIndices[i], ids != nullptr ? ids->pPresentIds[i] : 0,
+                         finish);
     }
     // An application that marks its own frame boundaries may present more than once in a frame.
     if (has_chained(info->pNext, newer::FrameBoundary::kType)) return follow_frame_boundary(call, info->pNext);
@@ -168,18 +184,24 @@ void before_vkQueuePresentKHR(Call& call, const VkPresentInfoKHR* info) {
 void after_vkQueuePresentKHR(Call& call, VkResult result, const VkPresentInfoKHR* info) {
     end_wait(call, {WaitKind::Present, info->swapchainCount, info->pSwapchains}, result);
     // Other errors still consume the semaphores.
-    if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY) withdraw_if_refused(call, result);
+    if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY)
+        withdraw_if_refused(call, result);
 }
 
-void before_vkWaitForPresentKHR(Call& call, VkSwapchainKHR swapchain, uint64_t id, uint64_t timeout) { begin_wait(call, {WaitKind::Present, 1, &swapchain, &id}, timeout); }
+void before_vkWaitForPresentKHR(Call& call, VkSwapchainKHR swapchain, uint64_t id, uint64_t timeout) {
+    begin_wait(call, {WaitKind::Present, 1, &swapchain, &id}, timeout);
+}
 
-void after_vkWaitForPresentKHR(Call& call, VkResult result, VkSwapchainKHR swapchain, uint64_t id, uint64_t) { end_present_wait(call, result, swapchain, id); }
+void after_vkWaitForPresentKHR(Call& call, VkResult result, VkSwapchainKHR swapchain, uint64_t id, uint64_t) {
+    end_present_wait(call, result, swapchain, id);
+}
 
 void before_vkWaitForPresent2KHR(Call& call, VkSwapchainKHR swapchain, const VkPresentWait2InfoKHR* info) {
     before_vkWaitForPresentKHR(call, swapchain, info->presentId, info->timeout);
 }
 
-void after_vkWaitForPresent2KHR(Call& call, VkResult result, VkSwapchainKHR swapchain, const VkPresentWait2InfoKHR* info) {
+void after_vkWaitForPresent2KHR(Call& call, VkResult result, VkSwapchainKHR swapchain,
+                                const VkPresentWait2InfoKHR* info) {
     end_present_wait(call, result, swapchain, info->presentId);
 }
 

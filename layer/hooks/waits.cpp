@@ -21,7 +21,8 @@ HostWait* find_run(Call& call, const Awaited& awaited) {
     HostWaits& waits = call.check.thread.waits;
     if (waits.live == 0) return nullptr;
     for (HostWait& wait : waits.slots) {
-        if (wait.device != &call.device() || wait.kind != awaited.kind || wait.targets.size() != awaited.count) continue;
+        if (wait.device != &call.device() || wait.kind != awaited.kind || wait.targets.size() != awaited.count)
+            continue;
         uint32_t same = 0;
         while (same < awaited.count && wait.targets[same] == target_of(awaited, same)) ++same;
         if (same == awaited.count) return &wait;
@@ -60,7 +61,9 @@ void attempt(Call& call, const Awaited& awaited, bool blocks, bool endless) {
     if (wake) wake_watchdog();
 }
 
-bool is_watched(const Call& call, const Awaited& awaited) { return call.device().settings.hang_timeout_ms != 0 && awaited.count != 0; }
+bool is_watched(const Call& call, const Awaited& awaited) {
+    return call.device().settings.hang_timeout_ms != 0 && awaited.count != 0;
+}
 
 }  // namespace
 

@@ -34,18 +34,22 @@ class DriverProbe : public rules::Probe {
 
     uint64_t value_of(Semaphore& timeline) const override {
         auto get_value = next_of<PFN_vkGetSemaphoreCounterValue>(device_, Command::vkGetSemaphoreCounterValueKHR);
-        if (get_value == nullptr) get_value = next_of<PFN_vkGetSemaphoreCounterValue>(device_, Command::vkGetSemaphoreCounterValue);
+        if (get_value == nullptr)
+            get_value = next_of<PFN_vkGetSemaphoreCounterValue>(device_, Command::vkGetSemaphoreCounterValue);
         if (get_value == nullptr || !timeline.is_timeline || timeline.usage.writer.load() != nullptr) return 0;
         uint64_t value = 0;
         const tsan::InDriver in_driver;
-        return get_value(device_.handle, Handle(timeline.handle.load()).as<VkSemaphore>(), &value) == VK_SUCCESS ? value : 0;
+        return get_value(device_.handle, Handle(timeline.handle.load()).as<VkSemaphore>(), &value) == VK_SUCCESS ? value
+                                                                                                                 : 0;
     }
 
   private:
     const Device& device_;
 };
 
-StallTimer timer_for(const Device& device) { return StallTimer(std::chrono::milliseconds(device.settings.hang_timeout_ms)); }
+StallTimer timer_for(const Device& device) {
+    return StallTimer(std::chrono::milliseconds(device.settings.hang_timeout_ms));
+}
 
 // One round of looking at every wait.
 class Round {
@@ -67,7 +71,8 @@ class Round {
         for (HostWait& slot : thread.waits.slots) {
             std::unique_lock locked(thread.lock);
             // Recorded commands read no clock, so their time is known only from being seen to change.
-            if (std::exchange(thread.calls_when_watched, thread.calls) != thread.calls && elapsed_ != Nanoseconds{}) thread.last_seen = coarse_now();
+            if (std::exchange(thread.calls_when_watched, thread.calls) != thread.calls && elapsed_ != Nanoseconds{})
+                thread.last_seen = coarse_now();
             if (slot.device == nullptr) continue;
             HostWait wait = slot;
             locked.unlock();
@@ -87,12 +92,17 @@ class Round {
         rules::Check check(device, thread, {});
         const Locked locked(device.lock);
         // Most waits end before a second look, and the driver is not asked about those.
-        const bool traces = wait.watch.begun && !wait.watch.settled && !device.unordered && !device.failed && !device.exiting;
-        const rules::HangChain chain = traces ? rules::trace_wait(check, DriverProbe(device), wait) : rules::HangChain{};
-        if (traces && !std::exchange(wait.watch.traced, true)) wait.watch.progress = mix(chain.progress, wait.watch.achievements);
+        const bool traces =
+            wait.watch.begun && !wait.watch.settled && !device.unordered && !device.failed && !device.exiting;
+        const rules::HangChain chain =
+            traces ? rules::trace_wait(check, DriverProbe(device), wait) : rules::HangChain{};
+        if (traces && !std::exchange(wait.watch.traced, true))
+            wait.watch.progress = mix(chain.progress, wait.watch.achievements);
         wait.watch.achievements = thread.achievements;
-        const auto verdict = timer.look(wait.watch, {elapsed_, wait.inside, wait.attempts, mix(chain.progress, wait.watch.achievements)});
-        if (verdict != StallTimer::Verdict::Stalled || !traces || chain.root == rules::HangChain::Root::Satisfied) return verdict != StallTimer::Verdict::Abandoned;
+        const auto verdict = timer.look(
+            wait.watch, {elapsed_, wait.inside, wait.attempts, mix(chain.progress, wait.watch.achievements)});
+        if (verdict != StallTimer::Verdict::Stalled || !traces || chain.root == rules::HangChain::Root::Satisfied)
+            return verdict != StallTimer::Verdict::Abandoned;
 
         wait.watch.settled = true;
         {

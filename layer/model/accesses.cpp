@@ -56,14 +56,16 @@ class AccessReader {
             const uint64_t size = indices_->stride;
             read_bound(*indices_, ByteRange::of(draw.first * size, draw.count * size));
         } else if (op.kind == OpKind::Draw) {
-            if (const auto* pipeline = device_.objects.pin<Pipeline>(state.pipeline)) read_vertices(*pipeline, op.as<DrawOp>());
+            if (const auto* pipeline = device_.objects.pin<Pipeline>(state.pipeline))
+                read_vertices(*pipeline, op.as<DrawOp>());
         }
     }
 
     void read_vertices(const Pipeline& pipeline, const DrawOp& draw) {
         for (const auto& binding : pipeline.vertex_bindings) {
             const BindBufferOp* bind = binding.number < vertices_.size() ? vertices_[binding.number] : nullptr;
-            if (bind == nullptr || (pipeline.dynamic_strides && bind->stride == BindBufferOp::kPipelineStride)) continue;
+            if (bind == nullptr || (pipeline.dynamic_strides && bind->stride == BindBufferOp::kPipelineStride))
+                continue;
             const uint64_t stride = pipeline.dynamic_strides ? bind->stride : binding.stride;
             const uint64_t first = binding.per_instance ? draw.first_instance : draw.first;
             const uint64_t last = first + (binding.per_instance ? draw.instances : draw.count) - 1;
@@ -87,7 +89,8 @@ class AccessReader {
         const DescriptorSet* set = BoundState::set_of(bind).pin();
         if (set == nullptr || !set->bindings) return;
         if (pipeline == nullptr || !pipeline->interface().known) {
-            for (const Binding& binding : set->bindings->all) use_binding(bind, *set, binding, {.may_write = true}, false);
+            for (const Binding& binding : set->bindings->all)
+                use_binding(bind, *set, binding, {.may_write = true}, false);
             return;
         }
         for (const ShaderBinding& used : pipeline->interface().bindings) {
@@ -114,15 +117,18 @@ class AccessReader {
                 add_once(type, descriptor.resource, window, AccessKind::Write, Grade::Possible);
             }
             if (i > 0) continue;
-            if (used.samples && type == ObjectType::ImageView) add_once(type, descriptor.resource, {}, AccessKind::Read, grade);
+            if (used.samples && type == ObjectType::ImageView)
+                add_once(type, descriptor.resource, {}, AccessKind::Read, grade);
             if (type != ObjectType::Buffer) continue;
-            for (const auto& member : used.members) add_once(type, descriptor.resource, member.bytes.inside(window), member.kind, grade);
+            for (const auto& member : used.members)
+                add_once(type, descriptor.resource, member.bytes.inside(window), member.kind, grade);
         }
     }
 
     // Draws mostly repeat each other's accesses.
     void add_once(ObjectType type, Handle handle, ByteRange span, AccessKind kind, Grade grade) {
-        const uint64_t what = static_cast<uint64_t>(type) << 16 | static_cast<uint64_t>(kind) << 8 | static_cast<uint64_t>(grade);
+        const uint64_t what =
+            static_cast<uint64_t>(type) << 16 | static_cast<uint64_t>(kind) << 8 | static_cast<uint64_t>(grade);
         if (device_.repeats.is_new(mix(mix(mix(seed_ + what, handle.value), span.begin), span.end))) {
             add(type, handle, {.span = span}, kind, grade);
         }

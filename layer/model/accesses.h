@@ -16,7 +16,8 @@ void for_each_access(Device& device, const Batch& batch, Accesses::Depth depth, 
     const auto through = [&](const auto& self) -> void {
         const Execution& execution = batch.executions[next++];
         const auto run_secondaries_before = [&](Tick tick) {
-            while (next < batch.executions.size() && !batch.executions[next].primary && batch.executions[next].base < tick) {
+            while (next < batch.executions.size() && !batch.executions[next].primary &&
+                   batch.executions[next].base < tick) {
                 self(self);
             }
         };

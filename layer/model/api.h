@@ -73,7 +73,8 @@ inline BindPoint bind_point_of(VkPipelineBindPoint point) {
 class CallSite {
   public:
     constexpr CallSite() = default;
-    CallSite(Command command, uintptr_t address) : bits_(uint64_t{static_cast<uint16_t>(command)} << kShift | address) {}
+    CallSite(Command command, uintptr_t address)
+        : bits_(uint64_t{static_cast<uint16_t>(command)} << kShift | address) {}
 
     Command command() const { return static_cast<Command>(bits_ >> kShift); }
     uintptr_t address() const { return bits_ & ((uint64_t{1} << kShift) - 1); }

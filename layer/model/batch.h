@@ -49,12 +49,12 @@ struct Batch {
     std::vector<Ref<Fence>> fences;
     Point follows;  // an edge that needs no semaphore
 
-    Clock clock;                // what has finished before it starts; set on release
-    size_t finished = 0;        // executions that the host has seen finish
-    bool released = false;      // every wait has its signal, so its order is known
-    bool was_held = false;      // it was not released at once
-    bool withdrawn = false;     // the driver refused it
-    bool seen_unseen = false;   // it signals something that the host can watch without the layer knowing
+    Clock clock;                     // what has finished before it starts; set on release
+    size_t finished = 0;             // executions that the host has seen finish
+    bool released = false;           // every wait has its signal, so its order is known
+    bool was_held = false;           // it was not released at once
+    bool withdrawn = false;          // the driver refused it
+    bool seen_unseen = false;        // it signals something that the host can watch without the layer knowing
     Accesses::Depth writes_noted{};  // by the mapped-memory check
 };
 

@@ -45,7 +45,8 @@ class NameResolver {
         if (op.kind == OpKind::Context) epoch_ = op.as<ContextOp>().epoch;
         if (op.type == ObjectType::None) return;
         // Binds repeat the same few handles. Their first place is as good as their last, since draws follow both.
-        if (op.kind >= OpKind::BindPipeline && !device_.repeats.is_new(mix(seed_ + uint64_t(op.type), op.handle.value))) {
+        if (op.kind >= OpKind::BindPipeline &&
+            !device_.repeats.is_new(mix(seed_ + uint64_t(op.type), op.handle.value))) {
             return;
         }
         if (op.kind == OpKind::BindSet) {
@@ -137,7 +138,8 @@ void mark_execution(Device& device, uint32_t lane, const Execution& execution) {
 void index_pending_work(Device& device) {
     if (!device.has_unindexed_work.load(std::memory_order_relaxed)) return;
     for (const auto& lane : device.schedule.lanes()) {
-        for (auto each = lane->batches.rbegin(); each != lane->batches.rend() && (*each)->end > lane->indexed_until; ++each) {
+        for (auto each = lane->batches.rbegin(); each != lane->batches.rend() && (*each)->end > lane->indexed_until;
+             ++each) {
             const Batch& batch = **each;
             for (size_t i = batch.finished; i < batch.executions.size(); ++i) {
                 mark_execution(device, lane->index, batch.executions[i]);
@@ -161,8 +163,11 @@ bool shaders_reach(Device& device, const Dependencies::SetUse& use, const Ref<>&
     });
 }
 
-std::optional<PendingUse> find_in(Device& device, Batch& batch, Execution& execution, const Ref<>& object, UseKind kind) {
-    const auto is_pending = [&](const Place& place) { return device.schedule.is_pending(execution.at(batch.lane(), place)); };
+std::optional<PendingUse> find_in(Device& device, Batch& batch, Execution& execution, const Ref<>& object,
+                                  UseKind kind) {
+    const auto is_pending = [&](const Place& place) {
+        return device.schedule.is_pending(execution.at(batch.lane(), place));
+    };
     bool binds_sets = false;
     for (const auto& named : dependencies_of(device, *execution.recording).named) {
         binds_sets |= named.object.object->type == DescriptorSet::kType;
@@ -174,7 +179,8 @@ std::optional<PendingUse> find_in(Device& device, Batch& batch, Execution& execu
     for (const auto& use : set_uses_of(device, *execution.recording)) {
         if (!is_pending(use.place)) continue;
         if (Ref<>(use.set) == object) return PendingUse{&batch, &execution, use.place};
-        if (kind == UseKind::Any && shaders_reach(device, use, object)) return PendingUse{&batch, &execution, use.place, use.set};
+        if (kind == UseKind::Any && shaders_reach(device, use, object))
+            return PendingUse{&batch, &execution, use.place, use.set};
     }
     return std::nullopt;
 }

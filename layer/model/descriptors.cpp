@@ -39,7 +39,8 @@ Bindings::Bindings(std::vector<Binding> unordered) : all(std::move(unordered)) {
     for (Binding& binding : all) {
         const bool holds_handles =
             resource_type_of(binding.type) != ObjectType::None || binding.type == VK_DESCRIPTOR_TYPE_SAMPLER;
-        if (holds_handles && !binding.updatable_in_use && !binding.partially_bound && binding.count <= kLongestKeptArray) {
+        if (holds_handles && !binding.updatable_in_use && !binding.partially_bound &&
+            binding.count <= kLongestKeptArray) {
             binding.first_descriptor = kept_descriptors;
             kept_descriptors += binding.count;
         }

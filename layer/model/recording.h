@@ -114,7 +114,8 @@ class Recording {
     template <typename Visit>
     void for_each_op(Visit visit) const {
         Tick shift = 1;
-        for (size_t offset = 0, end = size(); offset < end; offset += op_at(offset).size) visit_op(offset, shift, visit);
+        for (size_t offset = 0, end = size(); offset < end; offset += op_at(offset).size)
+            visit_op(offset, shift, visit);
     }
     template <typename Visit>
     void for_each_indexed_op(Visit visit) const {

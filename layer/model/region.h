@@ -21,7 +21,9 @@ struct Interval {
     T size() const { return empty() ? 0 : end - begin; }
     bool overlaps(const Interval& other) const { return !clipped_to(other).empty(); }
     bool contains(const Interval& other) const { return begin <= other.begin && other.end <= end; }
-    Interval clipped_to(const Interval& other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+    Interval clipped_to(const Interval& other) const {
+        return {std::max(begin, other.begin), std::min(end, other.end)};
+    }
     Interval moved_by(uint64_t offset) const { return of(begin + offset, size()); }
 
     // Takes this as relative to the start of `outer`.

@@ -35,10 +35,10 @@ Object* new_object(ObjectType type) {
             return spare;
         }
     }
-    Object* object = new_object_of<Queue, Fence, Semaphore, Event, Swapchain, QueryPool, CommandPool, CommandBuffer,
-                                   Memory, Buffer, Image, BufferView, ImageView, SetLayout, DescriptorPool,
-                                   DescriptorSet, UpdateTemplate, ShaderModule, Pipeline, PipelineCache, RenderPass,
-                                   Framebuffer>(type);
+    Object* object =
+        new_object_of<Queue, Fence, Semaphore, Event, Swapchain, QueryPool, CommandPool, CommandBuffer, Memory, Buffer,
+                      Image, BufferView, ImageView, SetLayout, DescriptorPool, DescriptorSet, UpdateTemplate,
+                      ShaderModule, Pipeline, PipelineCache, RenderPass, Framebuffer>(type);
     object->type = type;
     return object;
 }
@@ -73,7 +73,8 @@ Object* Registry::add(ObjectType type, Handle handle, uint64_t epoch, uint64_t s
     if (shard_of(type, handle) == nullptr) {
         auto table = std::make_unique<Table>();
         Table* none = nullptr;
-        if (tables_[static_cast<size_t>(type)].compare_exchange_strong(none, table.get())) std::ignore = table.release();
+        if (tables_[static_cast<size_t>(type)].compare_exchange_strong(none, table.get()))
+            std::ignore = table.release();
     }
     Shard& shard = *shard_of(type, handle);
     const std::lock_guard locked(shard.map);

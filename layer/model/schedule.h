@@ -8,7 +8,8 @@
 
 namespace fencepost {
 
-// One execution dependency inside a lane: what had reached `source` by tick `after` precedes `destination` from `at` on.
+// One execution dependency inside a lane: what had reached `source` by tick `after` precedes `destination` from `at`
+// on.
 struct Step {
     Tick at = 0;
     Tick after = 0;

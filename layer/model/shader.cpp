@@ -115,7 +115,8 @@ class Reflector : spirv_cross::Compiler {
         const SPIRType& member = get_type(type.member_types[index]);
         if (!member.array.empty() || member.pointer) return {block.variable};
         const uint64_t size = member.basetype == SPIRType::Struct ? 0 : get_declared_struct_member_size(type, index);
-        return {block.variable, &member, ByteRange::of(block.bytes.begin + type_struct_member_offset(type, index), size)};
+        return {block.variable, &member,
+                ByteRange::of(block.bytes.begin + type_struct_member_offset(type, index), size)};
     }
 
     ShaderBinding& use(const Pointer& pointer) {
@@ -166,7 +167,8 @@ class Reflector : spirv_cross::Compiler {
         std::ranges::sort(binding.members, {}, [](const auto& m) { return std::pair(m.kind, m.bytes.begin); });
         std::vector<ShaderBinding::Member> members;
         for (const auto& member : binding.members) {
-            if (!members.empty() && members.back().kind == member.kind && members.back().bytes.end >= member.bytes.begin) {
+            if (!members.empty() && members.back().kind == member.kind &&
+                members.back().bytes.end >= member.bytes.begin) {
                 members.back().bytes.end = std::max(members.back().bytes.end, member.bytes.end);
             } else {
                 members.push_back(member);

@@ -19,8 +19,8 @@ struct ShaderBinding {
     uint32_t binding = 0;
     std::vector<Member> members;  // the loads and stores of a block that are known to the byte
     bool surely_used = false;
-    bool samples = false;         // it reads an image, not one of an array
-    bool may_write = false;       // it writes somewhere that `members` does not say
+    bool samples = false;    // it reads an image, not one of an array
+    bool may_write = false;  // it writes somewhere that `members` does not say
 };
 
 struct ShaderInterface {

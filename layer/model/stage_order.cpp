@@ -26,7 +26,8 @@ bool is_ordered_after(const Lane& lane, const Event::Use& earlier, Stages stages
 
     // The stages that are held back behind `earlier`.
     const bool is_wait = earlier.kind == OpKind::WaitEvent;
-    if (is_wait && (holds_back_everything(earlier.stages) || (earlier.stages & stages & named_stages(stages)) != 0)) return true;
+    if (is_wait && (holds_back_everything(earlier.stages) || (earlier.stages & stages & named_stages(stages)) != 0))
+        return true;
     Stages reach = is_wait ? destination_scope(earlier.stages) : 0;
     const Stages wanted = source_scope(stages) | kAllCommands;
     if ((reach & wanted) != 0) return true;

@@ -31,7 +31,8 @@ constexpr std::array kPrimitivePipeline{kIndirect,
                                         kFragment,
                                         kLateTests,
                                         kColorOutput};
-constexpr std::array kMeshPipeline{kIndirect, kTask, kMesh, kShadingRate, kEarlyTests, kFragment, kLateTests, kColorOutput};
+constexpr std::array kMeshPipeline{kIndirect,   kTask,     kMesh,      kShadingRate,
+                                   kEarlyTests, kFragment, kLateTests, kColorOutput};
 constexpr std::array kDensityPipeline{kDensity, kEarlyTests, kFragment, kLateTests, kColorOutput};
 constexpr std::array kComputePipeline{kIndirect, VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT};
 constexpr std::array kRayTracingPipeline{kIndirect, VK_PIPELINE_STAGE_2_RAY_TRACING_SHADER_BIT_KHR};
@@ -53,12 +54,13 @@ constexpr std::array<Group, 4> kGroups{{
                                                VK_PIPELINE_STAGE_2_CONDITIONAL_RENDERING_BIT_EXT},
     {VK_PIPELINE_STAGE_2_VERTEX_INPUT_BIT,
      VK_PIPELINE_STAGE_2_INDEX_INPUT_BIT | VK_PIPELINE_STAGE_2_VERTEX_ATTRIBUTE_INPUT_BIT},
-    {VK_PIPELINE_STAGE_2_PRE_RASTERIZATION_SHADERS_BIT,
-     VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT | VK_PIPELINE_STAGE_2_TESSELLATION_CONTROL_SHADER_BIT |
-         VK_PIPELINE_STAGE_2_TESSELLATION_EVALUATION_SHADER_BIT | VK_PIPELINE_STAGE_2_GEOMETRY_SHADER_BIT | kTask | kMesh},
-    {VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT,
-     VK_PIPELINE_STAGE_2_COPY_BIT | VK_PIPELINE_STAGE_2_BLIT_BIT | VK_PIPELINE_STAGE_2_RESOLVE_BIT |
-         VK_PIPELINE_STAGE_2_CLEAR_BIT | VK_PIPELINE_STAGE_2_ACCELERATION_STRUCTURE_COPY_BIT_KHR},
+    {VK_PIPELINE_STAGE_2_PRE_RASTERIZATION_SHADERS_BIT, VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT |
+                                                            VK_PIPELINE_STAGE_2_TESSELLATION_CONTROL_SHADER_BIT |
+                                                            VK_PIPELINE_STAGE_2_TESSELLATION_EVALUATION_SHADER_BIT |
+                                                            VK_PIPELINE_STAGE_2_GEOMETRY_SHADER_BIT | kTask | kMesh},
+    {VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT, VK_PIPELINE_STAGE_2_COPY_BIT | VK_PIPELINE_STAGE_2_BLIT_BIT |
+                                               VK_PIPELINE_STAGE_2_RESOLVE_BIT | VK_PIPELINE_STAGE_2_CLEAR_BIT |
+                                               VK_PIPELINE_STAGE_2_ACCELERATION_STRUCTURE_COPY_BIT_KHR},
 }};
 
 Stages widen(Stages mask, bool to_later) {

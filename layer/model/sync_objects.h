@@ -90,7 +90,9 @@ struct Semaphore : Object {
         }
         bool has_released() const { return oldest < signals.size(); }
         uint64_t highest_released() const { return has_released() ? std::max(signals.back().value, reached) : reached; }
-        uint64_t highest_submitted() const { return std::max(highest_released(), held.empty() ? 0 : held.rbegin()->first); }
+        uint64_t highest_submitted() const {
+            return std::max(highest_released(), held.empty() ? 0 : held.rbegin()->first);
+        }
 
         // Moves the signals that the host has seen finish into `reached`.
         void drop_finished(const Clock& host) {

@@ -55,7 +55,8 @@ void Bell::wait() {
 
 void Bell::wait_until(Nanoseconds deadline) {
     constexpr int64_t kSecond = 1'000'000'000;
-    const timespec until{static_cast<time_t>(deadline.count() / kSecond), static_cast<long>(deadline.count() % kSecond)};
+    const timespec until{static_cast<time_t>(deadline.count() / kSecond),
+                         static_cast<long>(deadline.count() % kSecond)};
     while (!rung() && precise_now() < deadline) futex(rung_, FUTEX_WAIT_BITSET, 0, &until);
 }
 

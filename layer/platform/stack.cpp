@@ -70,7 +70,8 @@ CallersAbove CallersAbove::discover() {
     for_each_code_segment([&](std::string_view file, uintptr_t begin, uintptr_t end) {
         const auto frame = std::ranges::find_if(stack, [&](uintptr_t at) { return at >= begin && at < end; });
         if (frame == stack.end()) return;
-        segments[count++] = {{begin, end}, file.starts_with("libvulkan.so"), static_cast<size_t>(frame - stack.begin())};
+        segments[count++] = {
+            {begin, end}, file.starts_with("libvulkan.so"), static_cast<size_t>(frame - stack.begin())};
     });
 
     CallersAbove callers;
@@ -84,7 +85,8 @@ CallersAbove CallersAbove::discover() {
 }
 
 bool CallersAbove::contain(uintptr_t address) const {
-    return std::ranges::any_of(code_, [&](const Range& range) { return address >= range.begin && address < range.end; });
+    return std::ranges::any_of(code_,
+                               [&](const Range& range) { return address >= range.begin && address < range.end; });
 }
 
 uintptr_t CallersAbove::application_site(uintptr_t site) const {

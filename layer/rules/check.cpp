@@ -70,7 +70,8 @@ Draft& Draft::submits_around_sides() {
         const auto& batches = schedule.lane(point.lane).batches;
         const auto at = std::ranges::lower_bound(batches, point.tick, {}, [](const auto& batch) { return batch->end; });
         const auto first = at - std::min(kBatchesAroundASide, at - batches.begin());
-        for (auto each = first; each != batches.end() && each <= at + std::min(kBatchesAroundASide, batches.end() - at); ++each) {
+        for (auto each = first; each != batches.end() && each <= at + std::min(kBatchesAroundASide, batches.end() - at);
+             ++each) {
             if (std::ranges::find(shown, each->get()) == shown.end()) shown.push_back(each->get());
         }
     }
@@ -80,12 +81,15 @@ Draft& Draft::submits_around_sides() {
     }
     for (const auto& lane : schedule.lanes()) {
         const auto is_here = [&](Point point) { return point.lane == lane->index; };
-        const bool drawn = std::ranges::find(picture.submits, lane->last_finished, &Ordering::Submit::submit) != picture.submits.end();
+        const bool drawn =
+            std::ranges::find(picture.submits, lane->last_finished, &Ordering::Submit::submit) != picture.submits.end();
         if (lane->last_finished == 0 || drawn || std::ranges::none_of(points_, is_here)) continue;
-        picture.submits.push_back({lane->last_finished, lane_name(*check_, lane->index), "", lane->last_finished_frame, true});
+        picture.submits.push_back(
+            {lane->last_finished, lane_name(*check_, lane->index), "", lane->last_finished_frame, true});
         const Proof& proof = check_->device().last_proof;
         if (proof.submit == lane->last_finished && proof.object) {
-            picture.edges.push_back({proof.submit, std::nullopt, proof.value != 0 ? "timeline" : "fence", short_name(*check_, proof.object)});
+            picture.edges.push_back({proof.submit, std::nullopt, proof.value != 0 ? "timeline" : "fence",
+                                     short_name(*check_, proof.object)});
         }
     }
     std::ranges::sort(picture.submits, {}, &Ordering::Submit::submit);

@@ -68,7 +68,8 @@ class Draft {
 // One call being judged. Findings are collected under whatever lock the rule holds, and published after it.
 class Check {
   public:
-    Check(Scope& its_scope, Thread& its_thread, CallSite its_call) : scope(its_scope), thread(its_thread), call(its_call) {}
+    Check(Scope& its_scope, Thread& its_thread, CallSite its_call)
+        : scope(its_scope), thread(its_thread), call(its_call) {}
 
     Device& device() const { return static_cast<Device&>(scope); }
     Schedule& schedule() const { return device().schedule; }

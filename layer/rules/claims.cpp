@@ -124,7 +124,8 @@ void Claims::hand_over(Usage& usage) {
     // The latest claim is by far the likeliest.
     if (const auto found = std::find(more_.rbegin(), more_.rend(), &usage); found != more_.rend()) {
         more_.erase(std::next(found).base());
-    } else if (const auto kept = std::find(first_.begin(), first_.begin() + count_, &usage); kept != first_.begin() + count_) {
+    } else if (const auto kept = std::find(first_.begin(), first_.begin() + count_, &usage);
+               kept != first_.begin() + count_) {
         *kept = first_[--count_];
     }
 }

@@ -84,7 +84,8 @@ class Claims {
     };
 
     uint64_t key_of(const Subject& subject) const {
-        const uint64_t key = check_.scope.key_of(subject.object.type, subject.object.handle.load(std::memory_order_relaxed));
+        const uint64_t key =
+            check_.scope.key_of(subject.object.type, subject.object.handle.load(std::memory_order_relaxed));
         return &subject.usage == &subject.object.usage ? key : ~key;
     }
     bool needs_care(const Subject& subject) const {

@@ -18,7 +18,8 @@ const Batch* pending_run(const Check& check, const Recording& recording) {
     for (const auto& lane : schedule.lanes()) {
         for (const auto& batch : lane->batches) {
             for (const Execution& execution : batch->executions) {
-                if (execution.recording == &recording && schedule.is_pending({lane->index, execution.end})) return batch.get();
+                if (execution.recording == &recording && schedule.is_pending({lane->index, execution.end}))
+                    return batch.get();
             }
         }
     }
@@ -72,7 +73,9 @@ class Admission {
 
     Draft open_invalidated(const Recording& recording, CallSite cause) {
         Draft finding = open(Rule::CommandBufferInvalidated, recording, cause);
-        if (finding) finding.spec(by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00070", "vkQueueSubmit2-commandBuffer-03874"));
+        if (finding)
+            finding.spec(
+                by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00070", "vkQueueSubmit2-commandBuffer-03874"));
         return finding;
     }
 
@@ -94,12 +97,17 @@ class Admission {
                 .why("It was not begun with VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT.")
                 .fix("Submit it once, or begin it with that flag.");
         } else {
-            finding.says(name, " is submitted again while ", describe_submit(check_, pending.origin), " may still run it.")
+            finding
+                .says(name, " is submitted again while ", describe_submit(check_, pending.origin), " may still run it.")
                 .why(why_pending(check_, pending.finish()))
-                .fix(wait_that_proves(check_, pending.finish()), " first, or keep a command buffer for each frame in flight.");
+                .fix(wait_that_proves(check_, pending.finish()),
+                     " first, or keep a command buffer for each frame in flight.");
         }
-        finding.spec(primary ? by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00071", "vkQueueSubmit2-commandBuffer-03875")
-                             : by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00073", "vkQueueSubmit2-commandBuffer-03877"))
+        finding
+            .spec(primary ? by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00071",
+                                       "vkQueueSubmit2-commandBuffer-03875")
+                          : by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00073",
+                                       "vkQueueSubmit2-commandBuffer-03877"))
             .side("pending", run_in(pending, recording))
             .side("again", run_in(batch_, recording))
             .missing_edge(0, 1);
@@ -107,7 +115,9 @@ class Admission {
 
     void report_second_run(const Recording& recording) {
         if (Draft finding = open_invalidated(recording, recording.last_submit)) {
-            finding.says(describe(check_, recording.facts.command_buffer), " is submitted a second time, but was recorded for one.")
+            finding
+                .says(describe(check_, recording.facts.command_buffer),
+                      " is submitted a second time, but was recorded for one.")
                 .why("It was begun with VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, so its first run left it invalid.")
                 .fix("Record it again before each submit, or drop that flag.")
                 .side("first", {recording.last_submit, recording.last_submitter})
@@ -115,11 +125,15 @@ class Admission {
         }
     }
 
-    void report_change(const Recording& recording, const Op& op, const Ref<>& object, std::string_view verb, const Origin& change) {
+    void report_change(const Recording& recording, const Op& op, const Ref<>& object, std::string_view verb,
+                       const Origin& change) {
         Draft finding = open_invalidated(recording, change ? change.call : op.call);
         if (!finding) return;
-        const std::string what = object ? describe(check_, object) : text("a ", facts_of(op.type).name, " that it uses");
-        finding.says(describe(check_, recording.facts.command_buffer), " is submitted, but ", what, " was ", verb, " after it was recorded.")
+        const std::string what =
+            object ? describe(check_, object) : text("a ", facts_of(op.type).name, " that it uses");
+        finding
+            .says(describe(check_, recording.facts.command_buffer), " is submitted, but ", what, " was ", verb,
+                  " after it was recorded.")
             .why("A recording is valid only while everything that its commands name stays as it was.")
             .fix("Record the command buffer again after that change, or make the change before recording.")
             .object(object)
@@ -128,8 +142,10 @@ class Admission {
         finding.side("submit", run_in(batch_, recording));
     }
 
-    void report_destroyed(const Recording& recording, const Op& op, const Ref<>& object, const std::optional<Grave>& grave) {
-        report_change(recording, op, grave ? grave->object : object, "destroyed", grave ? Origin{grave->call, grave->thread} : Origin{});
+    void report_destroyed(const Recording& recording, const Op& op, const Ref<>& object,
+                          const std::optional<Grave>& grave) {
+        report_change(recording, op, grave ? grave->object : object, "destroyed",
+                      grave ? Origin{grave->call, grave->thread} : Origin{});
     }
 
     void report_lost_secondary(const Recording& primary, const ExecuteOp& op, bool taken) {
@@ -141,15 +157,18 @@ class Admission {
         // Observed first, so that a change made meanwhile is looked for at the next submit.
         recording.facts.valid_at_epoch = check_.scope.epoch.observe();
         const Dependencies& dependencies = dependencies_of(check_.device(), recording);
-        if (dependencies.lost) return report_destroyed(recording, *dependencies.lost->place.op, {}, dependencies.lost->grave);
+        if (dependencies.lost)
+            return report_destroyed(recording, *dependencies.lost->place.op, {}, dependencies.lost->grave);
         for (const auto& named : dependencies.named) {
             if (!named.object.alive()) {
-                return report_destroyed(recording, *named.place.op, named.object, check_.scope.objects.grave_of(named.object));
+                return report_destroyed(recording, *named.place.op, named.object,
+                                        check_.scope.objects.grave_of(named.object));
             }
             if (named.object.object->type != DescriptorSet::kType) continue;
             const auto& set = static_cast<const DescriptorSet&>(*named.object.object);
             if (set.version != named.set_version) {
-                return report_change(recording, *named.place.op, named.object, "updated", {set.updated_by, set.updated_by_thread});
+                return report_change(recording, *named.place.op, named.object, "updated",
+                                     {set.updated_by, set.updated_by_thread});
             }
         }
     }
@@ -224,12 +243,14 @@ void check_executed_secondary(Check& check, const Recording& primary, Recording&
     const Locked locked(check.device().lock);
     const Batch* pending = pending_run(check, secondary);
     if (pending == nullptr) return;
-    if (Draft finding = check.error(Rule::CommandBufferResubmitInUse, secondary.facts.command_buffer, pending->origin.call, check.call)) {
+    if (Draft finding = check.error(Rule::CommandBufferResubmitInUse, secondary.facts.command_buffer,
+                                    pending->origin.call, check.call)) {
         finding
             .says(describe(check, secondary.facts.command_buffer), " is recorded into a primary while ",
                   describe_submit(check, pending->origin), " may still run it.")
             .why(why_pending(check, pending->finish()))
-            .fix(wait_that_proves(check, pending->finish()), " first, or begin the secondary with VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT.")
+            .fix(wait_that_proves(check, pending->finish()),
+                 " first, or begin the secondary with VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT.")
             .spec("vkCmdExecuteCommands-pCommandBuffers-00091")
             .side("pending", run_in(*pending, secondary))
             .side_here("again")

@@ -15,7 +15,8 @@ bool check_not_in_use(Check& check, DescriptorSet& set) {
     const Origin origin = Walk::origin_of(*use->batch, *use->execution, use->place);
     if (Draft finding = check.error(Rule::DescriptorUpdateInUse, &set, origin.call, check.call)) {
         finding.says(describe(check, &set), " is updated while ", describe_submit(check, origin), " may still read it.")
-            .why("The device reads descriptors when it runs a command, not when the set is bound. ", why_pending(check, origin.at))
+            .why("The device reads descriptors when it runs a command, not when the set is bound. ",
+                 why_pending(check, origin.at))
             .fix(wait_that_proves(check, origin.at), " first, or keep a set for each frame in flight.")
             .spec(check.call.command() == Command::vkUpdateDescriptorSets ? "vkUpdateDescriptorSets-None-03047" : "")
             .side("use", origin)

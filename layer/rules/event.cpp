@@ -15,10 +15,13 @@ constexpr size_t kMostStarvedWaits = 256;
 bool is_event_command(const Op& op) { return op.kind >= OpKind::SetEvent && op.kind <= OpKind::WaitEvent; }
 
 bool has_ordering_ops(const Batch& batch) {
-    return std::ranges::any_of(batch.executions, [](const Execution& each) { return each.recording->facts.has_ordering_ops; });
+    return std::ranges::any_of(batch.executions,
+                               [](const Execution& each) { return each.recording->facts.has_ordering_ops; });
 }
 
-std::string_view role_of(OpKind kind) { return kind == OpKind::SetEvent ? "set" : kind == OpKind::ResetEvent ? "reset" : "wait"; }
+std::string_view role_of(OpKind kind) {
+    return kind == OpKind::SetEvent ? "set" : kind == OpKind::ResetEvent ? "reset" : "wait";
+}
 
 Event* event_of(const EventOp& op) {
     Event* event = op.event.pin();
@@ -35,7 +38,11 @@ void forget_status(Event& event) {
 class Judge {
   public:
     Judge(Check& check, Batch& batch)
-        : check_(check), schedule_(check.schedule()), batch_(batch), lane_(schedule_.lane(batch.lane())), walk_(batch) {}
+        : check_(check),
+          schedule_(check.schedule()),
+          batch_(batch),
+          lane_(schedule_.lane(batch.lane())),
+          walk_(batch) {}
 
     void run() {
         walk_.each_op([&](const Op& op) {
@@ -66,7 +73,9 @@ class Judge {
         bool unknown = false;
     };
 
-    void step(Tick after, Stages source, Stages destination) { add_step(lane_, schedule_.host(), {walk_.at().tick, after, source, destination}); }
+    void step(Tick after, Stages source, Stages destination) {
+        add_step(lane_, schedule_.host(), {walk_.at().tick, after, source, destination});
+    }
 
     void write_queries(const QueriesOp& op) {
         QueryPool* pool = check_.scope.objects.pin<QueryPool>(op.handle);
@@ -102,7 +111,8 @@ class Judge {
     // A later command with the same stages is ordered before no more than an earlier one is, so it can stand for both.
     static void remember(Event& event, Event::Use&& use) {
         for (Event::Use& earlier : event.state.uses) {
-            if (earlier.kind == use.kind && earlier.stages == use.stages && earlier.origin.at.lane == use.origin.at.lane) {
+            if (earlier.kind == use.kind && earlier.stages == use.stages &&
+                earlier.origin.at.lane == use.origin.at.lane) {
                 earlier = std::move(use);
                 return;
             }
@@ -130,11 +140,13 @@ class Judge {
                 if (!std::exchange(races_here, true)) report_reset_race(event, earlier, use);
                 earlier.superseded = true;
             }
-            // What follows a wait follows its set, and a new cycle's commands follow the last cycle's through its reset.
+            // What follows a wait follows its set, and a new cycle's commands follow the last cycle's through its
+            // reset.
             earlier.superseded |= starts_a_cycle || (use.kind == OpKind::WaitEvent && earlier.kind == OpKind::SetEvent);
         }
         // One finding is enough for this cycle of the event.
-        if (races_another_queue) std::erase_if(event.state.uses, [&](const Event::Use& each) { return each.origin.at.lane != lane_.index; });
+        if (races_another_queue)
+            std::erase_if(event.state.uses, [&](const Event::Use& each) { return each.origin.at.lane != lane_.index; });
         return races_another_queue;
     }
 
@@ -213,7 +225,12 @@ class Judge {
             group_.unknown = true;
             if (Draft finding = open(Rule::EventWaitMismatch, Severity::Error, event, event.state.cause, origin)) {
                 finding.says("A wait on ", describe(check_, &event), " does not match the set that it waits for.")
-                    .why(why).fix(fix).spec(vuid).side("set", event.state.cause).side("wait", origin).submits_around_sides();
+                    .why(why)
+                    .fix(fix)
+                    .spec(vuid)
+                    .side("set", event.state.cause)
+                    .side("wait", origin)
+                    .submits_around_sides();
             }
         };
         if (!by_host && set.version2 != wait.version2) {
@@ -224,19 +241,23 @@ class Judge {
             const bool matches = (group_.required & ~wait.source) == 0 && (wait.source & ~group_.allowed) == 0;
             if (op.flag == 0 || group_.unknown || matches) return;
             mismatch("vkCmdWaitEvents-srcStageMask-01158",
-                     text("The wait's source stages are ", describe_stages(wait.source), ", but its events were set with ", describe_stages(group_.required), "."),
+                     text("The wait's source stages are ", describe_stages(wait.source),
+                          ", but its events were set with ", describe_stages(group_.required), "."),
                      "Pass as srcStageMask exactly the stage masks of the sets, with HOST for vkSetEvent.");
         } else if (by_host) {
             if ((wait.source & ~kHostStage) == 0) return;
-            mismatch("vkCmdWaitEvents2-pEvents-03839", text("The host set the event, but the wait's source stages are ", describe_stages(wait.source), "."),
-                     "Use HOST as the only source stage, or set the event on the device.");
+            mismatch(
+                "vkCmdWaitEvents2-pEvents-03839",
+                text("The host set the event, but the wait's source stages are ", describe_stages(wait.source), "."),
+                "Use HOST as the only source stage, or set the event on the device.");
         } else if (wait.asymmetric) {
             if (set.asymmetric && set.source == wait.source) return;
             mismatch(set.asymmetric ? "vkCmdWaitEvents2-pEvents-10790" : "vkCmdWaitEvents2-pEvents-10789",
                      "An asymmetric wait needs an asymmetric set with the same source stages.",
                      "Give both commands the flag, and the set the union of the wait's source stages.");
         } else if (set.dependencies != wait.dependencies) {
-            mismatch("vkCmdWaitEvents2-pEvents-10788", "Their VkDependencyInfo differ, and must be equal in every barrier and field.",
+            mismatch("vkCmdWaitEvents2-pEvents-10788",
+                     "Their VkDependencyInfo differ, and must be equal in every barrier and field.",
                      "Build the dependency info once, and pass it to both commands.");
         }
     }
@@ -246,11 +267,14 @@ class Judge {
         const Event::Use& other = later.kind == OpKind::ResetEvent ? earlier : later;
         if (Draft finding = open(Rule::EventCrossQueueReset, Severity::Error, event, reset.origin, other.origin)) {
             finding
-                .says("Queue \"", lane_name(check_, reset.origin.at.lane), "\" can reset ", describe(check_, &event), " while ",
-                      describe_queue(check_, other.origin.at), other.kind == OpKind::WaitEvent ? " still waits on it." : " sets it.")
+                .says("Queue \"", lane_name(check_, reset.origin.at.lane), "\" can reset ", describe(check_, &event),
+                      " while ", describe_queue(check_, other.origin.at),
+                      other.kind == OpKind::WaitEvent ? " still waits on it." : " sets it.")
                 .why("Nothing orders them. ", why_pending(check_, earlier.origin.at))
-                .fix(wait_that_proves(check_, earlier.origin.at), " before this submit, or give each queue its own event.")
-                .spec(by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00065", "vkQueueSubmit2-commandBuffer-03867"))
+                .fix(wait_that_proves(check_, earlier.origin.at),
+                     " before this submit, or give each queue its own event.")
+                .spec(by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00065",
+                                 "vkQueueSubmit2-commandBuffer-03867"))
                 .side("reset", reset.origin)
                 .side(role_of(other.kind), other.origin)
                 .missing_edge(&reset == &later ? 1 : 0, &reset == &later ? 0 : 1);
@@ -260,12 +284,17 @@ class Judge {
     void report_overlap(const Overlap& overlap) {
         const Origin& theirs = overlap.theirs.origin;
         if (!schedule_.is_pending(theirs.at)) return;
-        if (Draft note = check_.report(Rule::EventCrossQueuePending, Severity::Note, overlap.event, theirs.call, overlap.ours.origin.call)) {
-            note.says(describe(check_, overlap.event), " is submitted to ", describe_queue(check_, batch_.start()), " while ",
-                      describe_submit(check_, theirs), " still names it.")
-                .why("Nothing races here, but an event may be pending on only one queue, and a semaphore does not end that. ", why_pending(check_, theirs.at))
+        if (Draft note = check_.report(Rule::EventCrossQueuePending, Severity::Note, overlap.event, theirs.call,
+                                       overlap.ours.origin.call)) {
+            note.says(describe(check_, overlap.event), " is submitted to ", describe_queue(check_, batch_.start()),
+                      " while ", describe_submit(check_, theirs), " still names it.")
+                .why(
+                    "Nothing races here, but an event may be pending on only one queue, and a semaphore does not end "
+                    "that. ",
+                    why_pending(check_, theirs.at))
                 .fix(wait_that_proves(check_, theirs.at), " before this submit, or give each queue its own event.")
-                .spec(by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00065", "vkQueueSubmit2-commandBuffer-03867"))
+                .spec(by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00065",
+                                 "vkQueueSubmit2-commandBuffer-03867"))
                 .side(role_of(overlap.theirs.kind), theirs)
                 .side(role_of(overlap.ours.kind), overlap.ours.origin)
                 .submits_around_sides();
@@ -275,22 +304,28 @@ class Judge {
     void report_reset_race(Event& event, const Event::Use& earlier, const Event::Use& later) {
         Draft finding = open(Rule::EventResetRace, Severity::Error, event, earlier.origin, later.origin);
         if (!finding) return;
-        finding.says("On ", describe_queue(check_, batch_.start()), ", the ", role_of(later.kind), " of ", describe(check_, &event),
-                     " can run before the ", role_of(earlier.kind), " that precedes it.");
+        finding.says("On ", describe_queue(check_, batch_.start()), ", the ", role_of(later.kind), " of ",
+                     describe(check_, &event), " can run before the ", role_of(earlier.kind), " that precedes it.");
         if (earlier.kind == OpKind::WaitEvent) {
             const bool version2 = later.origin.call.command() != Command::vkCmdResetEvent;
             const bool wait2 = earlier.origin.call.command() != Command::vkCmdWaitEvents;
-            finding.why("The wait holds back ", describe_stages(earlier.stages), ", but the reset waits only for ", describe_stages(later.stages),
-                        ", and no barrier links the two. The wait can then block for ever.")
+            finding
+                .why("The wait holds back ", describe_stages(earlier.stages), ", but the reset waits only for ",
+                     describe_stages(later.stages), ", and no barrier links the two. The wait can then block for ever.")
                 .fix("Give the reset the wait's destination stages, or ALL_COMMANDS.")
                 .spec(version2 ? (wait2 ? "vkCmdResetEvent2-event-03832" : "vkCmdResetEvent2-event-03831")
                                : (wait2 ? "vkCmdResetEvent-event-03835" : "vkCmdResetEvent-event-03834"));
         } else {
-            finding.why("Event commands do not run in the order recorded: a stage mask says what the command waits for, and nothing waits for the command. "
-                        "No barrier, semaphore or host wait links the ", role_of(earlier.kind), " (", describe_stages(earlier.stages), ") to the ",
-                        role_of(later.kind), " (", describe_stages(later.stages), ").")
+            finding
+                .why(
+                    "Event commands do not run in the order recorded: a stage mask says what the command waits for, "
+                    "and nothing waits for the command. "
+                    "No barrier, semaphore or host wait links the ",
+                    role_of(earlier.kind), " (", describe_stages(earlier.stages), ") to the ", role_of(later.kind),
+                    " (", describe_stages(later.stages), ").")
                 .fix(later.kind == OpKind::SetEvent
-                         ? "Put an ALL_COMMANDS to ALL_COMMANDS barrier between them, or reset the event after its wait in the frame before and wait for that frame's fence."
+                         ? "Put an ALL_COMMANDS to ALL_COMMANDS barrier between them, or reset the event after its "
+                           "wait in the frame before and wait for that frame's fence."
                          : "Wait on the event between the set and the reset, or give the reset ALL_COMMANDS.");
         }
         finding.side(role_of(earlier.kind), earlier.origin).side(role_of(later.kind), later.origin).missing_edge(0, 1);
@@ -299,7 +334,9 @@ class Judge {
     void report_cross_queue_wait(const EventOp& op, Event& event, const Origin& wait) {
         const Origin& set = event.state.cause;
         if (Draft finding = open(Rule::EventCrossQueueWait, Severity::Error, event, set, wait)) {
-            finding.says("Queue \"", lane_name(check_, lane_.index), "\" waits on ", describe(check_, &event), ", which ", describe_queue(check_, set.at), " set.")
+            finding
+                .says("Queue \"", lane_name(check_, lane_.index), "\" waits on ", describe(check_, &event), ", which ",
+                      describe_queue(check_, set.at), " set.")
                 .why("An event orders work within one queue only, even if a semaphore or fence also links the two.")
                 .fix("Signal a semaphore on the first queue and wait on it on the second, in place of the event.")
                 .spec(op.terms.version2 ? "vkCmdWaitEvents2-pEvents-03841" : "")
@@ -312,9 +349,15 @@ class Judge {
     void report_stale_wait(Event& event, const Origin& wait) {
         const Event::State& state = event.state;
         if (Draft finding = open(Rule::EventStaleWait, Severity::Warning, event, state.ignored_set, wait)) {
-            finding.says("A wait on ", describe(check_, &event), " passes at once, because the event is still set from an earlier use.")
-                .why("Waiting does not reset an event, and nothing else has. Setting it again does nothing, so the work before that set is not waited for.")
-                .fix("Reset the event once in each cycle: with vkCmdResetEvent after the wait, or with vkResetEvent after the frame's fence.")
+            finding
+                .says("A wait on ", describe(check_, &event),
+                      " passes at once, because the event is still set from an earlier use.")
+                .why(
+                    "Waiting does not reset an event, and nothing else has. Setting it again does nothing, so the work "
+                    "before that set is not waited for.")
+                .fix(
+                    "Reset the event once in each cycle: with vkCmdResetEvent after the wait, or with vkResetEvent "
+                    "after the frame's fence.")
                 .side("wait", wait)
                 .side("set", state.ignored_set, "This set has no effect.")
                 .side("earlier", state.cause, "This set was never undone.")
@@ -337,8 +380,10 @@ void add_semaphore_steps(Schedule& schedule, Lane& lane, const Batch& batch) {
     for (const SemaphoreUse& wait : batch.waits) {
         const Batch* source = schedule.find(wait.source);
         if (source == nullptr) continue;
-        if (source->lane() == lane.index) add_step(lane, schedule.host(), {batch.start().tick, source->end, wait.source_stages, wait.stages});
-        if (source->lane() != lane.index) add_step(lane, schedule.host(), {batch.start().tick, source->clock[lane.index], kAllCommands, wait.stages});
+        if (source->lane() == lane.index)
+            add_step(lane, schedule.host(), {batch.start().tick, source->end, wait.source_stages, wait.stages});
+        if (source->lane() != lane.index)
+            add_step(lane, schedule.host(), {batch.start().tick, source->clock[lane.index], kAllCommands, wait.stages});
     }
 }
 
@@ -350,8 +395,10 @@ void drop_finished_commands(const Schedule& schedule, Event& event) {
         return schedule.host().covers(at) || (at.lane == state.seen_through.lane && at.tick <= state.seen_through.tick);
     };
     std::erase_if(state.uses, [&](const Event::Use& use) { return is_finished(use.origin.at); });
-    const auto pending = std::ranges::find_if(state.changes, [&](const Event::Change& change) { return !is_finished(change.at); });
-    if (pending != state.changes.begin()) state.settled = std::prev(pending)->signaled ? Status::Signaled : Status::Unsignaled;
+    const auto pending =
+        std::ranges::find_if(state.changes, [&](const Event::Change& change) { return !is_finished(change.at); });
+    if (pending != state.changes.begin())
+        state.settled = std::prev(pending)->signaled ? Status::Signaled : Status::Unsignaled;
     state.changes.erase(state.changes.begin(), pending);
     if (state.changes.empty()) state.settled = state.status;
 }

@@ -26,7 +26,8 @@ void catch_up(Check& check, Event& event) {
 // `rival` is the kind of pending device command that could land either side of the host's.
 void change_status(Check& check, Event& event, Status status, OpKind rival) {
     Event::State& state = event.state;
-    const Status before = std::exchange(state.status, find_use(state.uses, rival) != nullptr ? Status::Unknown : status);
+    const Status before =
+        std::exchange(state.status, find_use(state.uses, rival) != nullptr ? Status::Unknown : status);
     state.settled = status;
     if (status == Status::Signaled && before == Status::Signaled && state.status == Status::Signaled) {
         state.ignored_stages |= kHostStage;
@@ -47,11 +48,18 @@ void drop_waits(Event& event) {
 }
 
 void report_late_set(Check& check, Event& event, const Origin& wait, bool held) {
-    if (Draft finding = check.report(Rule::EventHostSetLate, held ? Severity::Warning : Severity::Error, &event, wait.call, check.call)) {
-        finding.says("The host sets ", describe(check, &event), " after ", describe_submit(check, wait), ", which waits on it.")
+    if (Draft finding = check.report(Rule::EventHostSetLate, held ? Severity::Warning : Severity::Error, &event,
+                                     wait.call, check.call)) {
+        finding
+            .says("The host sets ", describe(check, &event), " after ", describe_submit(check, wait),
+                  ", which waits on it.")
             .why("A host set must come before the submit: the device need not wait for the host.",
-                 held ? " A timeline semaphore still holds that submit back, so this works in practice, but it is not allowed." : "")
-            .fix("Set the event before the submit, or make the submit wait on a timeline semaphore in place of the event.")
+                 held ? " A timeline semaphore still holds that submit back, so this works in practice, but it is not "
+                        "allowed."
+                      : "")
+            .fix(
+                "Set the event before the submit, or make the submit wait on a timeline semaphore in place of the "
+                "event.")
             .spec("vkSetEvent-event-09543")
             .side("wait", wait)
             .side_here("set")
@@ -68,8 +76,9 @@ void check_host_may_use(Check& check, Event& event) {
         finding.says("The host uses ", describe(check, &event), ", which is for the device only.")
             .why("It was created with VK_EVENT_CREATE_DEVICE_ONLY_BIT, so the host may not set, reset or query it.")
             .fix("Do this in a command buffer, or create the event without that flag.")
-            .spec(command == Command::vkSetEvent ? "vkSetEvent-event-03941"
-                  : command == Command::vkResetEvent ? "vkResetEvent-event-03823" : "vkGetEventStatus-event-03940")
+            .spec(command == Command::vkSetEvent     ? "vkSetEvent-event-03941"
+                  : command == Command::vkResetEvent ? "vkResetEvent-event-03823"
+                                                     : "vkGetEventStatus-event-03940")
             .side_here("call");
     }
 }
@@ -94,11 +103,15 @@ void set_event_from_host(Check& check, Event& event) {
 void reset_event_from_host(Check& check, Event& event) {
     catch_up(check, event);
     const Event::Use* wait = find_use(event.state.uses, OpKind::WaitEvent);
-    if (Draft finding = wait != nullptr ? check.error(Rule::EventHostResetInUse, &event, wait->origin.call, check.call) : Draft()) {
+    if (Draft finding =
+            wait != nullptr ? check.error(Rule::EventHostResetInUse, &event, wait->origin.call, check.call) : Draft()) {
         const bool version2 = wait->origin.call.command() != Command::vkCmdWaitEvents;
-        finding.says("The host resets ", describe(check, &event), " while ", describe_submit(check, wait->origin), " may still wait on it.")
+        finding
+            .says("The host resets ", describe(check, &event), " while ", describe_submit(check, wait->origin),
+                  " may still wait on it.")
             .why("If the reset lands first, the wait never ends. ", why_pending(check, wait->origin.at))
-            .fix(wait_that_proves(check, wait->origin.at), " before the reset, or reset the event on the device after the wait.")
+            .fix(wait_that_proves(check, wait->origin.at),
+                 " before the reset, or reset the event on the device after the wait.")
             .spec(version2 ? "vkResetEvent-event-03822" : "vkResetEvent-event-03821")
             .side("wait", wait->origin)
             .side_here("reset")
@@ -131,9 +144,14 @@ void report_never_set(Check& check, StarvedWait& starved) {
     Draft finding = check.error(Rule::EventWaitNeverSet, starved.event, starved.wait.call, starved.unset_by.call);
     if (!finding) return;
     const bool is_new = starved.unset_by.call.command() == Command::vkCreateEvent;
-    finding.says("Queue \"", lane_name(check, starved.wait.at.lane), "\" waits on ", describe(check, starved.event), ", which nothing has set.")
-        .why("No set comes before the wait in submission order since the event was ", is_new ? "created" : "reset", ", so the queue hangs there.")
-        .fix("Set the event earlier on this queue, and submit that command buffer first; or call vkSetEvent before the submit.")
+    finding
+        .says("Queue \"", lane_name(check, starved.wait.at.lane), "\" waits on ", describe(check, starved.event),
+              ", which nothing has set.")
+        .why("No set comes before the wait in submission order since the event was ", is_new ? "created" : "reset",
+             ", so the queue hangs there.")
+        .fix(
+            "Set the event earlier on this queue, and submit that command buffer first; or call vkSetEvent before the "
+            "submit.")
         .spec(starved.version2 ? "vkCmdWaitEvents2-pEvents-03841" : "vkCmdWaitEvents-srcStageMask-01158")
         .side("wait", starved.wait)
         .side(is_new ? "created" : "reset", starved.unset_by)
@@ -155,7 +173,9 @@ void judge_starved_waits(Check& check, std::optional<Point> awaited) {
 }
 
 void settle_starved_waits(Check& check) {
-    const auto is_finished = [&](const StarvedWait& starved) { return check.schedule().host().covers(starved.wait.at); };
+    const auto is_finished = [&](const StarvedWait& starved) {
+        return check.schedule().host().covers(starved.wait.at);
+    };
     for (StarvedWait& starved : check.device().starved_waits) {
         if (is_finished(starved)) report_never_set(check, starved);
     }

@@ -31,7 +31,8 @@ Vuids vuids_for(Command command) {
 }  // namespace
 
 const Batch* pending_signal_of(const Check& check, const Fence& fence) {
-    const bool pending = fence.state.phase == Fence::Phase::Submitted && !fence.opaque() && check.schedule().is_pending(fence.state.signal);
+    const bool pending = fence.state.phase == Fence::Phase::Submitted && !fence.opaque() &&
+                         check.schedule().is_pending(fence.state.signal);
     return pending ? check.schedule().find(fence.state.signal) : nullptr;
 }
 
@@ -39,7 +40,8 @@ void check_fence_is_unsignaled(Check& check, Fence& fence, const Origin& use) {
     const Fence::State& state = fence.state;
     if (state.phase == Fence::Phase::Unsignaled || fence.opaque()) return;
     const Batch* pending = pending_signal_of(check, fence);
-    Draft finding = check.error(pending != nullptr ? Rule::FenceSubmitInUse : Rule::FenceSubmitSignaled, &fence, state.origin.call, use.call);
+    Draft finding = check.error(pending != nullptr ? Rule::FenceSubmitInUse : Rule::FenceSubmitSignaled, &fence,
+                                state.origin.call, use.call);
     if (!finding) return;
     const Vuids vuids = vuids_for(use.call.command());
     const std::string name = describe(check, &fence);
@@ -83,9 +85,13 @@ void withdraw_fences(Batch& batch) {
 
 void reset_fence(Check& check, Fence& fence) {
     Fence::State& state = fence.state;
-    Draft finding = pending_signal_of(check, fence) != nullptr ? check.error(Rule::FenceResetInUse, &fence, state.origin.call, check.call) : Draft();
+    Draft finding = pending_signal_of(check, fence) != nullptr
+                        ? check.error(Rule::FenceResetInUse, &fence, state.origin.call, check.call)
+                        : Draft();
     if (finding) {
-        finding.says(describe(check, &fence), " is reset while ", describe_submit(check, state.origin), " may still signal it.")
+        finding
+            .says(describe(check, &fence), " is reset while ", describe_submit(check, state.origin),
+                  " may still signal it.")
             .why(why_pending(check, state.signal))
             .fix("Wait for ", describe(check, &fence), " before resetting it.")
             .spec("vkResetFences-pFences-01123")

@@ -14,13 +14,15 @@ constexpr size_t kMostSubmitsInFlight = 16;
 void add_thread_table(Check& check, Finding& finding) {
     std::vector<std::pair<ThreadId, Ref<>>> open_recordings;
     check.scope.objects.for_each(CommandBuffer::kType, [&](Object& object) {
-        if (const ThreadId thread = static_cast<CommandBuffer&>(object).opened_by) open_recordings.emplace_back(thread, &object);
+        if (const ThreadId thread = static_cast<CommandBuffer&>(object).opened_by)
+            open_recordings.emplace_back(thread, &object);
     });
     const Nanoseconds now = coarse_now();
     for (const Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
         if ((thread->devices & check.scope.bit) == 0) continue;
-        ThreadActivity row{side_of(check, {thread->call, thread->id}), static_cast<uint64_t>(std::max(now - thread->last_seen.get(), 0ns) / 1ms),
-                           thread->inside(), !thread->running};
+        ThreadActivity row{side_of(check, {thread->call, thread->id}),
+                           static_cast<uint64_t>(std::max(now - thread->last_seen.get(), 0ns) / 1ms), thread->inside(),
+                           !thread->running};
         for (const auto& [opener, command_buffer] : open_recordings) {
             if (opener == thread->id) row.open_recordings.push_back(short_name(check, command_buffer));
         }
@@ -60,7 +62,9 @@ class CycleFinder {
             const Semaphore& semaphore = *wait.semaphore.object;
             const auto& held = semaphore.timeline.held;
             if (semaphore.shared || held.empty() || held.begin()->first > wait.value) continue;
-            if (follow({&head, &wait, std::prev(held.upper_bound(wait.value))->second}) || follow({&head, &wait, held.begin()->second})) return true;
+            if (follow({&head, &wait, std::prev(held.upper_bound(wait.value))->second}) ||
+                follow({&head, &wait, held.begin()->second}))
+                return true;
         }
         return false;
     }
@@ -83,24 +87,31 @@ class CycleFinder {
 void report_cycle(Check& check, const std::vector<CycleFinder::Edge>& cycle) {
     for (const auto& edge : cycle) check.device().reported_deadlocks.push_back(edge.waiter->origin.submit);
     const Batch& first_signal = *check.schedule().find(cycle.front().signal);
-    Draft finding = check.error(Rule::HangDeadlock, cycle.front().wait->semaphore, cycle.front().waiter->origin.call, first_signal.origin.call);
+    Draft finding = check.error(Rule::HangDeadlock, cycle.front().wait->semaphore, cycle.front().waiter->origin.call,
+                                first_signal.origin.call);
     if (!finding) return;
     const std::string first_queue = lane_name(check, cycle.front().waiter->lane());
     if (cycle.size() == 1) {
-        finding.says("Queue \"", first_queue, "\" waits for ", describe(check, cycle.front().wait->semaphore), ", and the signal is behind that wait on the same queue.")
+        finding
+            .says("Queue \"", first_queue, "\" waits for ", describe(check, cycle.front().wait->semaphore),
+                  ", and the signal is behind that wait on the same queue.")
             .fix("Submit the signal ahead of the wait, or on another queue.");
     } else {
-        finding.says("Queue \"", first_queue, "\" and queue \"", lane_name(check, cycle[1].waiter->lane()), cycle.size() > 2 ? "\" and others" : "\"", " wait for each other.")
+        finding
+            .says("Queue \"", first_queue, "\" and queue \"", lane_name(check, cycle[1].waiter->lane()),
+                  cycle.size() > 2 ? "\" and others" : "\"", " wait for each other.")
             .fix("Make one of these submits wait for an earlier value, such as the previous frame's.");
     }
-    finding.why("A wait holds back everything after it on its queue, signals included. The host cannot break the cycle either: "
-                "it may signal only values below every pending signal.");
+    finding.why(
+        "A wait holds back everything after it on its queue, signals included. The host cannot break the cycle either: "
+        "it may signal only values below every pending signal.");
     for (const auto& edge : cycle) {
         const HangChain::Link link = link_for_wait(check, *edge.waiter, *edge.wait);
         const Batch& signal = *check.schedule().find(edge.signal);
         if (edge.wait->semaphore != cycle.front().wait->semaphore) finding.object(edge.wait->semaphore);
         finding.side(link.role, link.origin, link.detail)
-            .side("signal", signal.origin, text("That needs this signal, which is behind a wait on ", describe_queue(check, edge.signal), "."));
+            .side("signal", signal.origin,
+                  text("That needs this signal, which is behind a wait on ", describe_queue(check, edge.signal), "."));
     }
     finding.submits_around_sides();
     add_thread_table(check, finding.finding());
@@ -111,13 +122,16 @@ void report_cycle(Check& check, const std::vector<CycleFinder::Edge>& cycle) {
 void check_for_deadlock(Check& check) {
     Device& device = check.device();
     for (const auto& lane : device.schedule.lanes()) {
-        if (!lane->has_held() || std::ranges::find(device.reported_deadlocks, lane->first_held().origin.submit) != device.reported_deadlocks.end()) continue;
+        if (!lane->has_held() || std::ranges::find(device.reported_deadlocks, lane->first_held().origin.submit) !=
+                                     device.reported_deadlocks.end())
+            continue;
         CycleFinder finder(device.schedule);
         if (const auto& cycle = finder.cycle_through(*lane); !cycle.empty()) report_cycle(check, cycle);
     }
 }
 
-bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain, Nanoseconds stalled) {
+bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain,
+                  Nanoseconds stalled) {
     if (chain.root == Root::Cycle) return true;
     // A helper parked on a far value, or a poll of a counter for whatever it may show, is waiting for work to exist.
     const bool is_helper = (waiter.drives_devices & check.scope.bit) == 0;
@@ -125,12 +139,15 @@ bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, cons
     const bool at_fault = (chain.root == Root::Owed && !is_idle) || chain.root == Root::NeverPasses;
     const bool for_ever = chain.root == Root::NeverPasses && wait.endless;
     const Severity severity = for_ever ? Severity::Error : at_fault ? Severity::Warning : Severity::Note;
-    Draft finding = check.report(for_ever ? Rule::HangDeadlock : Rule::HangStall, severity, chain.objects.empty() ? Ref<>() : chain.objects.front(),
-                                 wait.call, chain.links.empty() ? CallSite() : chain.links.back().origin.call);
+    Draft finding = check.report(for_ever ? Rule::HangDeadlock : Rule::HangStall, severity,
+                                 chain.objects.empty() ? Ref<>() : chain.objects.front(), wait.call,
+                                 chain.links.empty() ? CallSite() : chain.links.back().origin.call);
     if (!finding) return false;
     finding
-        .says("Thread \"", thread_name(waiter.id), wait.attempts > 1 ? text("\" has tried ", wait.attempts, " times in ") : "\" has waited ",
-              stalled / 1ms, wait.attempts > 1 ? " ms to wait for " : " ms for ", chain.subject.empty() ? "the device" : chain.subject, ".")
+        .says("Thread \"", thread_name(waiter.id),
+              wait.attempts > 1 ? text("\" has tried ", wait.attempts, " times in ") : "\" has waited ", stalled / 1ms,
+              wait.attempts > 1 ? " ms to wait for " : " ms for ", chain.subject.empty() ? "the device" : chain.subject,
+              ".")
         .why(chain.why)
         .fix(chain.fix)
         .spec(for_ever && wait.kind == WaitKind::Acquire ? "vkAcquireNextImageKHR-surface-07783" : "")
@@ -156,7 +173,9 @@ void report_device_loss(Check& check) {
     if (!finding) return;
     finding.says("The device is lost. Only thread rules are checked on it from here on.")
         .why("The cause is most likely in the oldest submit of a queue that the host had not seen finish.")
-        .fix("Fix any hazard reported before this; then look in those submits for a shader that loops for ever or reads out of bounds.")
+        .fix(
+            "Fix any hazard reported before this; then look in those submits for a shader that loops for ever or reads "
+            "out of bounds.")
         .side_here("noticed");
     for (const auto& lane : check.schedule().lanes()) {
         uint64_t last_listed = 0;
@@ -165,9 +184,11 @@ void report_device_loss(Check& check) {
             if (lane->kind > LaneKind::Sparse || batch->withdrawn || batch->origin.submit == last_listed) continue;
             last_listed = batch->origin.submit;
             Origin origin = batch->origin;
-            if (!batch->executions.empty() && batch->finished == 0) origin.command_buffer = batch->executions.front().recording->facts.command_buffer;
+            if (!batch->executions.empty() && batch->finished == 0)
+                origin.command_buffer = batch->executions.front().recording->facts.command_buffer;
             const bool is_last = ++listed == kMostSubmitsInFlight && batch != lane->batches.back();
-            finding.side("in flight", origin, is_last ? text("More follow, up to submit ", lane->batches.back()->origin.submit, ".") : "");
+            finding.side("in flight", origin,
+                         is_last ? text("More follow, up to submit ", lane->batches.back()->origin.submit, ".") : "");
             if (is_last) break;
         }
     }

@@ -9,7 +9,8 @@ namespace fencepost::rules {
 void check_for_deadlock(Check& check);
 
 // Reports a wait that has lasted `stalled` with no progress. Returns whether that made a finding.
-bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain, Nanoseconds stalled);
+bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain,
+                  Nanoseconds stalled);
 
 // Needs no lock.
 void report_end_of_hang(Check& check, CallSite wait);

@@ -24,7 +24,8 @@ class Tracer {
             case WaitKind::Counter:
                 if (auto* semaphore = name(objects.pin<Semaphore>(target.handle))) {
                     const uint64_t seen = semaphore->seen_value;
-                    chain_.subject += kind == WaitKind::Counter ? text(" to pass ", seen) : text(" to reach ", target.value);
+                    chain_.subject +=
+                        kind == WaitKind::Counter ? text(" to pass ", seen) : text(" to reach ", target.value);
                     follow_timeline(*semaphore, kind == WaitKind::Counter ? seen + 1 : target.value);
                 }
                 break;
@@ -65,7 +66,9 @@ class Tracer {
     }
 
     void end_outside(const Ref<>& object) {
-        end(Root::Outside, {}, text(describe(check_, object), " is shared with another API or process, which has not signaled it."), "Look at the other side.");
+        end(Root::Outside, {},
+            text(describe(check_, object), " is shared with another API or process, which has not signaled it."),
+            "Look at the other side.");
     }
 
     void follow_fence(Fence& fence) {
@@ -73,17 +76,24 @@ class Tracer {
         if (state.phase == Fence::Phase::CreatedSignaled) return end(Root::Satisfied);
         if (state.phase == Fence::Phase::Submitted && !schedule_.host().covers(state.signal)) {
             if (probe_.is_signaled(fence)) return end(Root::Satisfied);
-            chain_.links.push_back({"fence", state.origin, text(describe(check_, &fence), " is signaled by ", describe_submit(check_, state.origin), ".")});
+            chain_.links.push_back(
+                {"fence", state.origin,
+                 text(describe(check_, &fence), " is signaled by ", describe_submit(check_, state.origin), ".")});
             return follow_work(state.signal);
         }
         if (fence.opaque()) return end_outside(&fence);
         if (state.phase == Fence::Phase::Submitted) return end(Root::Satisfied);
         const Command command = state.origin.call.command();
-        const std::string_view what = command == Command::vkCreateFence ? " was created unsignaled" : state.origin.submit != 0 ? " went with a call that failed" : " was reset";
-        end(Root::Owed, state.origin, text(describe(check_, &fence), what, " in frame ", state.origin.frame, " and never submitted."),
+        const std::string_view what = command == Command::vkCreateFence ? " was created unsignaled"
+                                      : state.origin.submit != 0        ? " went with a call that failed"
+                                                                        : " was reset";
+        end(Root::Owed, state.origin,
+            text(describe(check_, &fence), what, " in frame ", state.origin.frame, " and never submitted."),
             command == Command::vkCreateFence
-                ? "Create it with VK_FENCE_CREATE_SIGNALED_BIT if it is waited for before its first submit; otherwise see what the submitting thread is doing."
-                : "Reset a fence only once its submit is certain, after a successful acquire. If another thread submits it, see what that thread is doing.");
+                ? "Create it with VK_FENCE_CREATE_SIGNALED_BIT if it is waited for before its first submit; otherwise "
+                  "see what the submitting thread is doing."
+                : "Reset a fence only once its submit is certain, after a successful acquire. If another thread "
+                  "submits it, see what that thread is doing.");
     }
 
     void follow_timeline(Semaphore& semaphore, uint64_t value) {
@@ -95,15 +105,18 @@ class Tracer {
         const auto held = state.held.lower_bound(value);
         const Point signal = released != nullptr ? released->at : held != state.held.end() ? held->second : Point{};
         if (const Batch* batch = schedule_.find(signal)) {
-            chain_.links.push_back({"signal", batch->origin, text("It is signaled by ", describe_submit(check_, batch->origin), ".")});
+            chain_.links.push_back(
+                {"signal", batch->origin, text("It is signaled by ", describe_submit(check_, batch->origin), ".")});
             return follow_work(signal);
         }
         if (semaphore.shared) return end_outside(&semaphore);
         depends_on(state.highest_submitted());
         if (chain_.links.empty()) chain_.needed_by_queues = is_awaited_by_queues(semaphore);
         end(Root::Owed, state.last_signal,
-            text("Nothing signals ", describe(check_, &semaphore), " with ", value, " or more; the highest signal submitted is ", state.highest_submitted(), "."),
-            "Submit the missing signal or correct the awaited value. If another thread signals it, see what that thread is doing.");
+            text("Nothing signals ", describe(check_, &semaphore), " with ", value,
+                 " or more; the highest signal submitted is ", state.highest_submitted(), "."),
+            "Submit the missing signal or correct the awaited value. If another thread signals it, see what that "
+            "thread is doing.");
     }
 
     bool is_awaited_by_queues(Semaphore& semaphore) const {
@@ -123,13 +136,15 @@ class Tracer {
             if (schedule_.is_held(use.origin.at)) return follow_work(use.origin.at);
         }
         if (state.status != Event::Status::Unsignaled) return end(Root::Satisfied);
-        end(Root::Owed, state.cause, text("Nothing that is submitted sets ", describe(check_, &event), "."), "Submit the command buffer that sets it.");
+        end(Root::Owed, state.cause, text("Nothing that is submitted sets ", describe(check_, &event), "."),
+            "Submit the command buffer that sets it.");
     }
 
     void follow_queue(const Queue& queue) {
         chain_.subject += " to be idle";
         for (const auto index : queue.state.lanes) {
-            if (index && !schedule_.host().covers(schedule_.lane(*index).end())) return follow_work(schedule_.lane(*index).end());
+            if (index && !schedule_.host().covers(schedule_.lane(*index).end()))
+                return follow_work(schedule_.lane(*index).end());
         }
         end(Root::Satisfied);
     }
@@ -138,18 +153,22 @@ class Tracer {
         const auto& slots = swapchain.state.slots;
         const auto is_acquired = [](const Swapchain::Slot& slot) { return static_cast<bool>(slot.acquire); };
         if (kind == WaitKind::Acquire && swapchain.state.knows_all_images && std::ranges::all_of(slots, is_acquired)) {
-            return end(Root::NeverPasses, slots.back().acquire, text("The application has acquired all ", slots.size(), " images and presented none of them."),
+            return end(Root::NeverPasses, slots.back().acquire,
+                       text("The application has acquired all ", slots.size(), " images and presented none of them."),
                        "Present every image that is acquired, also when the frame is skipped.");
         }
         if (!schedule_.host().covers(swapchain.state.last_present)) follow_work(swapchain.state.last_present);
         if (chain_.root == Root::Owed || chain_.root == Root::NeverPasses || chain_.root == Root::Cycle) return;
         chain_.links.clear();
-        end(Root::Outside, {}, "The window system has not let go of an image, as happens while a window is hidden.", "Nothing, if the window is hidden.");
+        end(Root::Outside, {}, "The window system has not let go of an image, as happens while a window is hidden.",
+            "Nothing, if the window is hidden.");
     }
 
     void follow_query(const QueryPool& pool, uint64_t query) {
-        if (query < pool.writers.size() && !schedule_.host().covers(pool.writers[query])) return follow_work(pool.writers[query]);
-        end(Root::Outside, {}, "No released work that the layer knows of writes these queries.", "Submit the command buffer that writes them.");
+        if (query < pool.writers.size() && !schedule_.host().covers(pool.writers[query]))
+            return follow_work(pool.writers[query]);
+        end(Root::Outside, {}, "No released work that the layer knows of writes these queries.",
+            "Submit the command buffer that writes them.");
     }
 
     void follow_work(Point point) {
@@ -173,7 +192,8 @@ class Tracer {
         const auto& reported = check_.device().reported_deadlocks;
         if (std::ranges::find(reported, lane.first_held().origin.submit) != reported.end()) return end(Root::Cycle);
         end(Root::Owed, lane.first_held().origin,
-            text("The signal is behind the wait of ", describe_submit(check_, lane.first_held().origin), ", so only the host or another queue can end this, and neither has."),
+            text("The signal is behind the wait of ", describe_submit(check_, lane.first_held().origin),
+                 ", so only the host or another queue can end this, and neither has."),
             "Submit the signal ahead of the wait or on another queue, or signal the awaited value from the host.");
     }
 
@@ -186,7 +206,8 @@ class Tracer {
             if (!needed.covers(starved.wait.at)) continue;
             chain_.objects.emplace_back(starved.event);
             return end(Root::NeverPasses, starved.wait,
-                       text("Queue \"", lane_name(check_, starved.wait.at.lane), "\" waits on ", describe(check_, starved.event), ", an event that nothing sets."),
+                       text("Queue \"", lane_name(check_, starved.wait.at.lane), "\" waits on ",
+                            describe(check_, starved.event), ", an event that nothing sets."),
                        "Set the event earlier on that queue, or from the host before the submit.");
         }
         const Batch* running = nullptr;
@@ -195,10 +216,15 @@ class Tracer {
             if (first == nullptr) continue;
             depends_on(first->origin.submit);
             if (follow_starved_semaphore(*lane, *first, needed[lane->index])) return;
-            if (lane->kind <= LaneKind::Sparse && (running == nullptr || first->origin.submit < running->origin.submit)) running = first;
+            if (lane->kind <= LaneKind::Sparse && (running == nullptr || first->origin.submit < running->origin.submit))
+                running = first;
         }
-        if (running == nullptr) return end(Root::Outside, awaited->origin, "All waits are met, and the window system has not finished.", "Nothing, if the window is hidden.");
-        end(Root::StillRunning, running->origin, text("All waits are met, so the GPU itself is still executing ", describe_submit(check_, running->origin), "."),
+        if (running == nullptr)
+            return end(Root::Outside, awaited->origin, "All waits are met, and the window system has not finished.",
+                       "Nothing, if the window is hidden.");
+        end(Root::StillRunning, running->origin,
+            text("All waits are met, so the GPU itself is still executing ", describe_submit(check_, running->origin),
+                 "."),
             "Look for a shader that loops for ever or a very large workload; or raise hang_timeout_ms.");
     }
 
@@ -208,7 +234,9 @@ class Tracer {
             const auto starved = std::ranges::find(batch->waits, true, &SemaphoreUse::starved);
             if (starved == batch->waits.end() || batch->end < first.end) continue;
             chain_.objects.emplace_back(starved->semaphore);
-            end(Root::NeverPasses, batch->origin, text("No signal of ", describe(check_, starved->semaphore), " was submitted for ", describe_submit(check_, batch->origin), " to wait on."),
+            end(Root::NeverPasses, batch->origin,
+                text("No signal of ", describe(check_, starved->semaphore), " was submitted for ",
+                     describe_submit(check_, batch->origin), " to wait on."),
                 "Submit the signal before the wait.");
             return true;
         }
@@ -225,13 +253,16 @@ class Tracer {
             if (finished) first = i + 1;
             probed += finished ? 1 : 0;
         }
-        return first < lane.released && lane.batches[first]->start().tick <= until ? lane.batches[first].get() : nullptr;
+        return first < lane.released && lane.batches[first]->start().tick <= until ? lane.batches[first].get()
+                                                                                   : nullptr;
     }
 
     std::optional<bool> has_finished(const Batch& batch) const {
         for (const Ref<Fence>& each : batch.fences) {
             Fence* fence = each.pin();
-            if (fence != nullptr && fence->state.phase == Fence::Phase::Submitted && fence->state.signal == batch.finish()) return probe_.is_signaled(*fence);
+            if (fence != nullptr && fence->state.phase == Fence::Phase::Submitted &&
+                fence->state.signal == batch.finish())
+                return probe_.is_signaled(*fence);
         }
         for (const SemaphoreUse& signal : batch.signals) {
             Semaphore* semaphore = signal.value != 0 ? signal.semaphore.pin() : nullptr;
@@ -266,7 +297,8 @@ int weight_of(Root root) {
 
 HangChain::Link link_for_wait(const Check& check, const Batch& batch, const SemaphoreUse& wait) {
     return {"wait", batch.origin,
-            text("Queue \"", lane_name(check, batch.lane()), "\" waits for ", describe(check, wait.semaphore), wait.value != 0 ? text(" to reach ", wait.value, ".") : ".")};
+            text("Queue \"", lane_name(check, batch.lane()), "\" waits for ", describe(check, wait.semaphore),
+                 wait.value != 0 ? text(" to reach ", wait.value, ".") : ".")};
 }
 
 HangChain trace_wait(Check& check, const Probe& probe, const HostWait& wait) {

@@ -59,8 +59,9 @@ bool can_be_recorded(ObjectType type) {
 
 void report_in_use(Check& check, Object& object, const Origin& use, Point until, const Ref<>& through_set = {}) {
     if (Draft finding = check.error(Rule::LifetimeDestroyedInUse, &object, use.call, check.call)) {
-        finding.says(describe(check, &object), " is destroyed while ", describe_submit(check, use), " may still use it",
-                     through_set ? text(" through ", describe(check, through_set), ".") : ".")
+        finding
+            .says(describe(check, &object), " is destroyed while ", describe_submit(check, use), " may still use it",
+                  through_set ? text(" through ", describe(check, through_set), ".") : ".")
             .why(why_pending(check, until))
             .fix(wait_that_proves(check, until), " first, or put off the destruction until that frame has finished.")
             .spec(in_use_vuid(check.call.command()))
@@ -76,10 +77,12 @@ void check_semaphore(Check& check, Semaphore& semaphore) {
     const auto is_ours = [&](const SemaphoreUse& use) { return use.semaphore == Ref<Semaphore>(&semaphore); };
     for (const auto& lane : schedule.lanes()) {
         // An acquire is not a batch in the specification's sense, and no idle wait covers it.
-        if (lane->kind == LaneKind::Acquire || !schedule.is_pending({lane->index, semaphore.last_uses[lane->index]})) continue;
+        if (lane->kind == LaneKind::Acquire || !schedule.is_pending({lane->index, semaphore.last_uses[lane->index]}))
+            continue;
         const Point until{lane->index, semaphore.last_uses[lane->index]};
         const Batch* batch = schedule.find(until);
-        if (batch != nullptr && (std::ranges::any_of(batch->waits, is_ours) || std::ranges::any_of(batch->signals, is_ours))) {
+        if (batch != nullptr &&
+            (std::ranges::any_of(batch->waits, is_ours) || std::ranges::any_of(batch->signals, is_ours))) {
             return report_in_use(check, semaphore, batch->origin, until);
         }
     }
@@ -180,7 +183,8 @@ void destroy_object(Check& check, Claims& claims, Object& object) {
         if (object.type == Swapchain::kType) swapchain_images = std::move(static_cast<Swapchain&>(object).state.slots);
         object.end_with_device_locked(victim.generation);
     }
-    const bool invalidates = object.type == DescriptorSet::kType ? static_cast<DescriptorSet&>(object).ever_bound.get() : can_be_recorded(object.type);
+    const bool invalidates = object.type == DescriptorSet::kType ? static_cast<DescriptorSet&>(object).ever_bound.get()
+                                                                 : can_be_recorded(object.type);
     scope.objects.remove({victim, check.call, check.thread.id, invalidates ? scope.epoch.change() : 0});
     for (const auto& slot : swapchain_images) {
         if (slot.image.alive()) destroy_object(check, claims, *slot.image.object);

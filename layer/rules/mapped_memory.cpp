@@ -32,7 +32,8 @@ constinit Ledger ledger;
 
 bool has_time(const Device& device) {
     const Nanoseconds now = coarse_now();
-    return Nanoseconds(ledger.spent_ns.load(std::memory_order_relaxed)) < kInitialBudget + kShareOfRunTime * (now - ledger.start.get()) &&
+    return Nanoseconds(ledger.spent_ns.load(std::memory_order_relaxed)) <
+               kInitialBudget + kShareOfRunTime * (now - ledger.start.get()) &&
            device.mapped.wasted < kInitialWaste + kShareWasted * (now - device.created);
 }
 
@@ -70,12 +71,14 @@ void cancel_where(MappedMemory& mapped, Condition condition) {
 }
 
 Accesses::Depth depth_needed(const MappedMemory& mapped) {
-    const bool draws_matter = std::ranges::any_of(mapped.memories, [](const Memory* memory) { return memory->feeds_draws.get(); });
+    const bool draws_matter =
+        std::ranges::any_of(mapped.memories, [](const Memory* memory) { return memory->feeds_draws.get(); });
     return draws_matter ? Accesses::Depth::Full : Accesses::Depth::WithoutDraws;
 }
 
 ByteRange bytes_in_memory(const Resource& resource, const Access& access) {
-    return (resource.type == Buffer::kType ? access.region.span : ByteRange{0, resource.memory_size}).moved_by(resource.memory_offset);
+    return (resource.type == Buffer::kType ? access.region.span : ByteRange{0, resource.memory_size})
+        .moved_by(resource.memory_offset);
 }
 
 // Whatever the device may write proves nothing about the host.
@@ -95,7 +98,9 @@ void note_writes(Device& device, Batch& batch) {
             }
             writes.push_back({bytes, batch.finish()});
             if (memory->state.snapshots == 0) continue;
-            cancel_where(device.mapped, [&](const Snapshot& each) { return each.memory.object == memory && each.bytes.overlaps(bytes); });
+            cancel_where(device.mapped, [&](const Snapshot& each) {
+                return each.memory.object == memory && each.bytes.overlaps(bytes);
+            });
         }
     }
 }
@@ -126,11 +131,17 @@ std::vector<Snapshot> mapped_reads(Device& device, const Batch& batch, const Mem
         if (access.kind != AccessKind::Read || access.resource.object->type != Buffer::kType) return;
         const Resource* buffer = access.resource.pin();
         Memory* memory = buffer != nullptr && !buffer->written_unseen ? buffer->memory() : nullptr;
-        if (memory == nullptr || memory->state.mapping == nullptr || memory->external || (only != nullptr && memory != only)) return;
+        if (memory == nullptr || memory->state.mapping == nullptr || memory->external ||
+            (only != nullptr && memory != only))
+            return;
         const ByteRange bytes = bytes_in_memory(*buffer, access).clipped_to(memory->state.mapped);
-        const auto overlaps = [&](const auto& write) { return write.bytes.overlaps(bytes) && !device.schedule.host().covers(write.at); };
+        const auto overlaps = [&](const auto& write) {
+            return write.bytes.overlaps(bytes) && !device.schedule.host().covers(write.at);
+        };
         const Point at = execution.at(batch.lane(), access.place);
-        if (bytes.empty() || device.schedule.host().covers(at) || std::ranges::any_of(memory->state.device_writes, overlaps)) return;
+        if (bytes.empty() || device.schedule.host().covers(at) ||
+            std::ranges::any_of(memory->state.device_writes, overlaps))
+            return;
         reads.push_back({memory, bytes, 0, at.tick, access.resource, access.place, access.grade,
                          static_cast<uint32_t>(&execution - batch.executions.data())});
     });
@@ -190,17 +201,22 @@ void compare(Check& check, uint32_t lane, const Snapshot& snapshot) {
     if (batch == nullptr || hash_of(*snapshot.memory.object, snapshot.bytes) == snapshot.hash) return;
 
     const bool certain = snapshot.grade == Grade::Certain;
-    Draft finding = check.report(Rule::MemoryHostWriteInFlight, certain ? Severity::Error : Severity::Warning, buffer, snapshot.place.op->call);
+    Draft finding = check.report(Rule::MemoryHostWriteInFlight, certain ? Severity::Error : Severity::Warning, buffer,
+                                 snapshot.place.op->call);
     if (!finding) return;
-    const Region region{.span = {snapshot.bytes.begin - buffer->memory_offset, snapshot.bytes.end - buffer->memory_offset}};
+    const Region region{
+        .span = {snapshot.bytes.begin - buffer->memory_offset, snapshot.bytes.end - buffer->memory_offset}};
     finding
-        .says("The host changed mapped ", describe(check, buffer), " (within ", describe_region(*buffer, region), ") while ",
-              describe_submit(check, batch->origin), " could still read it.")
-        .why("The device reads a buffer when it runs the command, not when the command is recorded or submitted. These bytes changed between that submit and "
-             "the call below, and no command on the device writes them.")
+        .says("The host changed mapped ", describe(check, buffer), " (within ", describe_region(*buffer, region),
+              ") while ", describe_submit(check, batch->origin), " could still read it.")
+        .why(
+            "The device reads a buffer when it runs the command, not when the command is recorded or submitted. These "
+            "bytes changed between that submit and "
+            "the call below, and no command on the device writes them.")
         .fix(wait_that_proves(check, at), " before writing, or give each frame in flight its own range.")
         .object(snapshot.memory)
-        .side("read", Walk::origin_of(*batch, batch->executions[snapshot.execution], snapshot.place), certain ? "" : "Its shaders read these bytes.")
+        .side("read", Walk::origin_of(*batch, batch->executions[snapshot.execution], snapshot.place),
+              certain ? "" : "Its shaders read these bytes.")
         .side_here("noticed", "The write came before this call.")
         .missing_edge(0, 1);
 }
@@ -230,7 +246,8 @@ void map_memory(Check& check, Memory& memory, ByteRange bytes, const void* mappi
     const bool is_first_mapping = memory.state.times_mapped++ == 0;
     if (memory.born_submit == device.last_submit.load(std::memory_order_relaxed)) return;
     // Writes are noted only for memory that has been mapped before.
-    if (is_first_mapping) for_each_running_batch(device, [](Batch& batch) { return (batch.writes_noted = Accesses::Depth::None, true); });
+    if (is_first_mapping)
+        for_each_running_batch(device, [](Batch& batch) { return (batch.writes_noted = Accesses::Depth::None, true); });
     if (!may_take_snapshots(check) || !has_time(device)) return;
 
     // Many programs map, write and unmap, so work that is already running is looked at now.
@@ -244,7 +261,8 @@ void map_memory(Check& check, Memory& memory, ByteRange bytes, const void* mappi
 
 void unmap_memory(Check& check, Memory& memory) {
     if (memory.state.mapping == nullptr) return;
-    if (memory.state.snapshots > 0) compare_where(check, [&](uint32_t, const Snapshot& snapshot) { return snapshot.memory.object == &memory; });
+    if (memory.state.snapshots > 0)
+        compare_where(check, [&](uint32_t, const Snapshot& snapshot) { return snapshot.memory.object == &memory; });
     memory.state.mapping = nullptr;
     auto& memories = check.device().mapped.memories;
     *std::find(memories.rbegin(), memories.rend(), &memory) = memories.back();
@@ -267,11 +285,14 @@ void watch_mapped_reads(Check& check, Batch& batch) {
     const Charge charge;
     ++device.activity.mapped_submits_checked;
     note_all_writes(device);
-    device.mapped.wasted = take_snapshots(device, batch, nullptr) ? Nanoseconds{} : device.mapped.wasted + charge.elapsed();
+    device.mapped.wasted =
+        take_snapshots(device, batch, nullptr) ? Nanoseconds{} : device.mapped.wasted + charge.elapsed();
 }
 
 void compare_finished_snapshots(Check& check) {
-    compare_where(check, [&](uint32_t lane, const Snapshot& snapshot) { return check.schedule().host().covers({lane, snapshot.tick}); });
+    compare_where(check, [&](uint32_t lane, const Snapshot& snapshot) {
+        return check.schedule().host().covers({lane, snapshot.tick});
+    });
 }
 
 void withdraw_snapshots(Device& device, const Batch& batch) {

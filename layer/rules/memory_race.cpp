@@ -25,7 +25,8 @@ struct Site {
 Site site_of(const Access& access) {
     const Resource* resource = access.resource.pin();
     if (resource == nullptr || resource->ownership.reported || access.grade == Grade::Possible) return {};
-    if (resource->type == Image::kType) return {static_cast<const Image*>(resource)->sparse ? nullptr : resource, access.region};
+    if (resource->type == Image::kType)
+        return {static_cast<const Image*>(resource)->sparse ? nullptr : resource, access.region};
     return {resource->memory(), {.span = access.region.span.moved_by(resource->memory_offset)}};
 }
 
@@ -36,19 +37,23 @@ struct Write {
     const Access* access = nullptr;
 };
 
-std::pair<const Object*, uint64_t> order_of(const Write& write) { return {write.site.space, write.site.region.span.begin}; }
+std::pair<const Object*, uint64_t> order_of(const Write& write) {
+    return {write.site.space, write.site.region.span.begin};
+}
 
 std::vector<Write> sorted_writes(const std::vector<Run>& runs) {
     std::vector<Write> writes;
     for (const Run& run : runs) {
         for (const uint32_t index : run.accesses->writes) {
             const Access& access = run.accesses->all[index];
-            if (const Site site = site_of(access); site.space != nullptr) writes.push_back({site, site.region.span.end, &run, &access});
+            if (const Site site = site_of(access); site.space != nullptr)
+                writes.push_back({site, site.region.span.end, &run, &access});
         }
     }
     std::ranges::sort(writes, {}, order_of);
     for (size_t i = 1; i < writes.size(); ++i) {
-        if (writes[i].site.space == writes[i - 1].site.space) writes[i].furthest_end = std::max(writes[i].furthest_end, writes[i - 1].furthest_end);
+        if (writes[i].site.space == writes[i - 1].site.space)
+            writes[i].furthest_end = std::max(writes[i].furthest_end, writes[i - 1].furthest_end);
     }
     return writes;
 }
@@ -64,16 +69,17 @@ void report(Check& check, const Run& first_run, const Access& first, const Run& 
     if (!finding) return;
     const auto verb = [](const Access& access) { return access.writes() ? "write" : "read"; };
     const auto detail = [&](const Access& access) {
-        return text(access.writes() ? "Writes " : "Reads ", describe_region(*access.resource.object, access.region), " of ",
-                    describe(check, access.resource), access.grade == Grade::Declared ? " in a shader." : ".");
+        return text(access.writes() ? "Writes " : "Reads ", describe_region(*access.resource.object, access.region),
+                    " of ", describe(check, access.resource), access.grade == Grade::Declared ? " in a shader." : ".");
     };
     const Point earlier = point_of(first_run, first);
     finding
-        .says("Queue \"", lane_name(check, second_run.batch->lane()), "\" can ", verb(second), " ", describe(check, &resource), " while ",
-              describe_queue(check, earlier), " ", verb(first), "s it.")
-        .why("No semaphore or host wait orders them, and barriers do not reach across queues. ", why_pending(check, earlier))
-        .fix("Make ", describe_submit(check, second_run.batch->origin), " wait on a semaphore that submit ", first_run.batch->origin.submit,
-             " signals, or give each queue or frame its own copy.")
+        .says("Queue \"", lane_name(check, second_run.batch->lane()), "\" can ", verb(second), " ",
+              describe(check, &resource), " while ", describe_queue(check, earlier), " ", verb(first), "s it.")
+        .why("No semaphore or host wait orders them, and barriers do not reach across queues. ",
+             why_pending(check, earlier))
+        .fix("Make ", describe_submit(check, second_run.batch->origin), " wait on a semaphore that submit ",
+             first_run.batch->origin.submit, " signals, or give each queue or frame its own copy.")
         .object(first.resource == second.resource ? Ref<>() : Ref<>(first.resource))
         .side(verb(first), Walk::origin_of(*first_run.batch, *first_run.execution, first.place), detail(first))
         .side(verb(second), Walk::origin_of(*second_run.batch, *second_run.execution, second.place), detail(second))
@@ -89,7 +95,8 @@ void find_overlaps(const std::vector<Write>& writes, const std::vector<Run>& run
             const Site site = access.transfers() && !access.writes() ? Site{} : site_of(access);
             if (site.space == nullptr) continue;
             auto write = std::ranges::lower_bound(writes, std::pair(site.space, site.region.span.end), {}, order_of);
-            while (write != writes.begin() && (--write)->site.space == site.space && write->furthest_end > site.region.span.begin) {
+            while (write != writes.begin() && (--write)->site.space == site.space &&
+                   write->furthest_end > site.region.span.begin) {
                 const bool one_transfer = access.transfers() && write->access->transfers();
                 if (!one_transfer && write->site.region.overlaps(site.region) && meet(*write, run, access)) break;
             }
@@ -101,7 +108,9 @@ void find_overlaps(const std::vector<Write>& writes, const std::vector<Run>& run
 
 void judge_cross_queue_accesses(Check& check, Batch& batch) {
     Device& device = check.device();
-    if (device.queues.size() < 2 || device.accesses_unknown || !check.scope.settings.enabled(Rule::MemoryCrossQueueRace)) return;
+    if (device.queues.size() < 2 || device.accesses_unknown ||
+        !check.scope.settings.enabled(Rule::MemoryCrossQueueRace))
+        return;
     const auto add_runs = [&](const Batch& each, std::vector<Run>& runs) {
         for (size_t i = each.finished; i < each.executions.size(); ++i) {
             const Execution& execution = each.executions[i];
@@ -121,15 +130,19 @@ void judge_cross_queue_accesses(Check& check, Batch& batch) {
     std::vector<Run> ours;
     add_runs(batch, ours);
 
-    const auto meet = [&](const Run& their_run, const Access& their_access, const Run& our_run, const Access& our_access) {
+    const auto meet = [&](const Run& their_run, const Access& their_access, const Run& our_run,
+                          const Access& our_access) {
         if (batch.clock.covers(point_of(their_run, their_access))) return false;
-        if (!our_access.resource.object->ownership.reported) report(check, their_run, their_access, our_run, our_access);
+        if (!our_access.resource.object->ownership.reported)
+            report(check, their_run, their_access, our_run, our_access);
         return true;
     };
-    find_overlaps(sorted_writes(theirs), ours,
-                  [&](const Write& write, const Run& run, const Access& access) { return meet(*write.run, *write.access, run, access); });
-    find_overlaps(sorted_writes(ours), theirs,
-                  [&](const Write& write, const Run& run, const Access& access) { return meet(run, access, *write.run, *write.access); });
+    find_overlaps(sorted_writes(theirs), ours, [&](const Write& write, const Run& run, const Access& access) {
+        return meet(*write.run, *write.access, run, access);
+    });
+    find_overlaps(sorted_writes(ours), theirs, [&](const Write& write, const Run& run, const Access& access) {
+        return meet(run, access, *write.run, *write.access);
+    });
 }
 
 }  // namespace fencepost::rules

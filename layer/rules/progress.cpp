@@ -57,7 +57,8 @@ void observe(Check& check, Point point, const Ref<>& proof, uint64_t value) {
         schedule.force(point);
         advance(check);
     }
-    if (const Batch* batch = proof ? schedule.find(point) : nullptr) check.device().last_proof = {proof, value, batch->origin.submit};
+    if (const Batch* batch = proof ? schedule.find(point) : nullptr)
+        check.device().last_proof = {proof, value, batch->origin.submit};
     check.thread.achievements.add(1);
     if (schedule.join_host(point)) settle(check);
 }
@@ -86,13 +87,16 @@ void bound_history(Check& check, Lane& lane) {
     if (held >= kMostExcusedBatches && lane.first_held().end <= lane.excused_until) {
         observe(check, lane.first_held().finish());  // another API drives this queue
     } else if (held >= kMostHeldBatches) {
-        check.note_limit("held", "Only thread rules are checked on this device from here on.",
-                         text(kMostHeldBatches, " batches on one queue wait for a timeline signal that has not been submitted."));
+        check.note_limit(
+            "held", "Only thread rules are checked on this device from here on.",
+            text(kMostHeldBatches, " batches on one queue wait for a timeline signal that has not been submitted."));
         stop_ordering(check);
     } else if (lane.released >= kMostReleasedBatches) {
         if (lane.kind <= LaneKind::Sparse) {
-            check.note_limit("released", "The oldest submits are now taken to have finished, so hazards against them go unreported.",
-                             text("The application has not waited for any of the last ", kMostReleasedBatches, " batches on one queue."));
+            check.note_limit(
+                "released", "The oldest submits are now taken to have finished, so hazards against them go unreported.",
+                text("The application has not waited for any of the last ", kMostReleasedBatches,
+                     " batches on one queue."));
         }
         observe(check, lane.batches[lane.released - kMostReleasedBatches]->finish());
     }

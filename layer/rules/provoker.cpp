@@ -52,7 +52,9 @@ constinit Ledger ledger;
 // From the most general to the most particular.
 struct Keys {
     Keys(CallSite call, const Usage& usage, ThreadId thread)
-        : site(mix(ledger.run, call.bits())), object(mix(site, reinterpret_cast<uintptr_t>(&usage))), visitor(mix(object, thread)) {}
+        : site(mix(ledger.run, call.bits())),
+          object(mix(site, reinterpret_cast<uintptr_t>(&usage))),
+          visitor(mix(object, thread)) {}
     uint64_t site;
     uint64_t object;
     uint64_t visitor;
@@ -153,7 +155,9 @@ void count_handover(Sharing& sharing, ThreadId from, ThreadId to, bool list_user
     if (!list_users) return;
     // Only writers change the list, so this one may read it with no lock.
     for (const ThreadId user : {from, to}) {
-        if (sharing.users.size() >= Sharing::kMostUsers || std::ranges::find(sharing.users, user) != sharing.users.end()) continue;
+        if (sharing.users.size() >= Sharing::kMostUsers ||
+            std::ranges::find(sharing.users, user) != sharing.users.end())
+            continue;
         const Locked locked(sharing.lock);
         sharing.users.push_back(user);
     }
@@ -168,7 +172,8 @@ void learn_from_visits(Sharing& sharing, const Usage& usage, const Sharing::Visi
         if (theirs.call && theirs.thread != ours.thread && (theirs.write || ours.write)) {
             if (!theirs.held) {
                 const Keys keys(theirs.call, usage, theirs.thread);
-                for (const uint64_t key : {keys.site, keys.object, keys.visitor}) learn(key, ours.call, ours.time - theirs.time, ours.time);
+                for (const uint64_t key : {keys.site, keys.object, keys.visitor})
+                    learn(key, ours.call, ours.time - theirs.time, ours.time);
             }
             theirs = {};
         }
@@ -197,7 +202,8 @@ void visit_shared(Check& check, Usage& usage, Sharing& sharing, bool write, Hold
     Suspect* suspect = find_suspect(keys.visitor);
     // A thread that is new to the object may have taken the place of one that has ended.
     if (suspect == nullptr) suspect = find_suspect(keys.object);
-    if (suspect != nullptr && try_suspect(check, *suspect, find_suspect(keys.site), now)) mark_visits_held(sharing, check.thread.id);
+    if (suspect != nullptr && try_suspect(check, *suspect, find_suspect(keys.site), now))
+        mark_visits_held(sharing, check.thread.id);
 }
 
 // Objects with no history are judged by the sites that use them.
@@ -227,7 +233,8 @@ void learn_from_first_handover(const Check& check, const Usage& usage) {
 
 bool ends_the_object(CallSite call) {
     const std::string_view name = name_of(call.command());
-    return name.starts_with("vkDestroy") || name.starts_with("vkFree") || call.command() == Command::vkResetDescriptorPool;
+    return name.starts_with("vkDestroy") || name.starts_with("vkFree") ||
+           call.command() == Command::vkResetDescriptorPool;
 }
 
 }  // namespace
@@ -238,7 +245,8 @@ void note_use(Check& check, const Subject& subject, bool write, Holding holding)
     const ThreadId last_writer = usage.last_writer;
     const bool follows_write = last_writer != 0 && last_writer != self;
     const bool changes_hands = follows_write || (write && (usage.readers.load() & ~check.thread.bit) != 0);
-    const bool provoking = check.scope.settings.provoke != Provoke::Off && check.scope.settings.enabled(Rule::ThreadRace);
+    const bool provoking =
+        check.scope.settings.provoke != Provoke::Off && check.scope.settings.enabled(Rule::ThreadRace);
     const ObjectType type = subject.object.type;
     const bool is_listed = type == Queue::kType || type == CommandPool::kType || type == DescriptorPool::kType;
 
@@ -258,8 +266,10 @@ void note_use(Check& check, const Subject& subject, bool write, Holding holding)
     const bool skipped = !provoking || sharing.uses_to_skip > 0;
     if (write) {
         // The first few commands after a begin or a hand-over are suspects too; the rest stay on the fast path.
-        const bool is_recorded = type == CommandPool::kType && std::string_view(name_of(check.call.command())).starts_with("vkCmd");
-        const uint8_t left = is_recorded && !follows_write ? std::max<uint8_t>(usage.commands_to_watch, 1) - 1 : kCommandsToWatch;
+        const bool is_recorded =
+            type == CommandPool::kType && std::string_view(name_of(check.call.command())).starts_with("vkCmd");
+        const uint8_t left =
+            is_recorded && !follows_write ? std::max<uint8_t>(usage.commands_to_watch, 1) - 1 : kCommandsToWatch;
         usage.commands_to_watch = left;
         usage.trusted = skipped || left == 0 ? self : 0;
     }

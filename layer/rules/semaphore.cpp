@@ -47,7 +47,9 @@ void report_missing_signal(Check& check, Semaphore& semaphore, const Origin& wai
     const BinarySignal& last = semaphore.binary.current;
     Draft finding = check.error(Rule::SemaphoreWaitWithoutSignal, &semaphore, wait.call, last.wait.call);
     if (!finding) return;
-    finding.says("No signal of ", describe(check, &semaphore), " is submitted for ", describe_submit(check, wait), " to wait on.")
+    finding
+        .says("No signal of ", describe(check, &semaphore), " is submitted for ", describe_submit(check, wait),
+              " to wait on.")
         .why(last.wait ? "Its last signal was taken by another wait; each signal of a binary semaphore serves one."
                        : "Nothing has signaled it since it was created.",
              " The signal must be submitted before the wait, and an acquire that fails signals nothing.")
@@ -60,9 +62,12 @@ void report_missing_signal(Check& check, Semaphore& semaphore, const Origin& wai
 
 void report_held_signal(Check& check, Semaphore& semaphore, const Origin& signal, const Origin& wait) {
     if (Draft finding = check.error(Rule::SemaphoreWaitWithoutSignal, &semaphore, wait.call, signal.call)) {
-        finding.says("The signal of ", describe(check, &semaphore), " that ", describe_submit(check, wait), " waits on cannot run yet.")
-            .why("It is behind a wait for a timeline value whose signal has not been submitted. A binary wait may be "
-                 "submitted only once everything that its signal depends on has been.")
+        finding
+            .says("The signal of ", describe(check, &semaphore), " that ", describe_submit(check, wait),
+                  " waits on cannot run yet.")
+            .why(
+                "It is behind a wait for a timeline value whose signal has not been submitted. A binary wait may be "
+                "submitted only once everything that its signal depends on has been.")
             .fix("Submit the timeline signal before this call.")
             .spec(wait_vuid(wait))
             .side("wait", wait)
@@ -99,9 +104,12 @@ void admit_wait(Check& check, Batch& batch, SemaphoreUse& wait, Semaphore& semap
 void report_present_reuse(Check& check, Semaphore& semaphore, const Origin& signal) {
     const Origin& present = semaphore.binary.current.wait;
     if (Draft finding = check.error(Rule::SemaphorePresentReuse, &semaphore, present.call, signal.call)) {
-        finding.says(describe(check, &semaphore), " is signaled again while ", describe_submit(check, present), " may still wait on it.")
-            .why("A submit's fence says nothing about the present that follows it. Only acquiring the same image again, "
-                 "a present fence or a present wait shows that a present is done with its semaphores.")
+        finding
+            .says(describe(check, &semaphore), " is signaled again while ", describe_submit(check, present),
+                  " may still wait on it.")
+            .why(
+                "A submit's fence says nothing about the present that follows it. Only acquiring the same image again, "
+                "a present fence or a present wait shows that a present is done with its semaphores.")
             .fix("Keep one present semaphore for each swapchain image, and choose it by the acquired index.")
             .spec(signal_vuid(signal))
             .side("present", present)
@@ -123,7 +131,9 @@ void report_double_signal(Check& check, Semaphore& semaphore, const BinarySignal
             .submits_around_sides();
         return;
     }
-    finding.why("Nothing orders the wait that takes the first signal before the second. ", why_pending(check, first.wait.at))
+    finding
+        .why("Nothing orders the wait that takes the first signal before the second. ",
+             why_pending(check, first.wait.at))
         .fix(wait_that_proves(check, first.wait.at), " first, or keep a semaphore for each frame in flight.")
         .side("wait", first.wait)
         .missing_edge(2, 1);
@@ -156,13 +166,15 @@ void admit_binary_semaphores(Check& check, Batch& batch) {
     for (const SemaphoreUse& signal : batch.signals) {
         Semaphore& semaphore = *signal.semaphore.object;
         if (semaphore.is_timeline || semaphore.binary.borrowed) continue;
-        semaphore.binary.held.push_back({batch.origin_of_signals(), signal.stages, {}, std::exchange(semaphore.binary.spare_signal, false)});
+        semaphore.binary.held.push_back(
+            {batch.origin_of_signals(), signal.stages, {}, std::exchange(semaphore.binary.spare_signal, false)});
     }
 }
 
 void release_binary_signal(Check& check, Batch& batch, Semaphore& semaphore) {
     Semaphore::Binary& state = semaphore.binary;
-    const auto signal = std::ranges::find(state.held, batch.finish(), [](const BinarySignal& each) { return each.origin.at; });
+    const auto signal =
+        std::ranges::find(state.held, batch.finish(), [](const BinarySignal& each) { return each.origin.at; });
     if (signal == state.held.end()) return;
     // An acquire is checked before the driver is called, and admitted after.
     const bool is_acquire = kind_of(check, batch.origin) == LaneKind::Acquire;
@@ -188,7 +200,8 @@ void withdraw_binary_semaphores(const Batch& batch) {
         Semaphore* semaphore = wait.semaphore.pin();
         if (semaphore == nullptr || semaphore->is_timeline || wait.starved) continue;
         Semaphore::Binary& state = semaphore->binary;
-        const auto held = std::ranges::find(state.held, batch.start(), [](const BinarySignal& each) { return each.wait.at; });
+        const auto held =
+            std::ranges::find(state.held, batch.start(), [](const BinarySignal& each) { return each.wait.at; });
         BinarySignal& taken = held != state.held.end() ? *held : state.current;
         if (taken.wait.at == batch.start()) {
             taken.wait = {};

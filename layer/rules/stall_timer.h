@@ -6,7 +6,8 @@
 
 namespace fencepost::rules {
 
-// Decides from periodic looks at a wait whether it has stalled. It reads no clock: the caller says how much time passed.
+// Decides from periodic looks at a wait whether it has stalled. It reads no clock: the caller says how much time
+// passed.
 class StallTimer {
   public:
     enum class Verdict : uint8_t { Waiting, Stalled, Abandoned };

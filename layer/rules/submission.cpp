@@ -43,12 +43,17 @@ Batch& Submission::begin_batch() {
 void Submission::add_semaphore(std::vector<SemaphoreUse>& uses, Handle semaphore, uint64_t value, Stages stages) {
     Semaphore* live = check_.scope.objects.pin<Semaphore>(semaphore);
     if (live != nullptr) uses.push_back({live, live->is_timeline ? value : 0, stages});
-    if (&uses == &batch_->signals) batch_->seen_unseen |= live == nullptr ? static_cast<bool>(semaphore) : live->shared || live->binary.borrowed;
+    if (&uses == &batch_->signals)
+        batch_->seen_unseen |= live == nullptr ? static_cast<bool>(semaphore) : live->shared || live->binary.borrowed;
 }
 
-void Submission::wait(Handle semaphore, uint64_t value, Stages stages) { add_semaphore(batch_->waits, semaphore, value, stages); }
+void Submission::wait(Handle semaphore, uint64_t value, Stages stages) {
+    add_semaphore(batch_->waits, semaphore, value, stages);
+}
 
-void Submission::signal(Handle semaphore, uint64_t value, Stages stages) { add_semaphore(batch_->signals, semaphore, value, stages); }
+void Submission::signal(Handle semaphore, uint64_t value, Stages stages) {
+    add_semaphore(batch_->signals, semaphore, value, stages);
+}
 
 void Submission::execute(Handle command_buffer) {
     if (auto* live = check_.scope.objects.find<CommandBuffer>(command_buffer)) {
@@ -91,7 +96,8 @@ void withdraw_submission(Check& check) {
     if (check.submit == 0 || check.device().unordered) return;
     Lane& lane = check.schedule().lane(check.thread.submitting_lane);
     // Each stays in its lane as an empty place, since later ticks follow from its own.
-    for (auto each = lane.batches.rbegin(); each != lane.batches.rend() && (*each)->origin.submit >= check.submit; ++each) {
+    for (auto each = lane.batches.rbegin(); each != lane.batches.rend() && (*each)->origin.submit >= check.submit;
+         ++each) {
         Batch& batch = **each;
         if (batch.origin.submit != check.submit) continue;
         withdraw_fences(batch);

@@ -36,36 +36,45 @@ Lesson lesson_for(const Subject& subject, CallSite ours, CallSite theirs) {
     }
     switch (subject.object.type) {
         case ObjectType::CommandPool:
-            return {uses_a_command_buffer(ours) && uses_a_command_buffer(theirs)
-                        ? "These command buffers come from one pool, and recording uses the pool: the driver takes the "
-                          "memory for every command from it, with no lock."
-                        : "Allocating, freeing, resetting and recording a command buffer all use its pool, even when the "
-                          "command buffers differ.",
-                    "Give each thread its own pool for each frame in flight, or hold one lock for all that uses this pool."};
+            return {
+                uses_a_command_buffer(ours) && uses_a_command_buffer(theirs)
+                    ? "These command buffers come from one pool, and recording uses the pool: the driver takes the "
+                      "memory for every command from it, with no lock."
+                    : "Allocating, freeing, resetting and recording a command buffer all use its pool, even when the "
+                      "command buffers differ.",
+                "Give each thread its own pool for each frame in flight, or hold one lock for all that uses this "
+                "pool."};
         case ObjectType::Queue:
-            return {either_is(Command::vkDeviceWaitIdle)
-                        ? "vkDeviceWaitIdle uses every queue of the device, as if it called vkQueueWaitIdle on each."
-                        : "A queue is not thread-safe: submits, presents, idle waits and labels all need it to themselves. "
-                          "vkGetDeviceQueue gives every caller the same queue.",
-                    "Use the queue from one thread, or hold one lock for every call that takes it."};
+            return {
+                either_is(Command::vkDeviceWaitIdle)
+                    ? "vkDeviceWaitIdle uses every queue of the device, as if it called vkQueueWaitIdle on each."
+                    : "A queue is not thread-safe: submits, presents, idle waits and labels all need it to themselves. "
+                      "vkGetDeviceQueue gives every caller the same queue.",
+                "Use the queue from one thread, or hold one lock for every call that takes it."};
         case ObjectType::DescriptorPool:
             return {"Allocating, freeing and resetting descriptor sets all change the pool, with no lock.",
                     "Give each thread its own descriptor pool, or hold one lock for all that uses this one."};
         case ObjectType::DescriptorSet:
-            return {subject.part != 0
-                        ? "The binding's flags let threads update different descriptors at once, but this is the same one."
-                        : "An update needs the whole set to itself, even if the other call binds it or writes another binding.",
-                    "Write the set before other threads use it, or give each thread its own.",
-                    "vkUpdateDescriptorSets-pDescriptorWrites-06993"};
+            return {
+                subject.part != 0
+                    ? "The binding's flags let threads update different descriptors at once, but this is the same one."
+                    : "An update needs the whole set to itself, even if the other call binds it or writes another "
+                      "binding.",
+                "Write the set before other threads use it, or give each thread its own.",
+                "vkUpdateDescriptorSets-pDescriptorWrites-06993"};
         case ObjectType::DeviceMemory:
             return {"Mapping and unmapping need the whole allocation to themselves, whichever part of it they are for.",
                     "Map the allocation once and keep the pointer, or hold one lock for all that uses it."};
         case ObjectType::Fence:
-            return {"Submitting or resetting a fence needs it to itself, so no other thread may wait on it or poll it meanwhile.",
-                    "Pass the fence to the other thread only after the call has returned, or use a timeline semaphore."};
+            return {
+                "Submitting or resetting a fence needs it to itself, so no other thread may wait on it or poll it "
+                "meanwhile.",
+                "Pass the fence to the other thread only after the call has returned, or use a timeline semaphore."};
         case ObjectType::Event:
-            return {"vkSetEvent and vkResetEvent need the event to themselves, and recording a command that names it is a use.",
-                    "Set or reset the event before the threads that record it start, or reset it on the device."};
+            return {
+                "vkSetEvent and vkResetEvent need the event to themselves, and recording a command that names it is a "
+                "use.",
+                "Set or reset the event before the threads that record it start, or reset it on the device."};
         case ObjectType::SwapchainKHR:
             return {"Acquiring and presenting each need the swapchain to themselves.",
                     "Acquire and present on one thread, or under one lock with a short acquire timeout."};
@@ -73,8 +82,9 @@ Lesson lesson_for(const Subject& subject, CallSite ours, CallSite theirs) {
             return {"Merging into a cache, or using one created as externally synchronized, needs it to itself.",
                     "Give each thread its own cache and merge them afterwards."};
         default:
-            return {"One of these calls needs the object externally synchronized, which rules out any other use meanwhile.",
-                    "Hold one lock for both calls, or make both on one thread."};
+            return {
+                "One of these calls needs the object externally synchronized, which rules out any other use meanwhile.",
+                "Hold one lock for both calls, or make both on one thread."};
     }
 }
 
@@ -104,13 +114,18 @@ void report_race(Check& check, const Subject& subject, const Rival& rival) {
 
     const bool waits_during_submit = (only_watches_a_fence(check.call) && submits(rival.call)) ||
                                      (only_watches_a_fence(rival.call) && submits(check.call));
-    const auto [low, high] = check.call.bits() < rival.call.bits() ? std::pair(check.call, rival.call) : std::pair(rival.call, check.call);
-    Draft race = check.report(Rule::ThreadRace, waits_during_submit ? Severity::Warning : Severity::Error, object, low, high);
+    const auto [low, high] =
+        check.call.bits() < rival.call.bits() ? std::pair(check.call, rival.call) : std::pair(rival.call, check.call);
+    Draft race =
+        check.report(Rule::ThreadRace, waits_during_submit ? Severity::Warning : Severity::Error, object, low, high);
     if (!race) return;
     const Lesson lesson = lesson_for(subject, check.call, rival.call);
     race.says("Threads \"", thread_name(rival.id), "\" and \"", thread_name(check.thread.id), "\" use ",
               describe(check, object), " at the same time.")
-        .why(lesson.why, rival.was_held ? " The layer delayed the first call, as a busy machine can, and no lock kept the second out." : "")
+        .why(lesson.why,
+             rival.was_held
+                 ? " The layer delayed the first call, as a busy machine can, and no lock kept the second out."
+                 : "")
         .fix(lesson.fix)
         .spec(lesson.vuid)
         .side("first", {rival.call, rival.id, check.scope.frame})
@@ -137,7 +152,9 @@ void check_pool_owner(Check& check, CommandPool& pool) {
         finding
             .says("Thread \"", thread_name(check.thread.id), "\" records from ", describe(check, &pool),
                   ", which belongs to thread \"", thread_name(previous.thread), "\".")
-            .why("With ownership = strict, a pool belongs to the first thread that records from it until the pool is reset.")
+            .why(
+                "With ownership = strict, a pool belongs to the first thread that records from it until the pool is "
+                "reset.")
             .fix("Give each thread its own pool, or reset the pool before it changes hands.")
             .side("owner", previous)
             .side_here("second");

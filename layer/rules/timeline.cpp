@@ -17,11 +17,14 @@ std::string_view device_signal_vuid(const Origin& signal) {
     return by_version(signal, "VkSubmitInfo-pSignalSemaphores-03242", "VkSubmitInfo2-semaphore-03882");
 }
 
-void report_not_rising(Check& check, Semaphore& semaphore, const Origin& signal, uint64_t value, std::string_view vuid) {
+void report_not_rising(Check& check, Semaphore& semaphore, const Origin& signal, uint64_t value,
+                       std::string_view vuid) {
     const Semaphore::Timeline& state = semaphore.timeline;
     const Origin earlier = origin_at(check, semaphore, state.has_released() ? state.signals.back().at : Point{});
     if (Draft finding = check.error(Rule::SemaphoreTimelineOrder, &semaphore, earlier.call, signal.call)) {
-        finding.says(describe(check, &semaphore), " is signaled with ", value, " after it has reached ", state.highest_released(), ".")
+        finding
+            .says(describe(check, &semaphore), " is signaled with ", value, " after it has reached ",
+                  state.highest_released(), ".")
             .why("A timeline must rise with every signal. Waits for ", value, " pass without waiting for this one.")
             .fix("Take each value from one counter, in the order in which the signals run.")
             .spec(vuid)
@@ -31,14 +34,19 @@ void report_not_rising(Check& check, Semaphore& semaphore, const Origin& signal,
     }
 }
 
-void report_unordered(Check& check, Semaphore& semaphore, const Batch& batch, uint64_t value, const TimelineSignal& other) {
+void report_unordered(Check& check, Semaphore& semaphore, const Batch& batch, uint64_t value,
+                      const TimelineSignal& other) {
     const Origin first = origin_at(check, semaphore, other.at);
     if (Draft finding = check.error(Rule::SemaphoreTimelineOrder, &semaphore, first.call, batch.origin.call)) {
         const bool one_batch = other.at == batch.finish();
-        finding.says("Signals of ", describe(check, &semaphore), " with ", other.value, " and ", value, " can run in either order.")
-            .why(one_batch ? "The signals of one batch are unordered" : "They are on different queues and nothing orders them",
+        finding
+            .says("Signals of ", describe(check, &semaphore), " with ", other.value, " and ", value,
+                  " can run in either order.")
+            .why(one_batch ? "The signals of one batch are unordered"
+                           : "They are on different queues and nothing orders them",
                  ", so the timeline can go backwards.")
-            .fix(one_batch ? "Signal only the higher value." : "Give each queue its own timeline, or make the higher signal wait for the lower.")
+            .fix(one_batch ? "Signal only the higher value."
+                           : "Give each queue its own timeline, or make the higher signal wait for the lower.")
             .spec(device_signal_vuid(batch.origin))
             .side("first", first)
             .side("second", batch.origin)
@@ -48,7 +56,8 @@ void report_unordered(Check& check, Semaphore& semaphore, const Batch& batch, ui
 
 void check_host_signal(Check& check, Semaphore& semaphore, uint64_t value) {
     Semaphore::Timeline& state = semaphore.timeline;
-    if (value <= state.reached) return report_not_rising(check, semaphore, check.here(), value, "VkSemaphoreSignalInfo-value-03258");
+    if (value <= state.reached)
+        return report_not_rising(check, semaphore, check.here(), value, "VkSemaphoreSignalInfo-value-03258");
     TimelineSignal lowest;
     if (state.has_released()) {
         lowest = state.signals[state.oldest];
@@ -61,13 +70,18 @@ void check_host_signal(Check& check, Semaphore& semaphore, uint64_t value) {
     const bool overtakes = value >= lowest.value;
     const Origin pending = origin_at(check, semaphore, lowest.at);
     if (overtakes) state.excused_up_to = value;
-    Draft finding = check.report(Rule::SemaphoreTimelineOrder, overtakes ? Severity::Error : Severity::Note, &semaphore, pending.call, check.call);
+    Draft finding = check.report(Rule::SemaphoreTimelineOrder, overtakes ? Severity::Error : Severity::Note, &semaphore,
+                                 pending.call, check.call);
     if (!finding) return;
-    finding.says("The host signals ", describe(check, &semaphore), " with ", value, " while ", describe_submit(check, pending), " may still signal ", lowest.value, ".")
-        .why(overtakes ? text("A host signal must be below every pending one. ", why_pending(check, lowest.at))
-                       : "Nothing holds that submit back, so it can run first and the timeline would then go backwards.")
-        .fix(overtakes ? text("Wait for the timeline to reach ", lowest.value, " first, or give the host its own timeline.")
-                       : text("Make that submit wait for ", value, "."))
+    finding
+        .says("The host signals ", describe(check, &semaphore), " with ", value, " while ",
+              describe_submit(check, pending), " may still signal ", lowest.value, ".")
+        .why(overtakes
+                 ? text("A host signal must be below every pending one. ", why_pending(check, lowest.at))
+                 : "Nothing holds that submit back, so it can run first and the timeline would then go backwards.")
+        .fix(overtakes
+                 ? text("Wait for the timeline to reach ", lowest.value, " first, or give the host its own timeline.")
+                 : text("Make that submit wait for ", value, "."))
         .spec(overtakes ? "VkSemaphoreSignalInfo-value-03259" : "VkSemaphoreSignalInfo-value-03258")
         .side("pending", pending)
         .side_here("signal")
@@ -92,7 +106,8 @@ void raise(Check& check, Semaphore& semaphore, uint64_t value) {
 void hold_timeline_signals(const Batch& batch) {
     for (const SemaphoreUse& signal : batch.signals) {
         Semaphore& semaphore = *signal.semaphore.object;
-        if (semaphore.is_timeline) semaphore.timeline.held.emplace_hint(semaphore.timeline.held.end(), signal.value, batch.finish());
+        if (semaphore.is_timeline)
+            semaphore.timeline.held.emplace_hint(semaphore.timeline.held.end(), signal.value, batch.finish());
     }
 }
 
@@ -103,7 +118,8 @@ void release_timeline_signal(Check& check, Batch& batch, Semaphore& semaphore, c
 
     if (!semaphore.shared && signal.value > state.excused_up_to) {
         const TimelineSignal* last = state.has_released() ? &state.signals.back() : nullptr;
-        const bool follows = last == nullptr || batch.clock.covers(last->at) || (last->at.lane == batch.lane() && last->at.tick < batch.end);
+        const bool follows = last == nullptr || batch.clock.covers(last->at) ||
+                             (last->at.lane == batch.lane() && last->at.tick < batch.end);
         if (!follows) {
             report_unordered(check, semaphore, batch, signal.value, *last);
             // Whoever wrote this meant the higher value to stand for both.
@@ -126,7 +142,8 @@ void withdraw_timeline_signals(const Batch& batch) {
         Semaphore::Timeline& state = semaphore->timeline;
         unhold(state, signal.value, batch.finish());
         const auto is_ours = [&](const TimelineSignal& each) { return each.at == batch.finish(); };
-        state.signals.erase(std::remove_if(state.signals.begin() + state.oldest, state.signals.end(), is_ours), state.signals.end());
+        state.signals.erase(std::remove_if(state.signals.begin() + state.oldest, state.signals.end(), is_ours),
+                            state.signals.end());
     }
 }
 
@@ -144,7 +161,8 @@ void observe_timeline(Check& check, Semaphore& semaphore, uint64_t value) {
         const TimelineSignal* above = limit != ~uint64_t{0} ? state.first_at_least(limit + 1) : nullptr;
         const size_t end = above != nullptr ? above - state.signals.data() : state.signals.size();
         // Highest first: in a legal program it stands for all the others.
-        for (size_t i = end; i > state.oldest; --i) observe(check, state.signals[i - 1].at, &semaphore, state.signals[i - 1].value);
+        for (size_t i = end; i > state.oldest; --i)
+            observe(check, state.signals[i - 1].at, &semaphore, state.signals[i - 1].value);
         state.drop_finished(check.schedule().host());
     };
     // A held signal that must have run was let go by something unseen.
@@ -159,7 +177,8 @@ void observe_timeline(Check& check, Semaphore& semaphore, uint64_t value) {
     const TimelineSignal* lowest = value > state.reached ? state.first_at_least(value) : nullptr;
     observe_released_up_to(lowest != nullptr ? lowest->value : value);
     if (value > state.reached) raise(check, semaphore, value);
-    if (value > semaphore.seen_value.load(std::memory_order_relaxed)) semaphore.seen_value.store(value, std::memory_order_release);
+    if (value > semaphore.seen_value.load(std::memory_order_relaxed))
+        semaphore.seen_value.store(value, std::memory_order_release);
 }
 
 }  // namespace fencepost::rules

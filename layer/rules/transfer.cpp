@@ -16,7 +16,8 @@ constexpr size_t kMostOwners = 32;
 constexpr size_t kMostReleases = 4096;
 
 std::string describe_half(const Resource& resource, const Region& region, const Handover& handover) {
-    std::string half = text(describe_region(resource, region), " from family ", handover.from_family, " to ", handover.to_family);
+    std::string half =
+        text(describe_region(resource, region), " from family ", handover.from_family, " to ", handover.to_family);
     if (resource.type != Image::kType) return half;
     return text(half, ", ", string_VkImageLayout(static_cast<VkImageLayout>(handover.old_layout)), " to ",
                 string_VkImageLayout(static_cast<VkImageLayout>(handover.new_layout)));
@@ -53,7 +54,9 @@ class Judge {
 
     bool follows(Point earlier) const { return earlier.lane == batch_.lane() || batch_.clock.covers(earlier); }
 
-    std::string_view vuid() const { return by_version(batch_.origin, "vkQueueSubmit-pSubmits-02207", "vkQueueSubmit2-commandBuffer-03879"); }
+    std::string_view vuid() const {
+        return by_version(batch_.origin, "vkQueueSubmit-pSubmits-02207", "vkQueueSubmit2-commandBuffer-03879");
+    }
 
     Draft open(Rule rule, Severity severity, Resource& resource, CallSite other) {
         resource.ownership.reported = true;
@@ -85,7 +88,8 @@ class Judge {
         disown(resource);
         if (grade == Grade::Possible || !resource.needs_transfers) return;
         if (owners.size() >= kMostOwners) owners.erase(owners.begin(), owners.end() - kMostOwners + 1);
-        owners.push_back({access_->region.whole_subresources(), family_, grade, times_mapped(resource), rough_origin()});
+        owners.push_back(
+            {access_->region.whole_subresources(), family_, grade, times_mapped(resource), rough_origin()});
     }
 
     void write(Resource& resource) {
@@ -101,9 +105,11 @@ class Judge {
         if (resource.written_unseen || check_.device().accesses_unknown) return;
         for (const Resource::Owner& owner : resource.ownership.owners) {
             // An unordered write is for the race rule, and the host may have written mapped memory since.
-            if (owner.family == family_ || !owner.region.overlaps(access_->region) || !follows(owner.write.at)) continue;
+            if (owner.family == family_ || !owner.region.overlaps(access_->region) || !follows(owner.write.at))
+                continue;
             const Memory* memory = resource.memory();
-            const bool host_may_write = memory != nullptr && (memory->external || memory->state.mapping != nullptr || memory->state.times_mapped != owner.times_mapped);
+            const bool host_may_write = memory != nullptr && (memory->external || memory->state.mapping != nullptr ||
+                                                              memory->state.times_mapped != owner.times_mapped);
             if (!host_may_write) return report_missing(resource, owner);
         }
     }
@@ -116,7 +122,9 @@ class Judge {
 
     void acquire(Resource& resource) {
         auto& releases = resource.ownership.releases;
-        const auto overlaps = [&](const Resource::Release& release) { return release.region.overlaps(access_->region); };
+        const auto overlaps = [&](const Resource::Release& release) {
+            return release.region.overlaps(access_->region);
+        };
         const auto matches = [&](const Resource::Release& release) {
             return release.region == access_->region && release.handover == access_->handover();
         };
@@ -126,7 +134,8 @@ class Judge {
                 check_.schedule().add_edge(match->origin.at, batch_);
             }
             releases.erase(match);
-        } else if (const auto near = std::find_if(releases.rbegin(), releases.rend(), overlaps); near != releases.rend()) {
+        } else if (const auto near = std::find_if(releases.rbegin(), releases.rend(), overlaps);
+                   near != releases.rend()) {
             report_mismatch(resource, *near);
         } else if (const Origin held = held_release(resource)) {
             report_unordered(resource, held);
@@ -142,11 +151,13 @@ class Judge {
         for (const auto& lane : check_.schedule().lanes()) {
             for (size_t i = lane->released; i < lane->batches.size() && !found && lane->index != batch_.lane(); ++i) {
                 const Batch& held = *lane->batches[i];
-                for_each_access(check_.device(), held, Accesses::Depth::WithoutDraws, [&](const Execution& execution, const Access& access) {
-                    if (access.kind == AccessKind::Release && access.resource.object == &resource && access.region.overlaps(access_->region)) {
-                        found = Walk::origin_of(held, execution, access.place);
-                    }
-                });
+                for_each_access(check_.device(), held, Accesses::Depth::WithoutDraws,
+                                [&](const Execution& execution, const Access& access) {
+                                    if (access.kind == AccessKind::Release && access.resource.object == &resource &&
+                                        access.region.overlaps(access_->region)) {
+                                        found = Walk::origin_of(held, execution, access.place);
+                                    }
+                                });
             }
         }
         return found;
@@ -154,7 +165,9 @@ class Judge {
 
     void report_no_release(Resource& resource) {
         if (Draft finding = open(Rule::TransferAcquireWithoutRelease, Severity::Error, resource, {})) {
-            finding.says("Queue \"", lane_name(check_, batch_.lane()), "\" acquires ", describe(check_, &resource), ", which no queue has released.")
+            finding
+                .says("Queue \"", lane_name(check_, batch_.lane()), "\" acquires ", describe(check_, &resource),
+                      ", which no queue has released.")
                 .why("The acquire is for ", describe_half(resource, access_->region, access_->handover()),
                      ". No release of that range has been submitted since it was last written or acquired.")
                 .fix("Record the same barrier on a queue of family ", access_->handover().from_family,
@@ -167,9 +180,11 @@ class Judge {
 
     void report_unordered(Resource& resource, const Origin& release) {
         if (Draft finding = open(Rule::TransferUnordered, Severity::Error, resource, release.call)) {
-            finding.says("Queue \"", lane_name(check_, batch_.lane()), "\" can acquire ", describe(check_, &resource), " before ",
-                         describe_queue(check_, release.at), " has released it.")
-                .why("The two barriers do not order each other, and nothing else does. ", why_pending(check_, release.at))
+            finding
+                .says("Queue \"", lane_name(check_, batch_.lane()), "\" can acquire ", describe(check_, &resource),
+                      " before ", describe_queue(check_, release.at), " has released it.")
+                .why("The two barriers do not order each other, and nothing else does. ",
+                     why_pending(check_, release.at))
                 .fix("Signal a semaphore in the submit that releases, and wait on it in the one that acquires.")
                 .spec(vuid())
                 .side("release", release)
@@ -184,25 +199,34 @@ class Judge {
                 .why("The two halves of a transfer must agree on the range, both families and both layouts.")
                 .fix("Build the barrier once, and record it on both queues.")
                 .spec(vuid())
-                .side("release", release.origin, text("Releases ", describe_half(resource, release.region, release.handover), "."))
-                .side("acquire", origin(), text("Acquires ", describe_half(resource, access_->region, access_->handover()), "."))
+                .side("release", release.origin,
+                      text("Releases ", describe_half(resource, release.region, release.handover), "."))
+                .side("acquire", origin(),
+                      text("Acquires ", describe_half(resource, access_->region, access_->handover()), "."))
                 .submits_around_sides();
         }
     }
 
     void report_missing(Resource& resource, const Resource::Owner& owner) {
         const bool certain = owner.grade == Grade::Certain && access_->grade == Grade::Certain;
-        Draft finding = open(Rule::TransferMissing, certain ? Severity::Error : Severity::Warning, resource, owner.write.call);
+        Draft finding =
+            open(Rule::TransferMissing, certain ? Severity::Error : Severity::Warning, resource, owner.write.call);
         if (!finding) return;
         const auto& releases = resource.ownership.releases;
-        const auto release = std::ranges::find_if(releases, [&](const auto& each) { return each.region.overlaps(access_->region); });
+        const auto release =
+            std::ranges::find_if(releases, [&](const auto& each) { return each.region.overlaps(access_->region); });
         finding
-            .says("Queue \"", lane_name(check_, batch_.lane()), "\" of family ", family_, " reads ", describe(check_, &resource), " (",
-                  describe_region(resource, access_->region), "), which family ", owner.family, " wrote and never handed over.")
-            .why("The resource is VK_SHARING_MODE_EXCLUSIVE, so its contents are undefined on another family, even behind a semaphore. ",
-                 release != releases.end() ? "It was released, but never acquired." : "It was neither released nor acquired.")
+            .says("Queue \"", lane_name(check_, batch_.lane()), "\" of family ", family_, " reads ",
+                  describe(check_, &resource), " (", describe_region(resource, access_->region), "), which family ",
+                  owner.family, " wrote and never handed over.")
+            .why(
+                "The resource is VK_SHARING_MODE_EXCLUSIVE, so its contents are undefined on another family, even "
+                "behind a semaphore. ",
+                release != releases.end() ? "It was released, but never acquired."
+                                          : "It was neither released nor acquired.")
             .fix(release != releases.end() ? "Record the release's barrier on this queue too, before the read."
-                                           : "Record a release barrier after the write and the same barrier before the read, or create it with VK_SHARING_MODE_CONCURRENT.")
+                                           : "Record a release barrier after the write and the same barrier before the "
+                                             "read, or create it with VK_SHARING_MODE_CONCURRENT.")
             .spec(by_version(batch_.origin, "vkQueueSubmit-pSubmits-02808", ""))
             .side("write", owner.write)
             .side("read", origin());
@@ -224,7 +248,9 @@ void judge_ownership(Check& check, Batch& batch) {
     if (!device.has_several_families) return;
     // While one family does all the work, all that matters is what it writes, in case another joins.
     const bool alone = (device.families_used & (device.families_used - 1)) == 0;
-    const auto changes_owners = [](const Execution& each) { return each.recording->facts.has_writes || each.recording->facts.has_transfers; };
+    const auto changes_owners = [](const Execution& each) {
+        return each.recording->facts.has_writes || each.recording->facts.has_transfers;
+    };
     if (alone && std::ranges::none_of(batch.executions, changes_owners)) return;
     const bool reads_matter = !alone && check.scope.settings.enabled(Rule::TransferMissing) && !device.accesses_unknown;
     Judge judge(check, batch);

@@ -114,8 +114,8 @@ std::string why_pending(const Check& check, Point point) {
                                    : ", nor any other on that queue.";
     const Proof& proof = check.device().last_proof;
     if (proof.object) {
-        why += text(" It last waited for ", describe_proof(check, proof.object, proof.value), ", which went with submit ",
-                    proof.submit, ".");
+        why += text(" It last waited for ", describe_proof(check, proof.object, proof.value),
+                    ", which went with submit ", proof.submit, ".");
     }
     return why;
 }
@@ -126,7 +126,8 @@ std::string wait_that_proves(const Check& check, Point point) {
         if (batch->end < point.tick) continue;
         for (const Ref<Fence>& fence : batch->fences) {
             const Fence* live = fence.pin();
-            if (live != nullptr && live->state.signal == batch->finish()) return text("Wait for ", describe(check, fence));
+            if (live != nullptr && live->state.signal == batch->finish())
+                return text("Wait for ", describe(check, fence));
         }
         for (const SemaphoreUse& signal : batch->signals) {
             if (signal.value != 0) return text("Wait for ", describe_proof(check, signal.semaphore, signal.value));
