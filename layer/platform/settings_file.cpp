@@ -15,7 +15,10 @@ std::string fencepost::platform::find_settings_file() {
     static const auto* const path = [] {
         getLayerOption("");
         const SettingsFileInfo* file = GetLayerSettingsFileInfo();
-        return new std::string(file->file_found ? file->location : "");
+        std::string location = file->file_found ? file->location : "";
+        // It joins the working directory and the name with a backslash on every system.
+        if (location.ends_with("\\vk_layer_settings.txt")) location[location.rfind('\\')] = '/';
+        return new std::string(location);
     }();
     return *path;
 }
