@@ -57,7 +57,11 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_physical_device_proc_addr(VkInstanc
     return hook_over(find_command(name), scope->next_physical_device_lookup(instance, name));
 }
 
-void describe_device(Device& device, const VkDeviceCreateInfo& info) {
+void describe_device(Device& device, const VkDeviceCreateInfo& info, const VkPhysicalDeviceMemoryProperties& memory) {
+    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
+        if ((memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0)
+            device.coherent_memory_types |= 1U << type;
+    }
     const auto queues = array_of(info.pQueueCreateInfos, info.queueCreateInfoCount);
     device.has_several_families = std::ranges::any_of(
         queues, [&](const auto& each) { return each.queueFamilyIndex != queues.front().queueFamilyIndex; });
@@ -139,7 +143,10 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
         device->instance_scope = instance;
         device->settings = instance->settings;
         device->callers = CallersAbove::discover();
-        describe_device(*device, *info);
+        VkPhysicalDeviceMemoryProperties memory{};
+        reinterpret_cast<PFN_vkGetPhysicalDeviceMemoryProperties>(
+            instance_lookup(instance->instance, "vkGetPhysicalDeviceMemoryProperties"))(gpu, &memory);
+        describe_device(*device, *info, memory);
         for (const KnownCommand& each : known_commands()) {
             if (each.hook == nullptr || !each.device_level) continue;
             // Names and labels belong to an instance extension, and the loader routes them that way.

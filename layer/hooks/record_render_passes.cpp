@@ -65,10 +65,11 @@ void begin_render_pass(Recorder& recorder, const VkRenderPassBeginInfo& begin) {
                             : i < given.size()            ? Handle(given[i])
                                                           : Handle();
         // Layouts can differ by aspect, so a transition is certain only for colour or depth.
-        if (attachment.discards) recorder.may_write(ImageView::kType, view);
+        // One that no subpass lists may still be resolved into through an extension.
+        if (attachment.discards || !attachment.used) recorder.may_write(ImageView::kType, view);
         if (attachment.changes_layout) {
             recorder.accesses(ImageView::kType, view, {.aspects = kNotStencil},
-                              attachment.discards ? AccessKind::Write : AccessKind::ReadWrite, area.grade);
+                              attachment.discards ? AccessKind::Write : AccessKind::Transition, area.grade);
         }
         if (!attachment.used) continue;
         use_attachment(recorder, view, area, kNotStencil, attachment.main);

@@ -25,8 +25,9 @@ void add_resource_barrier(Recorder& recorder, ObjectType type, Handle handle, co
     } else if (changes_family) {
         recorder.accesses(type, handle, region, AccessKind::Write, Grade::Possible);  // to or from another API
     } else if (handover.changes_layout()) {
-        recorder.accesses(type, handle, region,
-                          handover.old_layout == VK_IMAGE_LAYOUT_UNDEFINED ? AccessKind::Write : AccessKind::ReadWrite);
+        recorder.accesses(
+            type, handle, region,
+            handover.old_layout == VK_IMAGE_LAYOUT_UNDEFINED ? AccessKind::Write : AccessKind::Transition);
     } else {
         recorder.names(type, handle);
     }

@@ -8,9 +8,13 @@ namespace fencepost::hooks {
 
 inline Region region_of(const VkImageSubresourceRange& range) {
     const auto count = [](uint32_t given) { return given == VK_REMAINING_ARRAY_LAYERS ? ByteRange::kMost : given; };
+    // Of a multi-planar image, the colour aspect stands for every plane.
+    constexpr VkImageAspectFlags kPlanes =
+        VK_IMAGE_ASPECT_PLANE_0_BIT | VK_IMAGE_ASPECT_PLANE_1_BIT | VK_IMAGE_ASPECT_PLANE_2_BIT;
+    const VkImageAspectFlags planes = (range.aspectMask & VK_IMAGE_ASPECT_COLOR_BIT) != 0 ? kPlanes : 0;
     return {.span = ByteRange::of(range.baseArrayLayer, count(range.layerCount)),
             .mips = Interval<uint8_t>::of(range.baseMipLevel, range.levelCount),
-            .aspects = static_cast<uint16_t>(range.aspectMask)};
+            .aspects = static_cast<uint16_t>(range.aspectMask | planes)};
 }
 
 inline Region region_of(const VkImageSubresourceLayers& layers, VkOffset3D offset, VkExtent3D extent) {

@@ -17,6 +17,9 @@ constexpr VkFlags64 kFollowedBufferUsages =
     VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
     VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT | VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
     VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT;
+constexpr VkFlags64 kReadOnlyUsages = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+                                      VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
+                                      VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
 constexpr VkFlags kAttachmentUsages =
     VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT |
     VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT |
@@ -34,7 +37,13 @@ T* bind(Call& call, Handle handle, VkDeviceMemory memory, VkDeviceSize offset) {
 void bind_buffer(Call& call, VkBuffer handle, VkDeviceMemory memory, VkDeviceSize offset) {
     const Buffer* buffer = bind<Buffer>(call, handle, memory, offset);
     auto* backing = buffer != nullptr ? static_cast<Memory*>(buffer->backing.object) : nullptr;
-    if (backing != nullptr && buffer->feeds_draws && !backing->feeds_draws) backing->feeds_draws = true;
+    if (backing == nullptr) return;
+    if (buffer->feeds_draws && !backing->feeds_draws) backing->feeds_draws = true;
+    // Without coherence, the device's writes show whenever the host's cache lets go of the old bytes.
+    if (!buffer->written_unseen && (backing->coherent || !buffer->device_writable)) return;
+    const ByteRange bytes = buffer->whole.span.moved_by(offset);
+    if (bytes.begin < backing->unseen_begin) backing->unseen_begin = bytes.begin;
+    if (bytes.end > backing->unseen_end) backing->unseen_end = bytes.end;
 }
 
 void note_size(Call& call, VkImage handle, VkDeviceSize size) {
@@ -57,6 +66,7 @@ void after_vkAllocateMemory(Call& call, VkResult result, const VkMemoryAllocateI
     const auto* exported =
         find_chained<VkExportMemoryAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO);
     memory->size = info->allocationSize;
+    memory->coherent = (call.device().coherent_memory_types >> info->memoryTypeIndex % 32 & 1) != 0;
     memory->external = (exported != nullptr && exported->handleTypes != 0) ||
                        has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR) ||
                        has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
@@ -86,6 +96,7 @@ void after_vkCreateBuffer(Call& call, VkResult result, const VkBufferCreateInfo*
     buffer->whole = bytes_of(0, info->size);
     buffer->exclusive = info->sharingMode == VK_SHARING_MODE_EXCLUSIVE;
     buffer->needs_transfers = !call.device().has_maintenance9;
+    buffer->device_writable = (usage & ~kReadOnlyUsages) != 0;
     buffer->feeds_draws = (usage & ~kCopyUsages) != 0;
     buffer->written_unseen =
         (usage & ~kFollowedBufferUsages) != 0 || (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0;

@@ -8,6 +8,12 @@ namespace fencepost {
 // Asking for more depth than before moves the list.
 const Accesses& accesses_of(Device& device, Recording& recording, Accesses::Depth depth);
 
+// Whether something that the layer cannot see, such as another API, may order a released batch after other work.
+inline bool order_is_hidden(const Device& device, const Batch& batch) {
+    return batch.start().tick <= device.schedule.lane(batch.lane()).forced_until ||
+           !device.schedule.host().covers(device.mapped.last_gate);
+}
+
 // Visits the accesses of a batch's unfinished executions in submission order, as (execution, access).
 template <typename Visit>
 void for_each_access(Device& device, const Batch& batch, Accesses::Depth depth, Visit visit) {

@@ -61,6 +61,7 @@ struct Device : Scope {
     Nanoseconds created = coarse_now();
     bool has_several_families = false;
     bool has_maintenance9 = false;
+    uint32_t coherent_memory_types = 0;   // a bit for each
     Relaxed<bool> accesses_unknown;       // the application can bind or write memory in ways that the layer cannot see
     Relaxed<bool> conditional_rendering;  // draws and dispatches may be skipped
     Relaxed<bool> unordered;              // the device is lost, or the layer has lost track; only thread rules apply

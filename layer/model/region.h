@@ -65,7 +65,8 @@ struct Region {
 // How sure it is that an access happens: bound does not mean accessed.
 enum class Grade : uint8_t { Possible, Declared, Certain };
 
-enum class AccessKind : uint8_t { Read, Write, ReadWrite, Release, Acquire };
+// A transition changes an image's layout and keeps its contents, whatever they are worth.
+enum class AccessKind : uint8_t { Read, Write, ReadWrite, Transition, Release, Acquire };
 
 // The parameters on which the two halves of an ownership transfer must agree.
 struct Handover {

@@ -10,13 +10,20 @@ namespace fencepost {
 struct Memory : Object {
     static constexpr ObjectType kType = ObjectType::DeviceMemory;
     void recycle() override {
+        unseen_begin = ByteRange::kMost;
+        unseen_end = 0;
         feeds_draws = false;
         state = {};
     }
 
     uint64_t size = 0;
+    bool coherent = false;
     bool external = false;      // something other than this device may write it
     Relaxed<bool> feeds_draws;  // a buffer in it can be more than the source or destination of a copy
+
+    // Around all its buffers whose bytes can change, as the host sees them, with no pending command to explain it.
+    Relaxed<uint64_t> unseen_begin;
+    Relaxed<uint64_t> unseen_end;
 
     struct DeviceWrite {
         ByteRange bytes;
@@ -41,6 +48,7 @@ struct Resource : Object {
         ownership.owners.clear();
         ownership.releases.clear();
         ownership.reported = false;
+        ownership.old_write = {};
     }
 
     // Null unless it is bound to memory that still exists. Needs the device lock.
@@ -72,6 +80,7 @@ struct Resource : Object {
     struct QueueOwnership {
         std::vector<Owner> owners;
         std::vector<Release> releases;  // not yet acquired
+        Point old_write;                // the last batch to write it among those too far back to be compared one by one
         bool reported = false;          // one finding is enough: the rest would follow from it
     } ownership;
 };
@@ -79,6 +88,7 @@ struct Resource : Object {
 struct Buffer : Resource {
     static constexpr ObjectType kType = ObjectType::Buffer;
     bool feeds_draws = false;
+    bool device_writable = false;
 };
 
 struct Image : Resource {

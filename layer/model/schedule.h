@@ -29,11 +29,12 @@ struct Lane {
     std::deque<std::unique_ptr<Batch>> batches;  // those that the host has not seen finish
     size_t released = 0;
     Tick last_tick = 0;
-    Tick last_signal = 0;        // the end of the last batch with a semaphore or fence to signal
-    Tick forced_until = 0;       // known to have run, whatever it seemed to wait for
-    Tick excused_until = 0;      // may have been seen to finish in some way that adds no edge
-    Tick indexed_until = 0;      // see Object::Marks
-    uint64_t last_finished = 0;  // a submit number
+    Tick last_signal = 0;           // the end of the last batch with a semaphore or fence to signal
+    Tick forced_until = 0;          // known to have run, whatever it seemed to wait for
+    Tick excused_until = 0;         // may have been seen to finish in some way that adds no edge
+    Tick indexed_until = 0;         // see Object::Marks
+    Tick writes_stamped_until = 0;  // see QueueOwnership::old_write
+    uint64_t last_finished = 0;     // a submit number
     uint64_t last_finished_frame = 0;
 
     // Kept only while an event command here is unfinished.

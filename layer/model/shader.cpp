@@ -9,6 +9,9 @@ namespace {
 
 using spirv_cross::SPIRType;
 
+// Functions are followed anew from each call, which can take exponential time.
+constexpr size_t kMostInstructions = 1 << 21;
+
 bool is_stage(spv::ExecutionModel model, VkShaderStageFlagBits stage) {
     // The first six execution models are in the order of the first six stage bits.
     const bool is_classic = model <= spv::ExecutionModelGLCompute;
@@ -26,7 +29,8 @@ class Reflector : spirv_cross::Compiler {
             set_entry_point(entry.name, entry.execution_model);
             find_variables();
             Follower follower(*this);
-            traverse_all_reachable_opcodes(get<spirv_cross::SPIRFunction>(ir.default_entry_point), follower);
+            if (!traverse_all_reachable_opcodes(get<spirv_cross::SPIRFunction>(ir.default_entry_point), follower))
+                break;
             ShaderInterface found{.known = true};
             for (auto& [variable, binding] : used_) found.bindings.push_back(merged(std::move(binding)));
             return found;
@@ -46,9 +50,10 @@ class Reflector : spirv_cross::Compiler {
         explicit Follower(Reflector& owner) : reflector(owner) {}
         bool handle(spv::Op opcode, const uint32_t* arguments, uint32_t count) override {
             reflector.follow(opcode, {arguments, arguments + count});
-            return true;
+            return ++followed < kMostInstructions;
         }
         Reflector& reflector;
+        size_t followed = 0;
     };
 
     void find_variables() {
@@ -148,7 +153,11 @@ class Reflector : spirv_cross::Compiler {
                 access(&member, kind);
             }
         } else {
-            binding.members.push_back({pointer->bytes, kind});
+            // Loading what it has stored itself needs nothing of the earlier contents.
+            const bool stored = std::ranges::any_of(binding.members, [&](const auto& member) {
+                return member.kind == AccessKind::Write && member.bytes.contains(pointer->bytes);
+            });
+            if (!stored) binding.members.push_back({pointer->bytes, kind});
         }
     }
 

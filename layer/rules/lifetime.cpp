@@ -57,14 +57,17 @@ bool can_be_recorded(ObjectType type) {
     }
 }
 
-void report_in_use(Check& check, Object& object, const Origin& use, Point until, const Ref<>& through_set = {}) {
+void report_in_use(Check& check, Object& object, const Origin& use, Point until, const Ref<>& through_set = {},
+                   const Ref<>& pool = {}) {
     if (Draft finding = check.error(Rule::LifetimeDestroyedInUse, &object, use.call, check.call)) {
         finding
-            .says(describe(check, &object), " is destroyed while ", describe_submit(check, use), " may still use it",
+            .says(describe(check, &object), pool ? text(" is freed with ", describe(check, pool)) : " is destroyed",
+                  " while ", describe_submit(check, use), " may still use it",
                   through_set ? text(" through ", describe(check, through_set), ".") : ".")
             .why(why_pending(check, until))
             .fix(wait_that_proves(check, until), " first, or put off the destruction until that frame has finished.")
             .spec(in_use_vuid(check.call.command()))
+            .object(pool)
             .object(through_set)
             .side("use", use)
             .side_here("destroy")
@@ -88,12 +91,12 @@ void check_semaphore(Check& check, Semaphore& semaphore) {
     }
 }
 
-void check_recorded_uses(Check& check, Object& object) {
+void check_recorded_uses(Check& check, Object& object, Pool* pool) {
     const auto use = find_pending_use(check.device(), object, UseKind::Any);
     if (!use) return;
     const Point at = use->execution->at(use->batch->lane(), use->place);
     if (object.type == Event::kType && static_cast<Event&>(object).state.seen_through == at) return;
-    report_in_use(check, object, Walk::origin_of(*use->batch, *use->execution, use->place), at, use->through_set);
+    report_in_use(check, object, Walk::origin_of(*use->batch, *use->execution, use->place), at, use->through_set, pool);
     // Whatever else is destroyed under this work, or under the work before it, has the same cause.
     for (const auto& batch : check.schedule().lane(at.lane).batches) {
         if (batch->end > use->batch->end) break;
@@ -102,7 +105,7 @@ void check_recorded_uses(Check& check, Object& object) {
 }
 
 // Needs the device lock.
-void prepare_to_destroy(Check& check, Object& object) {
+void prepare_to_destroy(Check& check, Object& object, Pool* pool) {
     if (object.type == Fence::kType) {
         const Batch* pending = pending_signal_of(check, static_cast<Fence&>(object));
         if (pending != nullptr && check.schedule().lane(pending->lane()).kind != LaneKind::Acquire) {
@@ -111,7 +114,7 @@ void prepare_to_destroy(Check& check, Object& object) {
     } else if (object.type == Semaphore::kType) {
         check_semaphore(check, static_cast<Semaphore&>(object));
     } else if (can_be_recorded(object.type)) {
-        check_recorded_uses(check, object);
+        check_recorded_uses(check, object, pool);
     }
     if (object.type == Memory::kType) unmap_memory(check, static_cast<Memory&>(object));
     if (object.type == Swapchain::kType) excuse(check, static_cast<Swapchain&>(object).state.last_present);
@@ -147,7 +150,7 @@ void destroy_children(Check& check, Claims& claims, Pool& pool) {
         if (pool.type == CommandPool::kType && claims.has(pool.usage)) {
             reported |= clear_command_buffer(check, static_cast<CommandBuffer&>(*child.object), !reported);
         }
-        destroy_object(check, claims, *child.object);
+        destroy_object(check, claims, *child.object, &pool);
     }
     // The list goes back to the pool for the sake of its capacity.
     children.clear();
@@ -155,7 +158,7 @@ void destroy_children(Check& check, Claims& claims, Pool& pool) {
     if (pool.children.empty()) children.swap(pool.children);
 }
 
-void destroy_object(Check& check, Claims& claims, Object& object) {
+void destroy_object(Check& check, Claims& claims, Object& object, Pool* with_pool) {
     const Ref<> victim(&object);
     Scope& scope = is_instance_level(object.type) ? *check.scope.instance_scope : check.scope;
     std::vector<Swapchain::Slot> swapchain_images;
@@ -179,7 +182,7 @@ void destroy_object(Check& check, Claims& claims, Object& object) {
         if (!scope.is_device) return;
         const Locked locked(check.device().lock);
         if (victim.pin() == nullptr) return;
-        prepare_to_destroy(check, object);
+        prepare_to_destroy(check, object, with_pool);
         if (object.type == Swapchain::kType) swapchain_images = std::move(static_cast<Swapchain&>(object).state.slots);
         object.end_with_device_locked(victim.generation);
     }

@@ -24,6 +24,9 @@ constexpr double kShareWasted = 0.001;
 constexpr uint64_t kPieceBytes = 16 << 10;
 constexpr Nanoseconds kLongestHashing = 2ms;
 
+// Beyond this many in one memory, the device's writes are merged, which can only hide a finding.
+constexpr size_t kMostDeviceWrites = 64;
+
 struct Ledger {
     Relaxed<Nanoseconds> start;
     std::atomic<int64_t> spent_ns{0};
@@ -81,28 +84,47 @@ ByteRange bytes_in_memory(const Resource& resource, const Access& access) {
         .moved_by(resource.memory_offset);
 }
 
+void add_device_write(const Clock& host, Memory& memory, ByteRange bytes, Point at) {
+    auto& writes = memory.state.device_writes;
+    const auto is_same_batch = [&] { return !writes.empty() && writes.back().at == at; };
+    if (!is_same_batch()) std::erase_if(writes, [&](const auto& write) { return host.covers(write.at); });
+    const bool is_full = writes.size() >= kMostDeviceWrites;
+    if (!writes.empty() && writes.back().at.lane == at.lane &&
+        (is_full || (is_same_batch() && writes.back().bytes.end == bytes.begin))) {
+        auto& last = writes.back();
+        last = {{std::min(last.bytes.begin, bytes.begin), std::max(last.bytes.end, bytes.end)},
+                {at.lane, std::max(last.at.tick, at.tick)}};
+    } else {
+        writes.push_back({bytes, at});
+    }
+}
+
+bool device_may_write(const Clock& host, const Memory& memory, ByteRange bytes) {
+    return bytes.overlaps({memory.unseen_begin, memory.unseen_end}) ||
+           std::ranges::any_of(memory.state.device_writes, [&](const auto& write) {
+               return write.bytes.overlaps(bytes) && !host.covers(write.at);
+           });
+}
+
 // Whatever the device may write proves nothing about the host.
 void note_writes(Device& device, Batch& batch) {
     const Accesses::Depth depth = depth_needed(device.mapped);
     if (std::exchange(batch.writes_noted, std::max(batch.writes_noted, depth)) >= depth) return;
+    const Clock& host = device.schedule.host();
+    bool under_snapshots = false;
     for (size_t i = batch.finished; i < batch.executions.size(); ++i) {
         const Accesses& accesses = accesses_of(device, *batch.executions[i].recording, depth);
         for (const uint32_t index : accesses.writes) {
             const Resource* resource = accesses.all[index].resource.pin();
             Memory* memory = resource != nullptr ? resource->memory() : nullptr;
             if (memory == nullptr || memory->state.times_mapped == 0) continue;
-            const ByteRange bytes = bytes_in_memory(*resource, accesses.all[index]);
-            auto& writes = memory->state.device_writes;
-            if (writes.size() == writes.capacity()) {
-                std::erase_if(writes, [&](const auto& write) { return device.schedule.host().covers(write.at); });
-            }
-            writes.push_back({bytes, batch.finish()});
-            if (memory->state.snapshots == 0) continue;
-            cancel_where(device.mapped, [&](const Snapshot& each) {
-                return each.memory.object == memory && each.bytes.overlaps(bytes);
-            });
+            add_device_write(host, *memory, bytes_in_memory(*resource, accesses.all[index]), batch.finish());
+            under_snapshots |= memory->state.snapshots > 0;
         }
     }
+    if (!under_snapshots) return;
+    cancel_where(device.mapped,
+                 [&](const Snapshot& each) { return device_may_write(host, *each.memory.object, each.bytes); });
 }
 
 // Visits the released batches that the host has not seen finish, newest first in each lane, while `visit` says so.
@@ -135,13 +157,9 @@ std::vector<Snapshot> mapped_reads(Device& device, const Batch& batch, const Mem
             (only != nullptr && memory != only))
             return;
         const ByteRange bytes = bytes_in_memory(*buffer, access).clipped_to(memory->state.mapped);
-        const auto overlaps = [&](const auto& write) {
-            return write.bytes.overlaps(bytes) && !device.schedule.host().covers(write.at);
-        };
+        const Clock& host = device.schedule.host();
         const Point at = execution.at(batch.lane(), access.place);
-        if (bytes.empty() || device.schedule.host().covers(at) ||
-            std::ranges::any_of(memory->state.device_writes, overlaps))
-            return;
+        if (bytes.empty() || host.covers(at) || device_may_write(host, *memory, bytes)) return;
         reads.push_back({memory, bytes, 0, at.tick, access.resource, access.place, access.grade,
                          static_cast<uint32_t>(&execution - batch.executions.data())});
     });
@@ -193,12 +211,15 @@ bool may_take_snapshots(const Check& check) {
            check.scope.settings.enabled(Rule::MemoryHostWriteInFlight);
 }
 
-void compare(Check& check, uint32_t lane, const Snapshot& snapshot) {
+// One write is one finding, however many commands read it, so `changed` lists the buffers that are dealt with.
+void compare(Check& check, uint32_t lane, const Snapshot& snapshot, std::vector<const Resource*>& changed) {
     const Point at{lane, snapshot.tick};
     Resource* buffer = snapshot.buffer.pin();
     if (buffer == nullptr || buffer->written_unseen || check.device().accesses_unknown) return;
+    if (std::ranges::find(changed, buffer) != changed.end()) return;
     const Batch* batch = check.schedule().find(at);
     if (batch == nullptr || hash_of(*snapshot.memory.object, snapshot.bytes) == snapshot.hash) return;
+    changed.push_back(buffer);
 
     const bool certain = snapshot.grade == Grade::Certain;
     Draft finding = check.report(Rule::MemoryHostWriteInFlight, certain ? Severity::Error : Severity::Warning, buffer,
@@ -225,14 +246,17 @@ template <typename Condition>
 void compare_where(Check& check, Condition is_due) {
     MappedMemory& mapped = check.device().mapped;
     const Charge charge;
-    for (uint32_t lane = 0; lane < mapped.snapshots.size(); ++lane) {
-        for (Snapshot& snapshot : mapped.snapshots[lane]) {
-            if (!snapshot.memory || !is_due(lane, snapshot)) continue;
-            compare(check, lane, snapshot);
-            cancel(mapped, snapshot);
+    std::vector<const Resource*> changed;
+    for (const Grade grade : {Grade::Certain, Grade::Declared}) {
+        for (uint32_t lane = 0; lane < mapped.snapshots.size(); ++lane) {
+            for (Snapshot& snapshot : mapped.snapshots[lane]) {
+                if (!snapshot.memory || snapshot.grade != grade || !is_due(lane, snapshot)) continue;
+                compare(check, lane, snapshot, changed);
+                cancel(mapped, snapshot);
+            }
         }
-        std::erase_if(mapped.snapshots[lane], [](const Snapshot& snapshot) { return !snapshot.memory; });
     }
+    for (auto& lane : mapped.snapshots) std::erase_if(lane, [](const Snapshot& snapshot) { return !snapshot.memory; });
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace fencepost::rules {
 namespace {
 
-// A batch is compared with this many of each other queue's latest.
+// A batch is compared with this many of each other queue's latest, and with as many older ones that wrote what it uses.
 constexpr size_t kMostRivals = 32;
 
 struct Run {
@@ -60,6 +60,18 @@ std::vector<Write> sorted_writes(const std::vector<Run>& runs) {
 
 Point point_of(const Run& run, const Access& access) { return run.execution->at(run.batch->lane(), access.place); }
 
+// Tells of a wait for too low a value of a timeline that would have ordered the two.
+std::string short_wait(const Check& check, const Batch& first, const Batch& second) {
+    for (const SemaphoreUse& wait : second.waits) {
+        for (const SemaphoreUse& signal : first.signals) {
+            if (!(wait.semaphore == signal.semaphore) || wait.value >= signal.value) continue;
+            return text("Submit ", second.origin.submit, " waits for ", describe(check, wait.semaphore), " to reach ",
+                        wait.value, ", but submit ", first.origin.submit, " signals ", signal.value, ". ");
+        }
+    }
+    return {};
+}
+
 void report(Check& check, const Run& first_run, const Access& first, const Run& second_run, const Access& second) {
     Resource& resource = *second.resource.object;
     resource.ownership.reported = first.resource.object->ownership.reported = true;
@@ -69,21 +81,66 @@ void report(Check& check, const Run& first_run, const Access& first, const Run& 
     if (!finding) return;
     const auto verb = [](const Access& access) { return access.writes() ? "write" : "read"; };
     const auto detail = [&](const Access& access) {
-        return text(access.writes() ? "Writes " : "Reads ", describe_region(*access.resource.object, access.region),
-                    " of ", describe(check, access.resource), access.grade == Grade::Declared ? " in a shader." : ".");
+        const bool transitions = access.kind == AccessKind::Transition || access.transfers();
+        return text(transitions       ? "Changes the layout of "
+                    : access.writes() ? "Writes "
+                                      : "Reads ",
+                    describe_region(*access.resource.object, access.region), " of ", describe(check, access.resource),
+                    access.grade == Grade::Declared ? " in a shader." : ".");
     };
     const Point earlier = point_of(first_run, first);
     finding
         .says("Queue \"", lane_name(check, second_run.batch->lane()), "\" can ", verb(second), " ",
               describe(check, &resource), " while ", describe_queue(check, earlier), " ", verb(first), "s it.")
         .why("No semaphore or host wait orders them, and barriers do not reach across queues. ",
-             why_pending(check, earlier))
+             short_wait(check, *first_run.batch, *second_run.batch), why_pending(check, earlier))
         .fix("Make ", describe_submit(check, second_run.batch->origin), " wait on a semaphore that submit ",
              first_run.batch->origin.submit, " signals, or give each queue or frame its own copy.")
         .object(first.resource == second.resource ? Ref<>() : Ref<>(first.resource))
         .side(verb(first), Walk::origin_of(*first_run.batch, *first_run.execution, first.place), detail(first))
         .side(verb(second), Walk::origin_of(*second_run.batch, *second_run.execution, second.place), detail(second))
         .missing_edge(0, 1);
+}
+
+void add_runs(Device& device, const Batch& batch, std::vector<Run>& runs) {
+    for (size_t i = batch.finished; i < batch.executions.size(); ++i) {
+        const Execution& execution = batch.executions[i];
+        if (!execution.recording->facts.has_accesses) continue;
+        const Accesses& accesses = accesses_of(device, *execution.recording, Accesses::Depth::Full);
+        if (!accesses.all.empty()) runs.push_back({&batch, &execution, &accesses});
+    }
+}
+
+// Leaves word of the writes of a lane's first `count` batches on their resources, going through each batch only once.
+void stamp_old_writes(Device& device, Lane& lane, size_t count) {
+    std::vector<Run> runs;
+    for (size_t i = count; i > 0 && lane.batches[i - 1]->end > lane.writes_stamped_until; --i)
+        add_runs(device, *lane.batches[i - 1], runs);
+    lane.writes_stamped_until = lane.batches[count - 1]->end;
+    std::ranges::reverse(runs);
+    for (const Run& run : runs) {
+        for (const uint32_t index : run.accesses->writes) {
+            const Access& access = run.accesses->all[index];
+            Resource* resource = access.grade != Grade::Possible ? access.resource.pin() : nullptr;
+            if (resource != nullptr) resource->ownership.old_write = run.batch->finish();
+        }
+    }
+}
+
+void add_old_writers(Device& device, const Batch& batch, const std::vector<Run>& ours, std::vector<Run>& theirs) {
+    std::vector<Point> added;
+    for (const Run& run : ours) {
+        for (const Access& access : run.accesses->all) {
+            const Resource* resource = access.resource.pin();
+            const Point write = resource != nullptr ? resource->ownership.old_write : Point{};
+            if (write.lane == batch.lane() || batch.clock.covers(write) ||
+                std::ranges::find(added, write) != added.end())
+                continue;
+            if (const Batch* writer = device.schedule.find(write)) add_runs(device, *writer, theirs);
+            added.push_back(write);
+            if (added.size() == kMostRivals) return;
+        }
+    }
 }
 
 // Calls `meet` for each access of `runs` that overlaps one of `writes`.
@@ -111,24 +168,25 @@ void judge_cross_queue_accesses(Check& check, Batch& batch) {
     if (device.queues.size() < 2 || device.accesses_unknown ||
         !check.scope.settings.enabled(Rule::MemoryCrossQueueRace))
         return;
-    const auto add_runs = [&](const Batch& each, std::vector<Run>& runs) {
-        for (size_t i = each.finished; i < each.executions.size(); ++i) {
-            const Execution& execution = each.executions[i];
-            const Accesses& accesses = accesses_of(device, *execution.recording, Accesses::Depth::Full);
-            if (!accesses.all.empty()) runs.push_back({&each, &execution, &accesses});
-        }
-    };
+    const auto has_accesses = [](const Execution& each) { return each.recording->facts.has_accesses; };
+    if (std::ranges::none_of(batch.executions, has_accesses) || order_is_hidden(device, batch)) return;
     std::vector<Run> theirs;
+    bool has_old_rivals = false;
     for (const auto& lane : device.schedule.lanes()) {
         if (lane->kind != LaneKind::Commands || lane->index == batch.lane()) continue;
-        for (size_t i = lane->released; i > 0 && lane->released - i < kMostRivals; --i) {
-            if (batch.clock.covers(lane->batches[i - 1]->finish())) break;
-            add_runs(*lane->batches[i - 1], theirs);
+        for (size_t i = lane->released; i > 0 && !batch.clock.covers(lane->batches[i - 1]->finish()); --i) {
+            if (lane->released - i == kMostRivals) {
+                stamp_old_writes(device, *lane, i);
+                has_old_rivals = true;
+                break;
+            }
+            add_runs(device, *lane->batches[i - 1], theirs);
         }
     }
-    if (theirs.empty()) return;
+    if (theirs.empty() && !has_old_rivals) return;
     std::vector<Run> ours;
-    add_runs(batch, ours);
+    add_runs(device, batch, ours);
+    if (has_old_rivals) add_old_writers(device, batch, ours, theirs);
 
     const auto meet = [&](const Run& their_run, const Access& their_access, const Run& our_run,
                           const Access& our_access) {

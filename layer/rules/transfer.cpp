@@ -23,6 +23,18 @@ std::string describe_half(const Resource& resource, const Region& region, const 
                 string_VkImageLayout(static_cast<VkImageLayout>(handover.new_layout)));
 }
 
+// Whether submitted work has used another buffer over the same memory.
+bool has_alias(const Device& device, const Resource& buffer) {
+    const auto bytes_of = [](const Resource& each) { return each.whole.span.moved_by(each.memory_offset); };
+    bool found = false;
+    device.objects.for_each(Buffer::kType, [&](const Object& object) {
+        const auto& other = static_cast<const Resource&>(object);
+        found |= other.pinned() && &other != &buffer && other.backing == buffer.backing &&
+                 bytes_of(other).overlaps(bytes_of(buffer));
+    });
+    return found;
+}
+
 class Judge {
   public:
     Judge(Check& check, Batch& batch)
@@ -60,6 +72,7 @@ class Judge {
 
     Draft open(Rule rule, Severity severity, Resource& resource, CallSite other) {
         resource.ownership.reported = true;
+        if (order_is_hidden(check_.device(), batch_)) return {};
         return check_.report(rule, severity, &resource, other, access_->place.op->call);
     }
 
@@ -68,11 +81,13 @@ class Judge {
         return memory != nullptr ? memory->state.times_mapped : 0;
     }
 
-    void disown(Resource& resource) {
+    // A write that may not happen leaves this family what it owns either way.
+    void disown(Resource& resource, Grade grade) {
         const Region region = access_->region.whole_subresources();
         auto& owners = resource.ownership.owners;
         for (size_t i = owners.size(); i-- > 0;) {
-            if (!owners[i].region.overlaps(region)) continue;
+            if (!owners[i].region.overlaps(region) || (grade == Grade::Possible && owners[i].family == family_))
+                continue;
             Resource::Owner before = std::move(owners[i]);
             owners.erase(owners.begin() + i);
             Resource::Owner after = before;
@@ -85,7 +100,7 @@ class Judge {
 
     void own(Resource& resource, Grade grade) {
         auto& owners = resource.ownership.owners;
-        disown(resource);
+        disown(resource, grade);
         if (grade == Grade::Possible || !resource.needs_transfers) return;
         if (owners.size() >= kMostOwners) owners.erase(owners.begin(), owners.end() - kMostOwners + 1);
         owners.push_back(
@@ -93,7 +108,7 @@ class Judge {
     }
 
     void write(Resource& resource) {
-        own(resource, access_->grade);
+        if (access_->kind != AccessKind::Transition) own(resource, access_->grade);
         if (access_->grade != Grade::Certain) return;
         // A write that races the release may yet come first.
         std::erase_if(resource.ownership.releases, [&](const Resource::Release& release) {
@@ -167,14 +182,19 @@ class Judge {
         if (Draft finding = open(Rule::TransferAcquireWithoutRelease, Severity::Error, resource, {})) {
             finding
                 .says("Queue \"", lane_name(check_, batch_.lane()), "\" acquires ", describe(check_, &resource),
-                      ", which no queue has released.")
+                      ", but no release is waiting for it.")
                 .why("The acquire is for ", describe_half(resource, access_->region, access_->handover()),
                      ". No release of that range has been submitted since it was last written or acquired.")
                 .fix("Record the same barrier on a queue of family ", access_->handover().from_family,
                      " after its last write, submit that first, and link the two with a semaphore.")
                 .spec(vuid())
-                .side("acquire", origin())
-                .submits_around_sides();
+                .side("acquire", origin());
+            const auto& owners = resource.ownership.owners;
+            const auto owner =
+                std::ranges::find_if(owners, [&](const auto& each) { return each.region.overlaps(access_->region); });
+            if (owner != owners.end())
+                finding.side("owner", owner->write, "The range was last written or acquired here.");
+            finding.submits_around_sides();
         }
     }
 
@@ -208,6 +228,10 @@ class Judge {
     }
 
     void report_missing(Resource& resource, const Resource::Owner& owner) {
+        if (resource.type == Buffer::kType && has_alias(check_.device(), resource)) {
+            resource.written_unseen = true;
+            return;
+        }
         const bool certain = owner.grade == Grade::Certain && access_->grade == Grade::Certain;
         Draft finding =
             open(Rule::TransferMissing, certain ? Severity::Error : Severity::Warning, resource, owner.write.call);

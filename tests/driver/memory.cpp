@@ -123,7 +123,7 @@ void record_update(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offse
 }  // namespace
 
 VkMemoryRequirements memory_requirements(VkDeviceSize size) {
-    return {(size + kAlignment - 1) / kAlignment * kAlignment, kAlignment, 0b111};
+    return {(size + kAlignment - 1) / kAlignment * kAlignment, kAlignment, 0b1111};
 }
 
 VkDeviceSize image_size(const VkImageCreateInfo& info) {

@@ -47,10 +47,13 @@ constexpr VkExtensionProperties kDeviceExtensions[] = {
 
 constexpr VkMemoryPropertyFlags kMappable = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 constexpr VkPhysicalDeviceMemoryProperties kMemory{
-    .memoryTypeCount = 3,
+    .memoryTypeCount = 4,
     .memoryTypes = {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
                     {kMappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, 1},
-                    {kMappable | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0}},
+                    {kMappable | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
+                    {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT |
+                         VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+                     0}},
     .memoryHeapCount = 2,
     .memoryHeaps = {{kHeapSize, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {kHeapSize, 0}},
 };
