@@ -1,0 +1,4 @@
+#version 450
+layout(set = 0, binding = 0) buffer Output { vec4 value; } target;
+void never_called() { target.value += vec4(1); }
+void main() {}

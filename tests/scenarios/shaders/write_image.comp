@@ -1,0 +1,3 @@
+#version 450
+layout(set = 0, binding = 0, rgba8) uniform image2D target;
+void main() { imageStore(target, ivec2(0), vec4(1)); }

@@ -1,0 +1,4 @@
+#version 450
+#extension GL_EXT_nonuniform_qualifier : require
+layout(set = 0, binding = 0) buffer Output { vec4 value; } targets[];
+void main() { targets[gl_WorkGroupID.x].value = vec4(1); }
