@@ -51,10 +51,14 @@ StallTimer timer_for(const Device& device) {
     return StallTimer(std::chrono::milliseconds(device.settings.hang_timeout_ms));
 }
 
+// The roots of the hangs that have been reported and still last, as hashes.
+using Causes = std::vector<uint64_t>;
+
 // One round of looking at every wait.
 class Round {
   public:
-    explicit Round(Nanoseconds elapsed) : elapsed_(elapsed) {}
+    Round(Nanoseconds elapsed, Causes& causes)
+        : elapsed_(elapsed), earlier_causes_(std::exchange(causes, {})), causes_(causes) {}
 
     // Gives the time until the next round, or nothing if no thread waits.
     std::optional<Nanoseconds> run() {
@@ -92,8 +96,7 @@ class Round {
         rules::Check check(device, thread, {});
         const Locked locked(device.lock);
         // Most waits end before a second look, and the driver is not asked about those.
-        const bool traces =
-            wait.watch.begun && !wait.watch.settled && !device.unordered && !device.failed && !device.exiting;
+        const bool traces = wait.watch.begun && !device.unordered && !device.failed && !device.exiting;
         const rules::HangChain chain =
             traces ? rules::trace_wait(check, DriverProbe(device), wait) : rules::HangChain{};
         if (traces && !std::exchange(wait.watch.traced, true))
@@ -101,29 +104,38 @@ class Round {
         wait.watch.achievements = thread.achievements;
         const auto verdict = timer.look(
             wait.watch, {elapsed_, wait.inside, wait.attempts, mix(chain.progress, wait.watch.achievements)});
+        // After progress the same wait can get stuck on something else.
+        if (wait.watch.stalled == Nanoseconds{}) wait.watch.settled = false;
         if (verdict != StallTimer::Verdict::Stalled || !traces || chain.root == rules::HangChain::Root::Satisfied)
             return verdict != StallTimer::Verdict::Abandoned;
 
-        wait.watch.settled = true;
+        // Threads that are stuck behind one root are one hang.
+        uint64_t cause = mix(std::hash<std::string>{}(chain.why), device.bit);
+        cause = mix(cause, static_cast<uint64_t>(rules::severity_of_stall(check, thread, wait, chain)));
+        const bool is_known = std::ranges::count(earlier_causes_, cause) + std::ranges::count(causes_, cause) != 0;
+        causes_.push_back(cause);
+        if (std::exchange(wait.watch.settled, true) || is_known) return true;
         {
             // Marked first, so that a wait that ends while the report is written still gets its note.
             const Locked waiter(thread.lock);
             if (slot.device == nullptr || slot.serial != wait.serial) return true;
-            wait.watch.reported = slot.watch.reported = true;
+            slot.watch.reported = true;
         }
-        wait.watch.reported = rules::report_stall(check, thread, wait, chain, wait.watch.stalled);
+        wait.watch.reported |= rules::report_stall(check, thread, wait, chain, wait.watch.stalled);
         for (Finding& finding : check.take_findings()) findings_.emplace_back(std::move(finding), device.instance);
         return true;
     }
 
     Nanoseconds elapsed_;
+    Causes earlier_causes_;
+    Causes& causes_;
     std::optional<Nanoseconds> period_;
     std::vector<std::pair<Finding, VkInstance>> findings_;
 };
 
-std::optional<Nanoseconds> run_round(Nanoseconds elapsed) {
+std::optional<Nanoseconds> run_round(Nanoseconds elapsed, Causes& causes) {
     try {
-        return Round(elapsed).run();
+        return Round(elapsed, causes).run();
     } catch (...) {
         return std::chrono::seconds(1);  // memory may be back by then
     }
@@ -136,6 +148,12 @@ bool keep_running() {
     watchdog.running = false;
     watchdog_awake = false;
     return false;
+}
+
+// While a stop is pending the flag stays down, so that the first wait of a new instance calls the stop off.
+void stay_awake() {
+    const Locked locked(watchdog.lock);
+    watchdog_awake = !watchdog.stopping;
 }
 
 // The shortest time between being woken and going back to sleep, so that a program that is always in and out of short
@@ -152,13 +170,14 @@ Nanoseconds shortest_period() {
 void watch() {
     const tsan::InLayer in_layer;
     std::optional<Nanoseconds> last_round;
+    Causes causes;
     while (keep_running()) {
         const Nanoseconds now = precise_now();
         const bool just_woken = !last_round;
-        const std::optional<Nanoseconds> period = run_round(now - last_round.value_or(now));
+        const std::optional<Nanoseconds> period = run_round(now - last_round.value_or(now), causes);
         last_round = now;
         if (period || just_woken) {
-            watchdog_awake = true;
+            stay_awake();
             watchdog.bell.wait_until(now + (period ? *period : shortest_period()));
         } else if (!watchdog_awake.exchange(false)) {
             // That was the second empty round in a row, and any wait added since has seen the flag down.

@@ -122,14 +122,15 @@ class Judge {
 
     // Returns whether the command races one on another queue.
     bool check_order(Event& event, const Event::Use& use) {
-        bool races_another_queue = false;
+        const Event::Use* rival = nullptr;
         bool races_here = false;
         const bool starts_a_cycle = use.kind == OpKind::SetEvent && event.state.status != Status::Signaled;
         for (Event::Use& earlier : event.state.uses) {
             const bool one_resets = (earlier.kind == OpKind::ResetEvent) != (use.kind == OpKind::ResetEvent);
             if (earlier.origin.at.lane != lane_.index) {
                 if (one_resets && !batch_.clock.covers(earlier.origin.at)) {
-                    if (!std::exchange(races_another_queue, true)) report_cross_queue_reset(event, earlier, use);
+                    // A wait is the one to show, since it is what hangs.
+                    if (rival == nullptr || earlier.kind == OpKind::WaitEvent) rival = &earlier;
                 } else if (std::ranges::find(overlaps_, &event, &Overlap::event) == overlaps_.end()) {
                     overlaps_.push_back({&event, earlier, use});
                 }
@@ -144,10 +145,11 @@ class Judge {
             // reset.
             earlier.superseded |= starts_a_cycle || (use.kind == OpKind::WaitEvent && earlier.kind == OpKind::SetEvent);
         }
+        if (rival == nullptr) return false;
+        report_cross_queue_reset(event, *rival, use);
         // One finding is enough for this cycle of the event.
-        if (races_another_queue)
-            std::erase_if(event.state.uses, [&](const Event::Use& each) { return each.origin.at.lane != lane_.index; });
-        return races_another_queue;
+        std::erase_if(event.state.uses, [&](const Event::Use& each) { return each.origin.at.lane != lane_.index; });
+        return true;
     }
 
     void change_status(const EventOp& op, Event& event, Status status, const Origin& origin) {
@@ -181,6 +183,10 @@ class Judge {
             starve(op, event, origin);
         } else if (state.terms && state.cause.submit != 0 && state.cause.at.lane != lane_.index) {
             report_cross_queue_wait(op, event, origin);
+            // The wait was meant to order that set before the reset that follows.
+            std::erase_if(state.uses, [&](const Event::Use& each) {
+                return each.kind == OpKind::SetEvent && each.origin.at.lane != lane_.index;
+            });
             forget_status(event);
         } else if (state.ignored_set) {
             report_stale_wait(event, origin);
@@ -285,7 +291,7 @@ class Judge {
         const Origin& theirs = overlap.theirs.origin;
         if (!schedule_.is_pending(theirs.at)) return;
         if (Draft note = check_.report(Rule::EventCrossQueuePending, Severity::Note, overlap.event, theirs.call,
-                                       overlap.ours.origin.call)) {
+                                       batch_.origin.call)) {
             note.says(describe(check_, overlap.event), " is submitted to ", describe_queue(check_, batch_.start()),
                       " while ", describe_submit(check_, theirs), " still names it.")
                 .why(
@@ -334,15 +340,20 @@ class Judge {
     void report_cross_queue_wait(const EventOp& op, Event& event, const Origin& wait) {
         const Origin& set = event.state.cause;
         if (Draft finding = open(Rule::EventCrossQueueWait, Severity::Error, event, set, wait)) {
+            const Origin& own_set = event.state.ignored_set;
+            const bool lacks_reset = own_set && own_set.at.lane == lane_.index;
             finding
                 .says("Queue \"", lane_name(check_, lane_.index), "\" waits on ", describe(check_, &event), ", which ",
                       describe_queue(check_, set.at), " set.")
                 .why("An event orders work within one queue only, even if a semaphore or fence also links the two.")
-                .fix("Signal a semaphore on the first queue and wait on it on the second, in place of the event.")
+                .fix(lacks_reset
+                         ? "Reset the event before this queue sets it, or give each queue its own event."
+                         : "Signal a semaphore on the first queue and wait on it on the second, in place of the event.")
                 .spec(op.terms.version2 ? "vkCmdWaitEvents2-pEvents-03841" : "")
                 .side("set", set)
                 .side("wait", wait)
                 .missing_edge(0, 1);
+            if (lacks_reset) finding.side("ignored", own_set, "This set has no effect: the event is still set.");
         }
     }
 

@@ -130,15 +130,19 @@ void check_for_deadlock(Check& check) {
     }
 }
 
-bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain,
-                  Nanoseconds stalled) {
-    if (chain.root == Root::Cycle) return true;
+Severity severity_of_stall(const Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain) {
     // A helper parked on a far value, or a poll of a counter for whatever it may show, is waiting for work to exist.
     const bool is_helper = (waiter.drives_devices & check.scope.bit) == 0;
     const bool is_idle = !chain.needed_by_queues && (is_helper || wait.kind == WaitKind::Counter);
-    const bool at_fault = (chain.root == Root::Owed && !is_idle) || chain.root == Root::NeverPasses;
-    const bool for_ever = chain.root == Root::NeverPasses && wait.endless;
-    const Severity severity = for_ever ? Severity::Error : at_fault ? Severity::Warning : Severity::Note;
+    if (chain.root == Root::NeverPasses) return wait.endless ? Severity::Error : Severity::Warning;
+    return chain.root == Root::Owed && !is_idle ? Severity::Warning : Severity::Note;
+}
+
+bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain,
+                  Nanoseconds stalled) {
+    if (chain.root == Root::Cycle) return true;
+    const Severity severity = severity_of_stall(check, waiter, wait, chain);
+    const bool for_ever = severity == Severity::Error;
     Draft finding = check.report(for_ever ? Rule::HangDeadlock : Rule::HangStall, severity,
                                  chain.objects.empty() ? Ref<>() : chain.objects.front(), wait.call,
                                  chain.links.empty() ? CallSite() : chain.links.back().origin.call);

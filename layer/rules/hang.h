@@ -8,6 +8,9 @@ namespace fencepost::rules {
 // Reports a cycle of held batches that no legal call can break.
 void check_for_deadlock(Check& check);
 
+// How bad it is if this wait makes no progress.
+Severity severity_of_stall(const Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain);
+
 // Reports a wait that has lasted `stalled` with no progress. Returns whether that made a finding.
 bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain,
                   Nanoseconds stalled);

@@ -37,7 +37,8 @@ class Tracer {
                 break;
             case WaitKind::Acquire:
             case WaitKind::Present:
-                if (auto* swapchain = name(objects.pin<Swapchain>(target.handle))) follow_swapchain(*swapchain, kind);
+                if (auto* swapchain = name(objects.pin<Swapchain>(target.handle)))
+                    follow_swapchain(*swapchain, kind, target.value);
                 break;
             case WaitKind::Queries:
                 if (auto* pool = name(objects.pin<QueryPool>(target.handle))) follow_query(*pool, target.value);
@@ -58,9 +59,10 @@ class Tracer {
 
     void depends_on(uint64_t value) { chain_.progress = mix(chain_.progress, value); }
 
-    void end(Root root, const Origin& origin = {}, std::string why = {}, std::string fix = {}) {
+    void end(Root root, const Origin& origin = {}, std::string why = {}, std::string fix = {},
+             std::string detail = {}) {
         chain_.root = root;
-        if (!why.empty()) chain_.links.push_back({"root", origin, why});
+        if (origin) chain_.links.push_back({"root", origin, std::move(detail)});
         chain_.why = std::move(why);
         chain_.fix = std::move(fix);
     }
@@ -78,7 +80,7 @@ class Tracer {
             if (probe_.is_signaled(fence)) return end(Root::Satisfied);
             chain_.links.push_back(
                 {"fence", state.origin,
-                 text(describe(check_, &fence), " is signaled by ", describe_submit(check_, state.origin), ".")});
+                 text(describe(check_, &fence), " is to be signaled by ", describe_submit(check_, state.origin), ".")});
             return follow_work(state.signal);
         }
         if (fence.opaque()) return end_outside(&fence);
@@ -105,8 +107,8 @@ class Tracer {
         const auto held = state.held.lower_bound(value);
         const Point signal = released != nullptr ? released->at : held != state.held.end() ? held->second : Point{};
         if (const Batch* batch = schedule_.find(signal)) {
-            chain_.links.push_back(
-                {"signal", batch->origin, text("It is signaled by ", describe_submit(check_, batch->origin), ".")});
+            chain_.links.push_back({"signal", batch->origin,
+                                    text("That is to be signaled by ", describe_submit(check_, batch->origin), ".")});
             return follow_work(signal);
         }
         if (semaphore.shared) return end_outside(&semaphore);
@@ -116,7 +118,9 @@ class Tracer {
             text("Nothing signals ", describe(check_, &semaphore), " with ", value,
                  " or more; the highest signal submitted is ", state.highest_submitted(), "."),
             "Submit the missing signal or correct the awaited value. If another thread signals it, see what that "
-            "thread is doing.");
+            "thread is doing.",
+            state.last_signal.call.command() == Command::vkCreateSemaphore ? "It has had no signal since this call."
+                                                                           : "This is its last signal.");
     }
 
     bool is_awaited_by_queues(Semaphore& semaphore) const {
@@ -149,7 +153,11 @@ class Tracer {
         end(Root::Satisfied);
     }
 
-    void follow_swapchain(Swapchain& swapchain, WaitKind kind) {
+    // `present_id` is 0 unless the call is a present wait.
+    void follow_swapchain(Swapchain& swapchain, WaitKind kind, uint64_t present_id) {
+        chain_.subject += kind == WaitKind::Acquire ? " to give an image"
+                          : present_id == 0         ? " to take a present"
+                                                    : text(" to show present ", present_id);
         const auto& slots = swapchain.state.slots;
         const auto is_acquired = [](const Swapchain::Slot& slot) { return static_cast<bool>(slot.acquire); };
         if (kind == WaitKind::Acquire && swapchain.state.knows_all_images && std::ranges::all_of(slots, is_acquired)) {
@@ -157,11 +165,27 @@ class Tracer {
                        text("The application has acquired all ", slots.size(), " images and presented none of them."),
                        "Present every image that is acquired, also when the frame is skipped.");
         }
-        if (!schedule_.host().covers(swapchain.state.last_present)) follow_work(swapchain.state.last_present);
+        Point present = swapchain.state.last_present;
+        if (present_id > swapchain.state.finished_present_id) {
+            const auto queued = swapchain.state.pending_presents.lower_bound(present_id);
+            if (queued == swapchain.state.pending_presents.end()) return end_without_present(swapchain, present_id);
+            present = queued->second;
+        }
+        if (!schedule_.host().covers(present)) follow_work(present);
         if (chain_.root == Root::Owed || chain_.root == Root::NeverPasses || chain_.root == Root::Cycle) return;
         chain_.links.clear();
         end(Root::Outside, {}, "The window system has not let go of an image, as happens while a window is hidden.",
             "Nothing, if the window is hidden.");
+    }
+
+    void end_without_present(const Swapchain& swapchain, uint64_t id) {
+        const auto& pending = swapchain.state.pending_presents;
+        const uint64_t highest = pending.empty() ? swapchain.state.finished_present_id : pending.rbegin()->first;
+        depends_on(highest);
+        chain_.needed_by_queues = false;
+        end(Root::Owed, {}, text("No present with id ", id, " or more has been queued; the highest is ", highest, "."),
+            "Wait only for an id that has been presented on this swapchain. If another thread presents it, see what "
+            "that thread is doing.");
     }
 
     void follow_query(const QueryPool& pool, uint64_t query) {

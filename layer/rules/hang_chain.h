@@ -35,7 +35,7 @@ struct HangChain {
     std::string fix;
     std::vector<Link> links;
     std::vector<Ref<>> objects;
-    bool needed_by_queues = true;  // false for a timeline value that only this thread waits for
+    bool needed_by_queues = true;  // false for a timeline value or present that only this thread waits for
 };
 
 // Needs the device lock.
