@@ -11,6 +11,7 @@ add_executable(fencepost_unit_tests
     merged_log_test.cpp
     reporter_test.cpp
     settings_test.cpp
+    stall_timer_test.cpp
     suppressions_test.cpp
     symbols_test.cpp)
 set_target_properties(fencepost_unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -21,6 +22,6 @@ target_compile_definitions(fencepost_unit_tests PRIVATE
     FENCEPOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     FENCEPOST_SYMBOLS_PLUGIN="$<TARGET_FILE:fencepost_symbols_plugin>"
     FENCEPOST_SYMBOLS_LAYER="$<TARGET_FILE:fencepost_symbols_layer>")
-target_link_libraries(fencepost_unit_tests PRIVATE fencepost_cli fencepost_report GTest::gtest_main)
+target_link_libraries(fencepost_unit_tests PRIVATE fencepost_cli fencepost_model_headers fencepost_report GTest::gtest_main)
 add_dependencies(fencepost_unit_tests fencepost_symbols_plugin fencepost_symbols_layer)
 gtest_discover_tests(fencepost_unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
