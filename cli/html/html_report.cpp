@@ -35,19 +35,25 @@ std::string source_excerpt(const StackFrame& frame, const SourceTree& sources) {
     return html.empty() ? "" : R"(<pre class="source">)" + html + "</pre>";
 }
 
-// The call site's source is shown; each caller's opens on a click, for the fault is often a frame or two up.
+// The call site's source is shown, and since one in a header is mostly a wrapper, that of the first caller outside
+// headers too. The other frames open on a click.
 std::string stack_html(const Side& side, const SourceTree& sources) {
     const StackFrame* site = call_site(side);
+    const auto outside_headers = std::find_if(side.stack.begin(), side.stack.end(), [](const StackFrame& frame) {
+        return !is_plumbing(frame) && !wildcard_match("*.h", frame.file) && !wildcard_match("*.hpp", frame.file);
+    });
     std::string html;
     for (const StackFrame& frame : side.stack) {
         if (&frame != site && is_plumbing(frame)) continue;
         const std::string name = fmt::format(R"(<span title="{}">{}</span> <span class="minor">{}</span>)",
                                              escape(frame.file.empty() ? frame.module : frame.file),
-                                             escape(describe_location(frame)), escape(frame.function, kNameLimit));
+                                             escape(describe_location(frame)), escape(describe_function(frame)));
         const std::string excerpt = source_excerpt(frame, sources);
-        html += excerpt.empty() ? R"(<div class="frame">)" + name + "</div>"
-                                : fmt::format(R"(<details class="frame"{}><summary>{}</summary>{}</details>)",
-                                              &frame == site ? " open" : "", name, excerpt);
+        html += excerpt.empty()
+                    ? R"(<div class="frame">)" + name + "</div>"
+                    : fmt::format(R"(<details class="frame"{}><summary>{}</summary>{}</details>)",
+                                  &frame == site || &frame == std::to_address(outside_headers) ? " open" : "", name,
+                                  excerpt);
     }
     return html;
 }

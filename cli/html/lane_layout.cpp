@@ -146,7 +146,7 @@ LaneLayout lay_out_lanes(const Finding& finding, bool is_chain) {
     std::optional<size_t> waiter;
     for (size_t index = 0; is_chain && index < sides.size(); ++index) {
         const auto node = node_of_side(layout, finding, index);
-        if (waiter && node) layout.arrows.push_back({waiter, node, "waits", "waits for"});
+        if (waiter && node) layout.arrows.push_back({waiter, node, "waits", "because of"});
         if (node) waiter = node;
     }
     return layout;

@@ -25,7 +25,7 @@ struct ArrowKind {
     std::string_view meaning;
 };
 constexpr std::array kArrowKinds{ArrowKind{"semaphore", "semaphore"}, ArrowKind{"fence", "fence"},
-                                 ArrowKind{"missing", "the missing edge"}, ArrowKind{"waits", "waits for"}};
+                                 ArrowKind{"missing", "the missing edge"}, ArrowKind{"waits", "the chain to the root"}};
 
 // Printable text of at most `letters` characters.
 std::string clipped(std::string_view raw, size_t letters) {
@@ -151,7 +151,7 @@ DrawnArrow draw_arrow(const LaneLayout& layout, const LaneLayout::Arrow& arrow, 
         const int x2 = to.middle() + side * to.width / 4;
         path = fmt::format("M{0} {1}C{0} {2} {3} {2} {3} {1}", x1, y, y + side * 22, x2);
         label_x = (x1 + x2) / 2;
-        label_y = y + side * 17 + 4;
+        label_y = y + side * 26 + 4;
     } else {
         const bool forward = from.left <= to.left;
         const int x1 = forward ? from.right() - from.width / 5 : from.left + from.width / 5;
@@ -195,7 +195,7 @@ std::string lane_picture(const LaneLayout& layout) {
     if (layout.nodes.empty()) return {};
     const std::vector<Box> boxes = place_boxes(layout);
     const int width = std::max(kMinimumWidth, boxes.back().right() + 2 * kGap);
-    const int height = lane_top(layout, layout.lanes.size()) + 20;
+    const int height = lane_top(layout, layout.lanes.size()) + 40;
     std::string lines;
     std::string nodes;
     std::string labels;
@@ -214,7 +214,7 @@ std::string lane_picture(const LaneLayout& layout) {
     }
     return fmt::format(
         R"(<figure><div class="scroll"><svg class="lanes" role="img" aria-label="The threads and queues involved" )"
-        R"(viewBox="0 -10 {0} {1}" style="max-width:{0}px;min-width:{2}px">{3}{4}{5}{6}</svg></div>)"
+        R"(viewBox="0 -22 {0} {1}" style="max-width:{0}px;min-width:{2}px">{3}{4}{5}{6}</svg></div>)"
         "<figcaption>{7}</figcaption></figure>\n",
         width, height, width * 2 / 3, draw_lanes(layout, width), lines, nodes, labels, draw_key(layout));
 }

@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kFramesShown = 8;
 constexpr size_t kRoleLimit = 24;
+constexpr size_t kFunctionShownWhole = 72;
+constexpr std::string_view kThreadsHeading = "threads";
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kFaint = "2";
 constexpr std::string_view kGreen = "1;32";
@@ -30,6 +32,7 @@ class Table {
   public:
     Table(const Finding& finding, bool colour) : colour_(colour) {
         for (const Side& side : finding.sides) width_ = std::max(width_, printable(side.role, kRoleLimit).size());
+        if (!finding.threads.empty()) width_ = std::max(width_, kThreadsHeading.size());
     }
 
     // Only the first line after `start` shows the heading.
@@ -55,7 +58,7 @@ class Table {
         if (frames.size() < 2) return;
         for (size_t index = 0; index < std::min(frames.size(), kFramesShown); ++index) {
             const StackFrame& frame = *frames[index];
-            const std::string function = frame.function.empty() ? "" : printable(frame.function, kNameLimit) + " at ";
+            const std::string function = frame.function.empty() ? "" : describe_function(frame) + " at ";
             add(paint(fmt::format("  #{} {}{}", index, function, describe_location(frame)), kFaint, colour_));
         }
         if (frames.size() > kFramesShown) {
@@ -95,6 +98,19 @@ const StackFrame* call_site(const Side& side) {
     return own == side.stack.end() ? &side.stack.front() : &*own;
 }
 
+std::string describe_function(const StackFrame& frame) {
+    if (frame.function.size() <= kFunctionShownWhole) return printable(frame.function);
+    std::string name;
+    int depth = 0;
+    for (const char letter : frame.function) {
+        if (letter == '>' || letter == ')') --depth;
+        if (depth == 0) name += letter;
+        if (letter == '<' || letter == '(') ++depth;
+    }
+    // The brackets of a name such as operator<< do not pair up.
+    return printable(depth == 0 ? name : frame.function, kNameLimit);
+}
+
 std::string describe_location(const StackFrame& frame) {
     if (frame.file.empty()) {
         return fmt::format("{}+{:#x}", printable(file_name_of(frame.module), kNameLimit), frame.offset);
@@ -125,7 +141,7 @@ std::string describe_origin(const Side& side) {
     if (has_thread) text += " by thread " + describe_thread(side);
     if (site != nullptr) text += " at " + describe_location(*site);
     if (site != nullptr && site->file.empty() && !site->function.empty()) {
-        text += " in " + printable(site->function, kNameLimit);
+        text += " in " + describe_function(*site);
     }
     return text;
 }
@@ -159,9 +175,9 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
     }
     table.end_paragraph();
     if (!finding.threads.empty()) {
-        table.add("all", "threads that have called Vulkan:");
+        table.start(std::string(kThreadsHeading));
         for (const ThreadActivity& thread : finding.threads) {
-            table.add(fmt::format("  {}: {}", describe_thread(thread.last_call), describe_activity(thread)));
+            table.add(fmt::format("{}: {}", describe_thread(thread.last_call), describe_activity(thread)));
         }
         table.end_paragraph();
     }

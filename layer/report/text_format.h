@@ -28,6 +28,9 @@ bool is_plumbing(const StackFrame& frame);
 // The innermost frame in the application's own source, past wrappers such as vulkan.hpp. Null for an empty stack.
 const StackFrame* call_site(const Side& side);
 
+// A long name loses its template arguments and parameter lists.
+std::string describe_function(const StackFrame& frame);
+
 // "cull_pass.cpp:88", or "libengine.so+0x1f2e" without debug information.
 std::string describe_location(const StackFrame& frame);
 

@@ -43,9 +43,16 @@ TEST(TextFormat, AHangShowsItsChainAndThreads) {
     finding.sides = {{"waits", "vkWaitForFences", "", "main"}, {"root", "", "Nothing has submitted the fence."}};
     finding.threads = {{finding.sides[0], 5012, true}, {{"", "vkCmdDraw", "", "worker"}, 5100, false, false, {"ui"}}};
     const std::string text = format_finding("hang.stall", finding);
-    EXPECT_TRUE(contains(text, "  root   Nothing has submitted the fence.\n")) << text;
+    EXPECT_TRUE(contains(text, "  root     Nothing has submitted the fence.\n")) << text;
     EXPECT_TRUE(contains(text, "\"main\": for 5012 ms inside vkWaitForFences\n")) << text;
     EXPECT_TRUE(contains(text, "\"worker\": no Vulkan call for 5100 ms, since vkCmdDraw; still recording \"ui\"\n"));
+}
+
+TEST(TextFormat, ALongFunctionNameLosesItsArguments) {
+    const std::string type = "std::map<std::string, std::function<void (int)> >";
+    EXPECT_EQ(describe_function({"Stage<" + type + ">::Stage(" + type + ")::{lambda()#1}::operator()"}),
+              "Stage<>::Stage()::{lambda()#1}::operator()");
+    EXPECT_EQ(describe_function({"Stage<int>::run"}), "Stage<int>::run");
 }
 
 TEST(TextFormat, NamesCannotDriveTheTerminal) {
