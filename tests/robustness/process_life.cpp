@@ -1,0 +1,178 @@
+// The layer's life in a process, and beside what it does not know.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "driver/newer_vulkan.h"
+#include "harness/scenario.h"
+
+using namespace fencepost;
+using namespace fencepost::test;
+
+SCENARIO(Process, ExitWithoutCleanUpWritesTheSummary, .speeds = kLate) {
+    const ChildResult child = in_child([&] {
+        VkEvent never_set = event();
+        run(graphics, [&](auto commands) { wait_event(commands, never_set, VK_PIPELINE_STAGE_HOST_BIT); });
+        std::exit(3);
+    });
+    EXPECT_EQ(child.status, 3) << child.output;
+    expect_error("event.wait-never-set");
+    EXPECT_EQ(sandbox->log().summaries.size(), 1U);
+}
+
+SCENARIO(Process, AnExitHandlerMayStillUseTheDevice, .speeds = kLate) {
+    static App* app = this;
+    const ChildResult child = in_child([&] {
+        std::atexit([] {
+            VkFence signaled = app->fence(true);
+            app->submit(app->graphics, {.fence = signaled});
+            app->close();
+        });
+        std::exit(0);
+    });
+    EXPECT_EQ(child.status, 0) << child.output;
+    expect_error("fence.submit-signaled");
+    const Log log = sandbox->log();
+    ASSERT_EQ(log.summaries.size(), 1U);
+    EXPECT_EQ(log.summaries[0].at("/errors"), "1");
+}
+
+SCENARIO(Process, AForkedChildWritesNoSummary, .speeds = kImmediate) {
+    VkFence done = fence();
+    submit(graphics, {.fence = done});
+    wait(done);
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) std::exit(0);
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_TRUE(WIFEXITED(status));
+    EXPECT_TRUE(sandbox->log().summaries.empty());
+    finish_run();
+    EXPECT_EQ(sandbox->log().summaries.size(), 1U);
+}
+
+SCENARIO(Process, AThreadOutlivesItsInstance, .speeds = kImmediate) {
+    std::atomic<int> turn = 0;
+    const auto pass_turn = [&](int next) {
+        turn = next;
+        turn.notify_all();
+    };
+    std::jthread worker = spawn("worker", [&] {
+        record([&](auto commands) { barrier(commands); });
+        pass_turn(1);
+        turn.wait(1);
+        VkEvent never_set = event();
+        run(graphics, [&](auto commands) { wait_event(commands, never_set); });
+    });
+    turn.wait(0);
+    restart();
+    pass_turn(2);
+    worker.join();
+    EXPECT_EQ(expect_error("event.wait-never-set").sides.at(0).thread, "worker");
+}
+
+SCENARIO(Newer, UnknownStructsAreSteppedOver) {
+    VkSemaphore progress = timeline();
+    const VkBaseInStructure unknown{VK_STRUCTURE_TYPE_MAX_ENUM, nullptr};
+    VkCommandBuffer commands = run(graphics, [](auto) {}, {.signals = {{progress, 1}}, .next = &unknown});
+    wait(progress, 1);
+    rerecord(commands);
+    expect_silent();
+}
+
+SCENARIO(Newer, MapMemory2IsFollowed) {
+    const Buffer source = buffer();
+    const Buffer target = buffer();
+    const newer::MemoryMapInfo mapping{.memory = source.memory};
+    const newer::MemoryUnmapInfo unmapping{.memory = source.memory};
+    void* bytes = nullptr;
+    check(proc<newer::MapMemory2>("vkMapMemory2")(device, &mapping, &bytes));
+    run(graphics, [&](auto commands) { copy(commands, source, target); });
+    *static_cast<uint32_t*>(bytes) = 7;
+    // The simulated GPU makes unmapped memory fault, so a snapshot that outlived this would crash the test.
+    check(proc<newer::UnmapMemory2>("vkUnmapMemory2")(device, &unmapping));
+    vkDeviceWaitIdle(device);
+    expect_error("memory.host-write-in-flight");
+}
+
+SCENARIO(Newer, BindDescriptorSets2ReplacesTheBoundSet) {
+    VkDescriptorSetLayout layout = set_layout();
+    VkDescriptorSet replaced = named(descriptor_set(layout), "replaced");
+    VkDescriptorSet used = named(descriptor_set(layout), "used");
+    const Buffer data = buffer();
+    const Pipeline pipeline = compute_pipeline("nothing.comp", {layout});
+    const newer::BindDescriptorSetsInfo info{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+                                             .layout = pipeline.layout,
+                                             .descriptorSetCount = 1,
+                                             .pDescriptorSets = &used};
+    run(graphics, [&](auto commands) {
+        bind(commands, pipeline, {replaced});
+        proc<newer::CmdBindDescriptorSets2>("vkCmdBindDescriptorSets2")(commands, &info);
+        vkCmdDispatch(commands, 1, 1, 1);
+    });
+    write(replaced, {.buffer = data});
+    expect_silent();
+    write(used, {.buffer = data});
+    EXPECT_TRUE(expect_error("descriptor.update-in-use").mentions("used"));
+}
+
+SCENARIO(Newer, AnUnknownCommandStandsDownOnlyTheMemoryRules) {
+    ASSERT_NE(proc<PFN_vkVoidFunction>("vkCmdWriteFromTheFutureEXT"), nullptr);
+    const Buffer source = buffer({.mapped = true});
+    const Buffer target = buffer();
+    VkFence done = fence();
+    run(graphics, [&](auto commands) { copy(commands, source, target); }, {.fence = done});
+    source.words[0] = 7;
+    reset(done);
+    vkDeviceWaitIdle(device);
+    EXPECT_TRUE(
+        expect_findings({note("layer.limit"), error("fence.reset-in-use")})[0].mentions("vkCmdWriteFromTheFutureEXT"));
+}
+
+SCENARIO(Tooling, ListsTheLayerAndHonoursTheCount, .speeds = kImmediate) {
+    uint32_t count = 0;
+    check(vkGetPhysicalDeviceToolProperties(physical_device, &count, nullptr));
+    ASSERT_EQ(count, 1U);
+    VkPhysicalDeviceToolProperties tool{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES};
+    check(vkGetPhysicalDeviceToolProperties(physical_device, &count, &tool));
+    EXPECT_STREQ(tool.layer, kLayerName);
+    count = 0;
+    EXPECT_EQ(vkGetPhysicalDeviceToolProperties(physical_device, &count, &tool), VK_INCOMPLETE);
+}
+
+SCENARIO(Frames, EndAtALabelOrABoundary, .settings = {{"frame_label", "tick"}}, .speeds = kImmediate) {
+    struct FrameBoundary {
+        int32_t type = 1000375001;
+        const void* next = nullptr;
+        VkFlags ends_the_frame = 1;
+        std::array<uint64_t, 8> rest{};
+    } const boundary;
+    insert_label(graphics, "tick");
+    insert_label(graphics, "frame_end");
+    submit(graphics, {.next = &boundary});
+    submit(graphics, {.fence = fence(true)});
+    EXPECT_EQ(expect_error("fence.submit-signaled").frame, 2U);
+}
+
+SCENARIO(Layers, CallSitesAreInTheApplicationOnEitherSideOfTheKhronosLayer, .speeds = kImmediate) {
+    constexpr const char* kKhronos = "VK_LAYER_KHRONOS_validation";
+    if (access(FENCEPOST_KHRONOS_MANIFEST, R_OK) != 0) GTEST_SKIP() << "the Khronos layer is not installed";
+    finish_run();
+    setenv("VK_LAYER_PATH", FENCEPOST_KHRONOS_MANIFEST ":" FENCEPOST_MANIFEST_DIR, 1);
+    for (const auto& layers : {std::vector{kKhronos, kLayerName}, std::vector{kLayerName, kKhronos}}) {
+        sandbox->clear_logs();
+        App app({.layers = layers, .optional_extensions = false});
+        VkEvent flag = app.named(app.event(), "flag");
+        app.run(app.graphics, [&](auto commands) {
+            vkCmdResetEvent(commands, flag, VK_PIPELINE_STAGE_TRANSFER_BIT);
+            vkCmdSetEvent(commands, flag, VK_PIPELINE_STAGE_TRANSFER_BIT);
+        });
+        const int set_line = __LINE__ - 2;
+        const LoggedFinding race = expect_error("event.reset-race");
+        EXPECT_TRUE(race.mentions("flag"));
+        ASSERT_EQ(race.sides.size(), 2U);
+        EXPECT_EQ(race.sides[0].stack.at(0).line, set_line - 1);
+        EXPECT_EQ(race.sides[1].stack.at(0).line, set_line);
+    }
+}

@@ -1,0 +1,194 @@
+// Long runs and large programs. FENCEPOST_LONG_TESTS=1 runs them at full size, and each prints its time a step.
+
+#include <malloc.h>
+
+#include <barrier>
+#include <cstdio>
+#include <cstdlib>
+
+#include "harness/scenario.h"
+
+using namespace fencepost::test;
+
+namespace {
+
+size_t full_or(size_t full, size_t brief) { return std::getenv("FENCEPOST_LONG_TESTS") != nullptr ? full : brief; }
+
+size_t heap_in_use() {
+    const auto heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+// The first half of the steps may fill the layer's caches; the second must add nothing.
+void expect_steady(size_t steps, const std::function<void(size_t)>& step) {
+    constexpr size_t kSlack = 256 << 10;
+    size_t done = 0;
+    const auto half = [&] {
+        const auto start = std::chrono::steady_clock::now();
+        for (const size_t end = done + steps / 2; done < end; ++done) step(done);
+        const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
+        std::printf("after %zu steps: %.0f ns a step, %zu KiB\n", done, time.count() * 2 / steps, heap_in_use() >> 10);
+        return heap_in_use();
+    };
+    const size_t midway = half();
+    EXPECT_LT(half(), midway + kSlack);
+}
+
+// The do-nothing driver keeps no history of its own that could be mistaken for the layer's.
+class NullDriver {
+  public:
+    NullDriver() { setenv("FENCEPOST_GPU_MODE", "null", 1); }
+    NullDriver(const NullDriver&) = delete;
+    ~NullDriver() { unsetenv("FENCEPOST_GPU_MODE"); }
+};
+
+}  // namespace
+
+SCENARIO(ScaleSlow, ManyFrames, .speeds = kImmediate) {
+    const NullDriver driver;
+    restart();
+    struct Slot {
+        VkCommandBuffer commands;
+        VkFence fence;
+        VkEvent event;
+        Buffer staging;
+    };
+    std::vector<Slot> slots;
+    for (int i = 0; i < 3; ++i) slots.push_back({command_buffer(), fence(true), event(), buffer({.mapped = true})});
+    const Buffer target = buffer();
+    VkSemaphore frames = timeline();
+    VkCommandBuffer side_work = record({}, {.queue = compute, .flags = kSimultaneous});
+    expect_steady(full_or(1'000'000, 20'000), [&](size_t frame) {
+        Slot& slot = slots[frame % 3];
+        wait(slot.fence);
+        reset(slot.fence);
+        rerecord(slot.commands, [&](auto commands) {
+            begin_label(commands, "frame " + std::to_string(frame));
+            copy(commands, slot.staging, target);
+            set_event(commands, slot.event);
+            wait_event(commands, slot.event);
+            reset_event(commands, slot.event);
+            end_label(commands);
+        });
+        destroy(named(event(), "short-lived " + std::to_string(frame)));
+        submit(compute, {.commands = {side_work}, .signals = {{frames, frame + 1}}});
+        submit(graphics, {.commands = {slot.commands}, .waits = {{frames, frame + 1}}, .fence = slot.fence});
+        insert_label(graphics, "frame_end");
+    });
+    finish_run();
+    EXPECT_TRUE(findings().empty());
+}
+
+SCENARIO(ScaleSlow, NeverWaitsForAnything, .speeds = kImmediate) {
+    const NullDriver driver;
+    restart();
+    VkEvent flag = event();
+    VkSemaphore progress = timeline();
+    const Buffer source = buffer({.mapped = true});
+    const Buffer target = buffer({.mapped = true});
+    const auto cycle = [&](auto commands) {
+        copy(commands, source, target);
+        set_event(commands, flag);
+        wait_event(commands, flag);
+        reset_event(commands, flag);
+        barrier(commands);
+    };
+    VkCommandBuffer commands = record(cycle, {.flags = kSimultaneous});
+    expect_steady(full_or(1'000'000, 280'000), [&](size_t step) {
+        submit(graphics, {.commands = {commands}, .signals = {{progress, step + 1}}});
+    });
+    expect_note("layer.limit");
+}
+
+SCENARIO(ScaleSlow, ManyLiveObjects, .speeds = kImmediate) {
+    const NullDriver driver;
+    restart();
+    const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = 16, .usage = 3};
+    std::vector<VkBuffer> buffers(full_or(1'000'000, 50'000));
+    for (VkBuffer& each : buffers) check(vkCreateBuffer(device, &info, nullptr, &each));
+    expect_steady(2 * buffers.size(), [&](size_t step) {
+        VkBuffer& each = buffers[step * 7919 % buffers.size()];
+        vkDestroyBuffer(device, each, nullptr);
+        check(vkCreateBuffer(device, &info, nullptr, &each));
+    });
+    run(graphics, [&](auto commands) { fill(commands, buffers[buffers.size() / 2]); });
+    for (VkBuffer each : buffers) vkDestroyBuffer(device, each, nullptr);
+    expect_error("lifetime.destroyed-in-use");
+}
+
+SCENARIO(ScaleSlow, ShortLivedThreads, .speeds = kImmediate) {
+    const NullDriver driver;
+    restart();
+    VkCommandBuffer commands = command_buffer();
+    VkFence done = fence();
+    expect_steady(10'000, [&](size_t) {
+        spawn("job", [&] {
+            submit(graphics, rerecord(commands), done);
+            wait(done);
+            reset(done);
+        });
+    });
+    finish_run();
+    EXPECT_TRUE(findings().empty());
+}
+
+SCENARIO(ScaleSlow, ManyInstances, .speeds = kImmediate) {
+    finish_run();
+    const AppOptions options{.layers = {kLayerName}};
+    const size_t count = full_or(1000, 100);
+    expect_steady(count, [&](size_t) {
+        App app(options);
+        VkFence done = app.fence();
+        app.run(app.graphics, [](auto) {}, {.fence = done});
+        app.wait(done);
+    });
+    const Log log = sandbox->log();
+    EXPECT_EQ(log.summaries.size(), count + 1);
+    EXPECT_TRUE(log.findings.empty());
+}
+
+SCENARIO(Scale, SeventyThreads) {
+    constexpr int kThreads = 70;
+    VkDescriptorSetLayout layout = set_layout();
+    VkDescriptorSet shared_set = descriptor_set(layout);
+    write(shared_set, {.buffer = buffer()});
+    const Pipeline pipeline = compute_pipeline("nothing.comp", {layout});
+    std::mutex queue_lock;
+    std::barrier all_running(kThreads);
+    std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
+    for (int i = 0; i < kThreads; ++i) {
+        threads.push_back(spawn("worker-" + std::to_string(i), [&] {
+            VkCommandBuffer commands = command_buffer();
+            VkFence done = fence();
+            all_running.arrive_and_wait();
+            for (int frame = 0; frame < 10; ++frame) {
+                rerecord(commands, [&](auto) { dispatch(commands, pipeline, {shared_set}); });
+                {
+                    const std::lock_guard locked(queue_lock);
+                    submit(graphics, commands, done);
+                }
+                wait(done);
+                reset(done);
+            }
+        }));
+    }
+    threads.clear();
+    finish_run();
+    expect_silent();
+}
+
+SCENARIO(Scale, SixteenDevicesKeepTheirOwnState) {
+    std::vector<std::unique_ptr<App>> apps;
+    std::vector<VkFence> fences;
+    for (int i = 0; i < 16; ++i) {
+        App& app = *apps.emplace_back(std::make_unique<App>(AppOptions{.layers = {kLayerName}}));
+        fences.push_back(app.named(app.fence(), "fence " + std::to_string(i)));
+        app.run(app.graphics, [](auto) {}, {.fence = fences.back()});
+    }
+    for (int i = 0; i < 16; ++i) {
+        if (i != 11) apps[i]->wait(fences[i]);
+        apps[i]->reset(fences[i]);
+    }
+    EXPECT_TRUE(expect_error("fence.reset-in-use").mentions("fence 11"));
+}
