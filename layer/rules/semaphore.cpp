@@ -30,14 +30,14 @@ std::string_view wait_vuid(const Origin& wait) {
     return by_version(wait, "vkQueueSubmit-pWaitSemaphores-03238", "vkQueueSubmit2-semaphore-03873");
 }
 
-std::string_view signal_vuid(const Origin& signal) {
+std::string_view signal_vuid(const Origin& signal, bool has_wait = true) {
     switch (signal.call.command()) {
         case Command::vkQueueBindSparse:
             return "vkQueueBindSparse-pSignalSemaphores-01115";
         case Command::vkAcquireNextImageKHR:
-            return "vkAcquireNextImageKHR-semaphore-01779";
+            return has_wait ? "vkAcquireNextImageKHR-semaphore-01779" : "vkAcquireNextImageKHR-semaphore-01286";
         case Command::vkAcquireNextImage2KHR:
-            return "VkAcquireNextImageInfoKHR-semaphore-01781";
+            return has_wait ? "VkAcquireNextImageInfoKHR-semaphore-01781" : "VkAcquireNextImageInfoKHR-semaphore-01288";
         default:
             return by_version(signal, "vkQueueSubmit-pSignalSemaphores-00067", "vkQueueSubmit2-semaphore-03868");
     }
@@ -60,20 +60,34 @@ void report_missing_signal(Check& check, Semaphore& semaphore, const Origin& wai
     finding.submits_around_sides();
 }
 
+// The timeline wait that holds a lane back, if that is what does.
+const SemaphoreUse* holding_wait(const Schedule& schedule, uint32_t lane) {
+    auto& waits = schedule.lane(lane).first_held().waits;
+    const auto found =
+        std::ranges::find_if(waits, [&](SemaphoreUse& wait) { return !schedule.is_met(wait) && !wait.paired; });
+    return found != waits.end() ? &*found : nullptr;
+}
+
 void report_held_signal(Check& check, Semaphore& semaphore, const Origin& signal, const Origin& wait) {
-    if (Draft finding = check.error(Rule::SemaphoreWaitWithoutSignal, &semaphore, wait.call, signal.call)) {
-        finding
-            .says("The signal of ", describe(check, &semaphore), " that ", describe_submit(check, wait),
-                  " waits on cannot run yet.")
-            .why(
-                "It is behind a wait for a timeline value whose signal has not been submitted. A binary wait may be "
-                "submitted only once everything that its signal depends on has been.")
-            .fix("Submit the timeline signal before this call.")
-            .spec(wait_vuid(wait))
-            .side("wait", wait)
-            .side("signal", signal)
-            .submits_around_sides();
-    }
+    Draft finding = check.error(Rule::SemaphoreWaitWithoutSignal, &semaphore, wait.call, signal.call);
+    if (!finding) return;
+    const Schedule& schedule = check.schedule();
+    const SemaphoreUse* holder = schedule.is_held(signal.at) ? holding_wait(schedule, signal.at.lane) : nullptr;
+    finding
+        .says("The signal of ", describe(check, &semaphore), " that ", describe_submit(check, wait),
+              " waits on cannot run yet.")
+        .why("It is behind a wait for ",
+             holder != nullptr ? text(describe(check, holder->semaphore), " to reach ", holder->value)
+                               : "a timeline value",
+             ", and nothing submitted so far gets there. A binary wait may be submitted only once everything that its "
+             "signal depends on has been.")
+        .fix("Submit the timeline signal before this call.")
+        .spec(wait_vuid(wait))
+        .side("wait", wait)
+        .side("signal", signal);
+    if (holder != nullptr)
+        finding.object(holder->semaphore).side("held", schedule.lane(signal.at.lane).first_held().origin);
+    finding.submits_around_sides();
 }
 
 void admit_wait(Check& check, Batch& batch, SemaphoreUse& wait, Semaphore& semaphore) {
@@ -96,6 +110,8 @@ void admit_wait(Check& check, Batch& batch, SemaphoreUse& wait, Semaphore& semap
     if (signal != &state.current && !semaphore.shared && !is_held_by_another_api(check.schedule())) {
         report_held_signal(check, semaphore, signal->origin, batch.origin);
     }
+    // A program that submits each wait before its signal seems from here on to be one signal ahead.
+    state.spare_signal |= signal->optional;
     signal->wait = batch.origin;
     wait.source = signal->origin.at;
     wait.source_stages = signal->stages;
@@ -122,7 +138,7 @@ void report_double_signal(Check& check, Semaphore& semaphore, const BinarySignal
     Draft finding = check.error(Rule::SemaphoreDoubleSignal, &semaphore, first.origin.call, second.call);
     if (!finding) return;
     finding.says(describe(check, &semaphore), " is signaled again before its last signal is known to have been taken.")
-        .spec(signal_vuid(second))
+        .spec(signal_vuid(second, static_cast<bool>(first.wait)))
         .side("first", first.origin)
         .side("second", second);
     if (!first.wait) {

@@ -56,6 +56,7 @@ void report_unordered(Check& check, Semaphore& semaphore, const Batch& batch, ui
 
 void check_host_signal(Check& check, Semaphore& semaphore, uint64_t value) {
     Semaphore::Timeline& state = semaphore.timeline;
+    if (value <= state.reached && value <= state.excused_up_to && value != 0) return;
     if (value <= state.reached)
         return report_not_rising(check, semaphore, check.here(), value, "VkSemaphoreSignalInfo-value-03258");
     TimelineSignal lowest;
@@ -153,6 +154,10 @@ void signal_timeline_from_host(Check& check, Semaphore& semaphore, uint64_t valu
     semaphore.timeline.last_signal = check.here();
     check.thread.achievements.add(1);
     raise(check, semaphore, value);
+}
+
+void withdraw_host_signal(Semaphore& semaphore, uint64_t value) {
+    semaphore.timeline.excused_up_to = std::max(semaphore.timeline.excused_up_to, value);
 }
 
 void observe_timeline(Check& check, Semaphore& semaphore, uint64_t value) {
