@@ -1,0 +1,196 @@
+// Fences and semaphores whose payloads are exported or imported.
+
+#include <unistd.h>
+
+#include "harness/scenario.h"
+
+using namespace fencepost::test;
+namespace gpu = fencepost::gpu;
+
+namespace {
+
+enum class Fd : uint8_t { Opaque, Sync };
+constexpr int kSignaledSyncFd = -1;
+
+constexpr auto fence_type(Fd kind) {
+    return kind == Fd::Sync ? VK_EXTERNAL_FENCE_HANDLE_TYPE_SYNC_FD_BIT : VK_EXTERNAL_FENCE_HANDLE_TYPE_OPAQUE_FD_BIT;
+}
+
+constexpr auto semaphore_type(Fd kind) {
+    return kind == Fd::Sync ? VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT
+                            : VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT;
+}
+
+int export_fd(App& app, VkFence fence, Fd kind) {
+    const VkFenceGetFdInfoKHR info{VK_STRUCTURE_TYPE_FENCE_GET_FD_INFO_KHR, nullptr, fence, fence_type(kind)};
+    int fd = -1;
+    check(app.proc<PFN_vkGetFenceFdKHR>("vkGetFenceFdKHR")(app.device, &info, &fd));
+    return fd;
+}
+
+int export_fd(App& app, VkSemaphore semaphore, Fd kind) {
+    const VkSemaphoreGetFdInfoKHR info{VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR, nullptr, semaphore,
+                                       semaphore_type(kind)};
+    int fd = -1;
+    check(app.proc<PFN_vkGetSemaphoreFdKHR>("vkGetSemaphoreFdKHR")(app.device, &info, &fd));
+    return fd;
+}
+
+// Sync files are imported temporarily, the others for good.
+VkResult import_fd(App& app, VkFence fence, Fd kind, int fd) {
+    const VkImportFenceFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_IMPORT_FENCE_FD_INFO_KHR,
+                                      .fence = fence,
+                                      .flags = kind == Fd::Sync ? VkFlags{VK_FENCE_IMPORT_TEMPORARY_BIT} : 0,
+                                      .handleType = fence_type(kind),
+                                      .fd = fd};
+    return app.proc<PFN_vkImportFenceFdKHR>("vkImportFenceFdKHR")(app.device, &info);
+}
+
+VkResult import_fd(App& app, VkSemaphore semaphore, Fd kind, int fd) {
+    const VkImportSemaphoreFdInfoKHR info{.sType = VK_STRUCTURE_TYPE_IMPORT_SEMAPHORE_FD_INFO_KHR,
+                                          .semaphore = semaphore,
+                                          .flags = kind == Fd::Sync ? VkFlags{VK_SEMAPHORE_IMPORT_TEMPORARY_BIT} : 0,
+                                          .handleType = semaphore_type(kind),
+                                          .fd = fd};
+    return app.proc<PFN_vkImportSemaphoreFdKHR>("vkImportSemaphoreFdKHR")(app.device, &info);
+}
+
+}  // namespace
+
+SCENARIO(ExternalLegal, AnotherApiSignalsTheNextValue) {
+    VkSemaphore shared = timeline();
+    VkSemaphore acquired = semaphore();
+    VkSemaphore rendered = semaphore();
+    const Swapchain chain = swapchain();
+    ::close(export_fd(*this, shared, Fd::Opaque));
+    run(graphics, {}, {.signals = {{shared, 1}}});
+    gpu::finish();
+    gpu::signal_externally(shared, 2);
+    const uint32_t image = acquire(chain, acquired);
+    run(graphics, {}, {.waits = {{shared, 2}, {acquired}}, .signals = {{rendered}}});
+    present(graphics, chain, {image, {rendered}});
+}
+
+SCENARIO(ExternalLegal, ExportedAfterAWaitWasSubmitted) {
+    VkSemaphore shared = timeline();
+    VkSemaphore link = semaphore();
+    run(graphics, {}, {.waits = {{shared, 1}}, .signals = {{link}}});
+    ::close(export_fd(*this, shared, Fd::Opaque));
+    gpu::signal_externally(shared, 1);
+    run(compute, {}, {.waits = {{link}}});
+}
+
+SCENARIO(ExternalLegal, AnotherApiWaitsAndSignals) {
+    VkSemaphore outgoing = semaphore();
+    VkSemaphore incoming = semaphore();
+    ::close(export_fd(*this, outgoing, Fd::Opaque));
+    check(import_fd(*this, incoming, Fd::Opaque, export_fd(*this, semaphore(), Fd::Opaque)));
+    for (int frame = 0; frame < 3; ++frame) {
+        gpu::signal_externally(incoming);
+        run(graphics, {}, {.waits = {{incoming}}, .signals = {{outgoing}}});
+    }
+}
+
+SCENARIO(ExternalLegal, TwoHandlesOfOnePayloadOrderTwoQueues) {
+    const Buffer target = buffer();
+    VkSemaphore original = semaphore();
+    VkSemaphore twin = semaphore();
+    check(import_fd(*this, twin, Fd::Opaque, export_fd(*this, original, Fd::Opaque)));
+    VkCommandBuffer work = run(graphics, [&](auto commands) { fill(commands, target); }, {.signals = {{original}}});
+    run(graphics2, [&](auto commands) { fill(commands, target); }, {.waits = {{twin}}});
+    vkQueueWaitIdle(graphics2);
+    rerecord(work);
+}
+
+SCENARIO(ExternalLegal, ASharedFenceIsAwaitedAndResetElsewhere) {
+    VkFence shared = fence();
+    VkFence twin = fence();
+    check(import_fd(*this, twin, Fd::Opaque, export_fd(*this, shared, Fd::Opaque)));
+    VkCommandBuffer work = record();
+    for (int frame = 0; frame < 3; ++frame) {
+        submit(graphics, work, shared);
+        wait(twin);
+        reset(twin);
+    }
+}
+
+SCENARIO(ExternalLegal, ExportingASyncFileResetsTheFence) {
+    VkFence done = fence();
+    VkCommandBuffer work = record();
+    for (int frame = 0; frame < 3; ++frame) {
+        submit(graphics, work, done);
+        ::close(export_fd(*this, done, Fd::Sync));
+        gpu::finish();  // stands for polling the file
+        if (frame == 1) reset(done);
+        rerecord(work);
+    }
+}
+
+SCENARIO(ExternalLegal, ExportingASyncFileWaitsOnTheSemaphore) {
+    VkSemaphore rendered = semaphore();
+    VkCommandBuffer work = record();
+    for (int frame = 0; frame < 3; ++frame) {
+        submit(frame == 1 ? graphics2 : graphics, {.commands = {work}, .signals = {{rendered}}});
+        ::close(export_fd(*this, rendered, Fd::Sync));
+        gpu::finish();
+        rerecord(work);
+    }
+}
+
+SCENARIO(ExternalLegal, ATemporaryPayloadHidesThePermanentOne) {
+    VkSemaphore ready = semaphore();
+    run(graphics, {}, {.signals = {{ready}}});
+    vkDeviceWaitIdle(device);
+    check(import_fd(*this, ready, Fd::Sync, kSignaledSyncFd));
+    run(compute, {}, {.waits = {{ready}}});
+    run(compute, {}, {.waits = {{ready}}});
+
+    VkFence done = fence();
+    check(import_fd(*this, done, Fd::Sync, kSignaledSyncFd));
+    wait(done);
+    reset(done);
+    run(graphics, {}, {.fence = done});
+}
+
+SCENARIO(External, ATemporaryImportServesOneWait) {
+    VkSemaphore ready = semaphore();
+    check(import_fd(*this, ready, Fd::Sync, kSignaledSyncFd));
+    run(graphics, {}, {.waits = {{ready}}});
+    expect_silent();
+    run(graphics, {}, {.waits = {{ready}}});
+    expect_error("semaphore.wait-without-signal");
+}
+
+SCENARIO(External, AResetEndsATemporaryImport) {
+    VkFence done = fence();
+    check(import_fd(*this, done, Fd::Sync, kSignaledSyncFd));
+    reset(done);
+    run(graphics, {}, {.fence = done});
+    reset(done);
+    expect_error("fence.reset-in-use");
+}
+
+SCENARIO(External, AFailedImportChangesNothing) {
+    VkSemaphore ready = semaphore();
+    gpu::fail_call("vkImportSemaphoreFdKHR", VK_ERROR_INVALID_EXTERNAL_HANDLE);
+    EXPECT_NE(import_fd(*this, ready, Fd::Sync, kSignaledSyncFd), VK_SUCCESS);
+    run(graphics, {}, {.waits = {{ready}}});
+    expect_error("semaphore.wait-without-signal");
+}
+
+SCENARIO(External, ASyncFileTookTheSignal) {
+    VkSemaphore rendered = semaphore();
+    run(graphics, {}, {.signals = {{rendered}}});
+    ::close(export_fd(*this, rendered, Fd::Sync));
+    run(compute, {}, {.waits = {{rendered}}});
+    expect_error("semaphore.wait-without-signal");
+}
+
+SCENARIO(External, WorkAfterTheExportedSignalIsStillPending) {
+    VkFence done = fence();
+    run(graphics, {}, {.fence = done});
+    VkCommandBuffer later = run(graphics, {});
+    ::close(export_fd(*this, done, Fd::Sync));
+    rerecord(later);
+    expect_error("command-buffer.reset-in-use");
+}
