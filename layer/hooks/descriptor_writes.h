@@ -1,8 +1,16 @@
 #pragma once
 
 #include "model/descriptors.h"
+#include "model/device.h"
 
 namespace fencepost::hooks {
+
+// Whatever a shader could reach through a table whose contents are not kept may be written at any time.
+inline void mark_written_unseen(const Device& device, VkDescriptorType type, Handle handle) {
+    Object* object = device.objects.find(resource_type_of(type), handle);
+    if (object != nullptr && is_view(object->type)) object = static_cast<View*>(object)->resource.object;
+    if (object != nullptr) static_cast<Resource*>(object)->written_unseen = true;
+}
 
 // A run of descriptors, from a VkWriteDescriptorSet or from an entry of an update template.
 struct DescriptorWrite {

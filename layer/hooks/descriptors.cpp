@@ -42,13 +42,6 @@ class Cursor {
     uint32_t element_;
 };
 
-// Whatever a shader could reach through a table whose contents are not kept may be written at any time.
-void mark_written_unseen(Call& call, VkDescriptorType type, Handle handle) {
-    Object* object = call.device().objects.find(resource_type_of(type), handle);
-    if (object != nullptr && is_view(object->type)) object = static_cast<View*>(object)->resource.object;
-    if (object != nullptr) static_cast<Resource*>(object)->written_unseen = true;
-}
-
 // `next_descriptor` gives each new descriptor in turn.
 template <typename Source>
 void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_element, uint32_t count,
@@ -78,7 +71,7 @@ void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_el
             *kept = descriptor;
             if (binding->immutable_samplers) kept->sampler = Handle();
         } else if (is_writable(type)) {
-            mark_written_unseen(call, type, descriptor.resource);
+            mark_written_unseen(call.device(), type, descriptor.resource);
         }
     }
 }
@@ -123,6 +116,8 @@ void after_vkCreateDescriptorSetLayout(Call& call, VkResult result, const VkDesc
             .immutable_samplers = binding.pImmutableSamplers != nullptr,
         });
     }
+    const bool pushed = (info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR) != 0;
+    if (pushed && std::ranges::any_of(bindings, &Binding::partially_bound)) call.device().pushes_partially_bound = true;
     layout->bindings = std::make_shared<const Bindings>(std::move(bindings));
 }
 

@@ -20,15 +20,27 @@ void forget_set(Recorder& recorder, BindPoint point, uint32_t slot) {
     bind_set(recorder, point, slot, VK_NULL_HANDLE, {});
 }
 
-// Nothing says whether shaders use pushed descriptors, so all that is kept is what they may write.
-void push(Recorder& recorder, const DescriptorWrite& write) {
-    for (uint32_t i = 0; is_writable(write.type) && i < write.count; ++i) {
-        recorder.may_write(resource_type_of(write.type), write.descriptor(i).resource);
+void push(Recorder& recorder, BindPoint point, uint32_t slot, const DescriptorWrite& write) {
+    const ObjectType held = resource_type_of(write.type);
+    if (write.count != 1 || write.element != 0 || write.binding >= BoundState::kMostPushedBindings) {
+        // The layout is not at hand to say which bindings a run spills into.
+        forget_set(recorder, point, slot);
+        for (uint32_t i = 0; is_writable(write.type) && i < write.count; ++i)
+            mark_written_unseen(recorder.device(), write.type, write.descriptor(i).resource);
+        return;
     }
+    const Descriptor descriptor = write.descriptor(0);
+    auto& op = recorder.add_bound<PushOp>(OpKind::PushDescriptor, point, ObjectType::None, descriptor.resource);
+    op.slot = static_cast<uint16_t>(slot);
+    op.bytes = held == ObjectType::Buffer ? ByteRange::of(descriptor.offset, descriptor.range) : ByteRange{};
+    op.binding = write.binding;
+    op.held = held;
+    op.writable = is_writable(write.type);
+    recorder.log().facts.has_pushes = true;
 }
 
-void push_writes(Recorder& recorder, std::span<const VkWriteDescriptorSet> writes) {
-    for (const VkWriteDescriptorSet& write : writes) push(recorder, DescriptorWrite(write));
+void push_writes(Recorder& recorder, BindPoint point, uint32_t slot, std::span<const VkWriteDescriptorSet> writes) {
+    for (const VkWriteDescriptorSet& write : writes) push(recorder, point, slot, DescriptorWrite(write));
 }
 
 void read_arguments(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, uint32_t count, uint32_t stride,
@@ -58,21 +70,23 @@ void record_vkCmdBindShadersEXT(Recorder& recorder, uint32_t count, const VkShad
 
 void record_vkCmdPushDescriptorSetKHR(Recorder& recorder, VkPipelineBindPoint point, VkPipelineLayout, uint32_t slot,
                                       uint32_t count, const VkWriteDescriptorSet* writes) {
-    forget_set(recorder, bind_point_of(point), slot);
-    push_writes(recorder, array_of(writes, count));
+    push_writes(recorder, bind_point_of(point), slot, array_of(writes, count));
 }
 
 void record_vkCmdPushDescriptorSet2(Recorder& recorder, const VkPushDescriptorSetInfoKHR* info) {
-    for_each_bind_point(info->stageFlags, [&](BindPoint point) { forget_set(recorder, point, info->set); });
-    push_writes(recorder, array_of(info->pDescriptorWrites, info->descriptorWriteCount));
+    for_each_bind_point(info->stageFlags, [&](BindPoint point) {
+        push_writes(recorder, point, info->set, array_of(info->pDescriptorWrites, info->descriptorWriteCount));
+    });
 }
 
 void record_vkCmdPushDescriptorSetWithTemplateKHR(Recorder& recorder, VkDescriptorUpdateTemplate handle,
                                                   VkPipelineLayout, uint32_t slot, const void* data) {
     const auto* update = recorder.device().objects.find<UpdateTemplate>(handle);
-    if (update == nullptr) return;
-    forget_set(recorder, update->bind_point, slot);
-    for (const auto& entry : update->entries) push(recorder, DescriptorWrite(entry, data));
+    if (update == nullptr) {
+        for_each_bind_point(VK_SHADER_STAGE_ALL, [&](BindPoint point) { forget_set(recorder, point, slot); });
+        return;
+    }
+    for (const auto& entry : update->entries) push(recorder, update->bind_point, slot, DescriptorWrite(entry, data));
 }
 
 void record_vkCmdPushDescriptorSetWithTemplate2(Recorder& recorder,

@@ -24,7 +24,11 @@ class AccessReader {
                 state_of(op).bind_pipeline(op);
                 break;
             case OpKind::BindSet:
+                excuse_pushes_replaced_by(op);
                 state_of(op).bind_set(op.as<BindSetOp>());
+                break;
+            case OpKind::PushDescriptor:
+                state_of(op).push(op.as<PushOp>());
                 break;
             case OpKind::BindVertices:
                 if (op.slot < vertices_.size()) vertices_[op.slot] = &op.as<BindBufferOp>();
@@ -49,6 +53,7 @@ class AccessReader {
             for (const uint32_t offset : bind.dynamic_offsets()) hash = mix(hash, offset);
             if (device_.repeats.is_new(hash)) use_set(bind, device_.objects.pin<Pipeline>(state.pipeline), surely_runs);
         });
+        if (state.pushes_changed) use_pushes(state, surely_runs);
         if (!surely_runs) {
             state.changed = changed;  // a later command may be sure to use them
         } else if (op.kind == OpKind::DrawIndexed && indices_ != nullptr) {
@@ -59,6 +64,40 @@ class AccessReader {
             if (const auto* pipeline = device_.objects.pin<Pipeline>(state.pipeline))
                 read_vertices(*pipeline, op.as<DrawOp>());
         }
+    }
+
+    void use_pushes(BoundState& state, bool surely_runs) {
+        state.pushes_changed = !surely_runs;
+        Pipeline* pipeline = device_.objects.pin<Pipeline>(state.pipeline);
+        if (pipeline == nullptr || !pipeline->interface().known) return excuse_pushes(state);
+        const Grade grade = surely_runs && !device_.pushes_partially_bound ? Grade::Declared : Grade::Possible;
+        for (const ShaderBinding& used : pipeline->interface().bindings) {
+            const PushOp* op = state.pushed_at(used.set, used.binding);
+            if (op == nullptr) continue;
+            if (used.may_write && op->writable)
+                add_once(op->held, op->handle, op->bytes, AccessKind::Write, Grade::Possible);
+            use_declared(op->held, op->handle, op->bytes, used, grade);
+        }
+    }
+
+    void excuse_pushes(const BoundState& state) {
+        for (uint32_t rest = state.pushed_bindings; rest != 0; rest &= rest - 1) {
+            const PushOp& op = *state.pushed[__builtin_ctz(rest)];
+            if (op.writable) add_once(op.held, op.handle, op.bytes, AccessKind::Write, Grade::Possible);
+        }
+    }
+
+    // A null set only says that the layer has lost track of the slot: what was pushed there may still be used.
+    void excuse_pushes_replaced_by(const Op& op) {
+        const BoundState& state = state_of(op);
+        if (op.as<BindSetOp>().set == nullptr && op.slot == state.push_slot) excuse_pushes(state);
+    }
+
+    void use_declared(ObjectType type, Handle resource, ByteRange window, const ShaderBinding& used, Grade grade) {
+        if (used.samples && type == ObjectType::ImageView) add_once(type, resource, {}, AccessKind::Read, grade);
+        if (type != ObjectType::Buffer) return;
+        for (const auto& member : used.members)
+            add_once(type, resource, member.bytes.inside(window), member.kind, grade);
     }
 
     void read_vertices(const Pipeline& pipeline, const DrawOp& draw) {
@@ -116,12 +155,7 @@ class AccessReader {
             if (used.may_write && is_writable(binding.type)) {
                 add_once(type, descriptor.resource, window, AccessKind::Write, Grade::Possible);
             }
-            if (i > 0) continue;
-            if (used.samples && type == ObjectType::ImageView)
-                add_once(type, descriptor.resource, {}, AccessKind::Read, grade);
-            if (type != ObjectType::Buffer) continue;
-            for (const auto& member : used.members)
-                add_once(type, descriptor.resource, member.bytes.inside(window), member.kind, grade);
+            if (i == 0) use_declared(type, descriptor.resource, window, used, grade);
         }
     }
 

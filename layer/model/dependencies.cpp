@@ -39,10 +39,15 @@ void for_each_held(const Registry& objects, const DescriptorSet& set, const Bind
 
 class NameResolver {
   public:
-    NameResolver(Device& device, Dependencies& found) : device_(device), found_(found), visit_(++device.last_visit) {}
+    NameResolver(Device& device, Recording& recording)
+        : device_(device),
+          found_(recording.dependencies),
+          visit_(++device.last_visit),
+          has_pushes_(recording.facts.has_pushes && !device.pushes_partially_bound && !device.accesses_unknown) {}
 
     void read(const Op& op, const Place& place) {
         if (op.kind == OpKind::Context) epoch_ = op.as<ContextOp>().epoch;
+        if (op.kind >= OpKind::BindPipeline && has_pushes_) follow_pushes(op, place);
         if (op.type == ObjectType::None) return;
         // Binds repeat the same few handles. Their first place is as good as their last, since draws follow both.
         if (op.kind >= OpKind::BindPipeline &&
@@ -54,19 +59,36 @@ class NameResolver {
             add(BoundState::set_of(bind), place, bind.version);
             return;
         }
-        Object* object = device_.objects.pin(op.type, op.handle);
+        add_named(op.type, op.handle, place);
+    }
+
+  private:
+    void add_named(ObjectType type, Handle handle, const Place& place) {
+        Object* object = device_.objects.pin(type, handle);
         if (object != nullptr && object->born_epoch <= epoch_) {
             if (!add(object, place)) return;
             const auto add_support = [&](const Ref<>& support) { add(support, place); };
             for_each_support(*object, add_support);
         } else if (!found_.lost) {
             // With no grave and no successor, it may have come from a command that the layer does not know.
-            const auto grave = device_.objects.grave_since(op.type, op.handle, epoch_);
+            const auto grave = device_.objects.grave_since(type, handle, epoch_);
             if (grave || object != nullptr) found_.lost = {place, grave};
         }
     }
 
-  private:
+    // A pushed resource counts as named by the first command whose shaders use it.
+    void follow_pushes(const Op& op, const Place& place) {
+        BoundState& state = states_[static_cast<size_t>(op.bind_point)];
+        state.follow(op);
+        if (!runs_shaders(op) || !std::exchange(state.pushes_changed, false)) return;
+        Pipeline* pipeline = device_.objects.pin<Pipeline>(state.pipeline);
+        if (pipeline == nullptr) return;
+        for (const ShaderBinding& used : pipeline->interface().bindings) {
+            const PushOp* pushed = used.surely_used ? state.pushed_at(used.set, used.binding) : nullptr;
+            if (pushed != nullptr && pushed->handle) add_named(pushed->held, pushed->handle, place);
+        }
+    }
+
     // Returns false for a repeat.
     bool add(const Ref<>& object, const Place& place, uint32_t set_version = 0) {
         Object* live = object.pin();
@@ -87,6 +109,8 @@ class NameResolver {
     uint64_t visit_;
     uint64_t seed_ = device_.repeats.fresh_seed();
     uint64_t epoch_ = 0;
+    bool has_pushes_;
+    BoundStates states_;
 };
 
 // Only a likely hit needs to know which pipelines ran with which sets.
@@ -99,8 +123,7 @@ const std::vector<Dependencies::SetUse>& set_uses_of(Device& device, Recording& 
     recording.for_each_op([&](const Op& op, const Place& place) {
         if (op.kind < OpKind::BindPipeline) return;
         BoundState& state = states[static_cast<size_t>(op.bind_point)];
-        if (op.kind == OpKind::BindPipeline) state.bind_pipeline(op);
-        if (op.kind == OpKind::BindSet) state.bind_set(op.as<BindSetOp>());
+        state.follow(op);
         if (!runs_shaders(op)) return;
         state.take_changed_sets([&](const BindSetOp& bind) {
             if (!device.repeats.is_new(mix(mix(seed + bind.slot, bind.handle.value), state.pipeline.value))) return;
@@ -193,7 +216,7 @@ const Dependencies& dependencies_of(Device& device, Recording& recording) {
     found.named.clear();
     found.lost.reset();
     found.has_set_uses = false;
-    NameResolver resolver(device, found);
+    NameResolver resolver(device, recording);
     recording.for_each_op([&](const Op& op, const Place& place) { resolver.read(op, place); });
     found.known = true;
     return found;

@@ -61,13 +61,14 @@ struct Device : Scope {
     Nanoseconds created = coarse_now();
     bool has_several_families = false;
     bool has_maintenance9 = false;
-    uint32_t coherent_memory_types = 0;   // a bit for each
-    Relaxed<bool> accesses_unknown;       // the application can bind or write memory in ways that the layer cannot see
-    Relaxed<bool> conditional_rendering;  // draws and dispatches may be skipped
-    Relaxed<bool> unordered;              // the device is lost, or the layer has lost track; only thread rules apply
-    Relaxed<bool> has_unjudged_waits;     // some StarvedWait is not reported yet
-    Relaxed<uint32_t> listed_pools;       // destroyed pools in `activity`
-    Relaxed<bool> exiting;                // the process is, and the driver may be gone
+    uint32_t coherent_memory_types = 0;    // a bit for each
+    Relaxed<bool> accesses_unknown;        // the application can bind or write memory in ways that the layer cannot see
+    Relaxed<bool> conditional_rendering;   // draws and dispatches may be skipped
+    Relaxed<bool> pushes_partially_bound;  // pushed descriptors need not be valid, even if shaders name them
+    Relaxed<bool> unordered;               // the device is lost, or the layer has lost track; only thread rules apply
+    Relaxed<bool> has_unjudged_waits;      // some StarvedWait is not reported yet
+    Relaxed<uint32_t> listed_pools;        // destroyed pools in `activity`
+    Relaxed<bool> exiting;                 // the process is, and the driver may be gone
     RecordingStore recordings;
 
     // Together these let most destroy calls skip the lock.

@@ -29,6 +29,7 @@ enum class OpKind : uint8_t {
     Transfer,
     BindPipeline,
     BindSet,
+    PushDescriptor,
     BindVertices,
     BindIndices,
     Draw,
@@ -115,6 +116,14 @@ struct BindSetOp : Op {
     DescriptorSet* set;
     uint32_t generation;
     uint32_t version;
+};
+
+// The first descriptor of a binding. It holds `handle` without naming it, since shaders may never use it.
+struct PushOp : Op {
+    ByteRange bytes;
+    uint32_t binding;
+    ObjectType held;
+    bool writable;
 };
 
 struct BindBufferOp : Op {

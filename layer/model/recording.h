@@ -135,6 +135,7 @@ class Recording {
         bool has_ordering_ops = false;  // events or queries
         bool has_accesses = false;
         bool has_transfers = false;
+        bool has_pushes = false;
         bool has_writes = false;  // leaving draws aside
         std::vector<size_t> secondaries;
     } facts;

@@ -246,6 +246,13 @@ SCENARIO(LifetimeLegal, ResourceInADescriptorThatNeedNotBeValid) {
     }
 }
 
+SCENARIO(LifetimeLegal, PushedDescriptorThatNoShaderUses) {
+    const Buffer data = buffer({.size = kUsedBufferSize});
+    run(graphics,
+        [&](auto commands) { pushed("never_called.comp", Grade::Possible, 0).record(*this, commands, data); });
+    destroy(data.handle);
+}
+
 SCENARIO(LifetimeLegal, SetReplacedBeforeTheDispatch) {
     const Buffer unused = buffer();
     const Kernel replaced(*this, "read_uniform.comp", {.buffer = unused});

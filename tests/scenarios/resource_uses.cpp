@@ -80,22 +80,6 @@ void write_texels(App& app, Commands commands, const Buffer& buffer) {
     app.dispatch(commands, app.compute_pipeline("write_texels.comp", {layout}), {write.dstSet});
 }
 
-void write_through_pushed_descriptor(App& app, Commands commands, const Buffer& buffer) {
-    const VkDescriptorSetLayoutBinding binding{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL};
-    const Pipeline pipeline = app.compute_pipeline(
-        "write_array.comp", {app.create(vkCreateDescriptorSetLayout,
-                                        {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr,
-                                         VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, 1, &binding})});
-    const VkDescriptorBufferInfo data{buffer, kUsedOffset, VK_WHOLE_SIZE};
-    const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                     .descriptorCount = 1,
-                                     .descriptorType = binding.descriptorType,
-                                     .pBufferInfo = &data};
-    app.proc<PFN_vkCmdPushDescriptorSetKHR>("vkCmdPushDescriptorSetKHR")(commands, pipeline.bind_point, pipeline.layout,
-                                                                         0, 1, &write);
-    app.dispatch(commands, pipeline);
-}
-
 void run_pass_on(App& app, Commands commands, const Image& image, VkAttachmentLoadOp load, VkAttachmentStoreOp store) {
     const VkAttachmentDescription attachment{.format = ImageOptions{}.format,
                                              .samples = VK_SAMPLE_COUNT_1_BIT,
@@ -114,6 +98,29 @@ void run_pass_on(App& app, Commands commands, const Image& image, VkAttachmentLo
 }
 
 }  // namespace
+
+Use<Buffer> pushed(const std::string& shader, Grade grade, VkDeviceSize bytes, uint32_t count) {
+    return {"vkCmdDispatch of " + shader + " with pushed descriptors: " + std::to_string(count), grade, bytes,
+            [=](App& app, Commands commands, const Buffer& buffer) {
+                const VkDescriptorSetLayoutBinding binding{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count,
+                                                           VK_SHADER_STAGE_ALL};
+                VkDescriptorSetLayout layout =
+                    app.create(vkCreateDescriptorSetLayout,
+                               {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr,
+                                VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, 1, &binding});
+                const Pipeline pipeline = app.compute_pipeline(shader, {layout});
+                for (VkBuffer each : {app.buffer({.size = kUsedBufferSize}).handle, buffer.handle}) {
+                    const std::vector<VkDescriptorBufferInfo> data(count, {each, kUsedOffset, VK_WHOLE_SIZE});
+                    const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                                     .descriptorCount = count,
+                                                     .descriptorType = binding.descriptorType,
+                                                     .pBufferInfo = data.data()};
+                    app.proc<PFN_vkCmdPushDescriptorSetKHR>("vkCmdPushDescriptorSetKHR")(commands, pipeline.bind_point,
+                                                                                         pipeline.layout, 0, 1, &write);
+                }
+                app.dispatch(commands, pipeline);
+            }};
+}
 
 Kernel::Kernel(App& owner, std::string_view shader, const DescriptorWrite& what, Binding binding)
     : app(owner),
@@ -234,6 +241,7 @@ std::vector<Use<Buffer>> buffer_reads() {
         through("read_uniform.comp", Declared, 16, {}),
         through("read_nested.comp", Declared, 80, {}),
         through("read_storage.comp", Declared, 16, storage({})),
+        pushed("read_storage.comp", Declared, 16),
         {"vkCmdDispatch with a dynamic offset", Declared, 16,
          [](App& app, Commands c, const Buffer& b) {
              Kernel(app, "read_uniform.comp",
@@ -262,6 +270,7 @@ std::vector<Use<Buffer>> buffer_writes() {
              vkCmdCopyImageToBuffer(c, app.image(), kGeneral, b, 1, &kOneRow);
          }},
         through("write_storage.comp", Declared, 16, storage({})),
+        pushed("write_storage.comp", Declared, 16),
         through("count.comp", Declared, 4, storage({})),
     };
 }
@@ -271,6 +280,7 @@ std::vector<Use<Buffer>> possible_buffer_reads() {
         through("nothing.comp", Possible, 0, {}),
         through("never_called.comp", Possible, 0, storage({})),
         through("read_array.comp", Possible, 0, storage({})),
+        pushed("never_called.comp", Possible, 0),
         through("read_uniform.comp", Possible, 0, {}, {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT}),
         {"a set bound and never dispatched", Possible, 0,
          [](App& app, Commands c, const Buffer& b) {
@@ -329,7 +339,8 @@ std::vector<Use<Buffer>> possible_buffer_writes() {
         through("write_table.comp", Possible, 0, storage({}), {.flags = kBindless, .count = 100}),
         through("write_storage.comp", Possible, 0, storage({}), {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT}),
         {"a storage texel buffer", Possible, 0, write_texels},
-        {"a pushed descriptor", Possible, 0, write_through_pushed_descriptor},
+        pushed("write_array.comp", Possible, 0),
+        pushed("write_table.comp", Possible, 0, 2),
         {"an indirect dispatch", Possible, 0,
          [](App& app, Commands c, const Buffer& b) {
              const Kernel kernel(app, "write_storage.comp", storage(b, kUsedOffset));

@@ -32,6 +32,9 @@ std::vector<Use<Image>> image_writes();
 std::vector<Use<Buffer>> possible_buffer_reads();
 std::vector<Use<Buffer>> possible_buffer_writes();
 
+// A dispatch with `count` pushed storage descriptors, which replace those of another buffer.
+Use<Buffer> pushed(const std::string& shader, Grade grade, VkDeviceSize bytes, uint32_t count = 1);
+
 // A compute shader with one descriptor.
 struct Kernel {
     Kernel(App& app, std::string_view shader, const DescriptorWrite& what, Binding binding = {});
