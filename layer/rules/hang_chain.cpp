@@ -246,9 +246,18 @@ class Tracer {
         if (running == nullptr)
             return end(Root::Outside, awaited->origin, "All waits are met, and the window system has not finished.",
                        "Nothing, if the window is hidden.");
+        // A submit that signals nothing can finish without the driver showing it.
+        const Batch* last = running;
+        for (const auto& batch : schedule_.lane(running->lane()).batches) {
+            if (batch->end < running->end || batch->start().tick > needed[running->lane()]) continue;
+            last = batch.get();
+            if (has_finished(*batch).has_value()) break;
+        }
         end(Root::StillRunning, running->origin,
             text("All waits are met, so the GPU itself is still executing ", describe_submit(check_, running->origin),
-                 "."),
+                 last->origin.submit == running->origin.submit
+                     ? "."
+                     : text(", or a later one up to submit ", last->origin.submit, ".")),
             "Look for a shader that loops for ever or a very large workload; or raise hang_timeout_ms.");
     }
 

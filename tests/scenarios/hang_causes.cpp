@@ -51,6 +51,15 @@ SCENARIO(HangDeadlock, ThreeQueuesAndABystander) {
     EXPECT_EQ(std::ranges::count(expect_error("hang.deadlock").sides, "graphics2", &LoggedSide::queue), 0);
 }
 
+SCENARIO(HangDeadlock, ACycleBehindAWaitForTheHost) {
+    VkSemaphore start = timeline();
+    VkSemaphore frames = timeline();
+    submit(graphics, {.waits = {{start, 1}}});
+    submit(graphics, {.waits = {{frames, 1}}, .signals = {{frames, 1}}});
+    signal(start, 1);
+    expect_error("hang.deadlock");
+}
+
 SCENARIO(HangDeadlock, ABatchWaitsForItsOwnSignal) {
     VkSemaphore frames = timeline();
     submit(graphics, {.waits = {{frames, 1}}, .signals = {{frames, 1}}});
@@ -389,11 +398,15 @@ SCENARIO(HangStallLegal, ABlockedPresentIsANote, .settings = kImpatient, .speeds
 
 SCENARIO(HangStallLegal, ABusyGpuIsANote, .settings = kImpatient, .speeds = kPaused) {
     VkFence done = fence();
-    run(graphics, [&](auto commands) { barrier(commands); }, {.fence = done});
+    submit(graphics, {.fence = fence()});
+    submit(graphics, Batch{});
+    submit(graphics, {.fence = fence()});
+    submit(graphics, {.fence = done});
+    gpu::run_submits(graphics);
     const auto stuck = spawn("render", [&] { wait(done); });
     const LoggedFinding finding = await_finding("hang.stall");
     gpu::finish();
-    EXPECT_TRUE(says(finding, "still executing") && says(finding, "submit 1"));
+    EXPECT_TRUE(says(finding, "still executing submit 2") && says(finding, "up to submit 3"));
 }
 
 SCENARIO(HangStallLegal, AParkedHelperIsANote, .settings = kImpatient, .speeds = kImmediate) {

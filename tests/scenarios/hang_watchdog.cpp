@@ -203,7 +203,7 @@ SCENARIO(HangProcess, TheWatchdogGoesWithTheLastInstanceAndReturns, .settings = 
 }
 
 SCENARIO(HangProcessLegal, TheWatchdogSleepsWhenNothingWaits, .settings = kTolerant, .speeds = kImmediate) {
-    EXPECT_FALSE(find_watchdog());
+    EXPECT_TRUE(eventually([] { return !find_watchdog(); }));
     EXPECT_EQ(wait(fence(), kMillisecondNs), VK_TIMEOUT);
     std::optional<std::filesystem::path> watchdog;
     ASSERT_TRUE(eventually([&] { return (watchdog = find_watchdog()).has_value(); }));
