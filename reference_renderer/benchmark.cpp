@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* kLayerName = "VK_LAYER_FENCEPOST_sync";
 constexpr uint64_t kProgressPeriod = 50;
+constexpr size_t kIntervalWindow = 2 * kFramesInFlight;
 
 class Samples {
   public:
@@ -30,9 +31,11 @@ class Samples {
     std::vector<double> values_;
 };
 
-// The CPU frame is its three stages end to end, hand-overs included. Only the wait for the GPU is left out.
+// Latency is the three stages end to end. The interval is the time from one frame to the next, averaged over a few
+// frames because a pipeline can deliver them in bursts.
 struct Timings {
-    Samples draws, prepare, record, submit, cpu, gpu;
+    Samples draws, prepare, record, submit, latency, interval, gpu;
+    std::vector<Clock::time_point> starts;
 
     void add(const Frame& frame, Clock::duration preparing) {
         Clock::time_point recorded = frame.started;
@@ -45,7 +48,11 @@ struct Timings {
         prepare.add(preparing);
         record.add(recorded - frame.started);
         submit.add(frame.submit_returned - recorded);
-        cpu.add(preparing + (frame.submit_returned - frame.started));
+        latency.add(preparing + (frame.submit_returned - frame.started));
+        if (starts.size() >= kIntervalWindow) {
+            interval.add((frame.started - starts[starts.size() - kIntervalWindow]) / int{kIntervalWindow});
+        }
+        starts.push_back(frame.started);
         if (!frame.timestamps) return;
         std::array<uint64_t, 2> ticks{};
         check(vkGetQueryPoolResults(frame.device.handle(), frame.timestamps.get(), 0, count_of(ticks), sizeof ticks,
@@ -76,9 +83,10 @@ Timings measure(const Device& device, const Options& options, const char* layer)
     Renderer renderer(device, options, [&](const Frame& frame, Clock::duration time) { timings.add(frame, time); });
     for (uint64_t frame = 0; frame < options.frames; ++frame) {
         if (terminal ? frame % kProgressPeriod == 0 : frame == 0) {
-            std::fprintf(stderr, "layer %s, %u threads: frame %s of %s%c", layer, options.threads,
-                         std::to_string(frame + 1).c_str(), std::to_string(options.frames).c_str(),
-                         terminal ? '\r' : '\n');
+            if (terminal) std::fputs("\033[K", stderr);
+            std::fprintf(stderr, "layer %s, threads %u, %s: frame %s of %s%c", layer, options.threads,
+                         options.one_triangle_draws ? "light" : "full", std::to_string(frame + 1).c_str(),
+                         std::to_string(options.frames).c_str(), terminal ? '\r' : '\n');
         }
         renderer.draw({options.width, options.height});
     }
@@ -87,16 +95,21 @@ Timings measure(const Device& device, const Options& options, const char* layer)
     return timings;
 }
 
+// The full scene is limited by the GPU, which hides how often the CPU could deliver a frame. The light one shows that.
 void measure_thread_counts(const Device& device, Options options, const char* layer) {
     Timings alone;
     for (const uint32_t threads : {1U, 2U, 4U, 8U}) {
         options.threads = threads;
-        Timings timings = measure(device, options, layer);
-        if (threads == 1) alone = timings;
-        std::printf("%-5s %7u %6.0f %8.3f %8.3f %8.3f %8.3f %8.3f %8.2fx %8.2fx\n", layer, threads,
-                    timings.draws.median(), timings.prepare.median(), timings.record.median(), timings.submit.median(),
-                    timings.cpu.median(), timings.gpu.median(), alone.record.median() / timings.record.median(),
-                    alone.cpu.median() / timings.cpu.median());
+        options.one_triangle_draws = false;
+        Timings full = measure(device, options, layer);
+        options.one_triangle_draws = true;
+        Timings light = measure(device, options, layer);
+        if (threads == 1) alone = light;
+        std::printf("%-5s %7u %6.0f | %7.3f %7.3f %7.3f %7.3f %7.3f | %7.3f %5.2fx %7.3f %5.2fx %7.3f\n", layer,
+                    threads, full.draws.median(), full.prepare.median(), full.record.median(), full.submit.median(),
+                    full.latency.median(), full.gpu.median(), light.record.median(),
+                    alone.record.median() / light.record.median(), light.interval.median(),
+                    alone.interval.median() / light.interval.median(), light.gpu.median());
         std::fflush(stdout);
     }
 }
@@ -112,7 +125,9 @@ void run_benchmark(const Options& options) {
         }
         std::printf("%s, %u objects, median ms of %s frames\n", device.properties().deviceName, options.objects,
                     std::to_string(options.frames).c_str());
-        std::puts("layer threads  draws  prepare   record   submit      CPU      GPU  record-up   CPU-up");
+        std::puts("                     | full scene                              | one triangle a draw");
+        std::puts(
+            "layer threads  draws | prepare  record  submit latency     GPU |         record      CPU frame     GPU");
         measure_thread_counts(device, options, "off");
     }
     measure_thread_counts(Device(options, nullptr, {kLayerName}), options, "on");

@@ -32,7 +32,7 @@ constexpr auto kBreaks = std::to_array<BreakInfo>({
     {Break::kHostReset, "host-reset", "event.device-only", kAnyDevice, kEndangersGpu},
     {Break::kNoFenceWait, "no-fence-wait", "command-buffer.reset-in-use", kAnyDevice, kEndangersGpu},
     {Break::kEarlyFree, "early-free", "lifetime.destroyed-in-use", kAnyDevice, kEndangersGpu},
-    {Break::kUpdateAllSets, "update-all-sets", "descriptor.update-in-use", kAnyDevice, kEndangersGpu},
+    {Break::kWrongFrameSets, "wrong-frame-sets", "descriptor.update-in-use", kAnyDevice, kEndangersGpu},
     {Break::kFenceNotReset, "fence-not-reset", "fence.submit-signaled", kAnyDevice, kEndangersGpu},
     {Break::kTimelinePerSlot, "timeline-per-slot", "semaphore.timeline-order", kAnyDevice, kEndangersGpu},
     {Break::kNoRelease, "no-release", "transfer.acquire-without-release", kTransferFamily, kEndangersGpu},

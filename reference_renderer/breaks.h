@@ -20,7 +20,7 @@ enum class Break : uint8_t {
     kHostReset,
     kNoFenceWait,
     kEarlyFree,
-    kUpdateAllSets,
+    kWrongFrameSets,
     kFenceNotReset,
     kTimelinePerSlot,
     kNoRelease,

@@ -26,6 +26,7 @@ struct Options {
     bool window = false;
     bool benchmark = false;
     bool list_breaks = false;
+    bool one_triangle_draws = false;  // Set by the benchmark: the same work for the CPU, and little for the GPU.
 };
 
 // Returns an exit status if the program has nothing more to do: after --help, or a mistake that it has explained.

@@ -38,13 +38,13 @@ void Renderer::draw(VkExtent2D size, const Buffer* readback) {
     const uint64_t number = frames_started_++;
     Frame& frame = frame_for(number);
 
-    // This overlaps the recording of the frame before.
+    // The stages overlap: while this frame is prepared, the one before is recorded and the one before that submitted.
     const Clock::time_point update_began = Clock::now();
     scene_.update(number, static_cast<float>(size.width) / static_cast<float>(size.height), next_list_);
     const Clock::duration updating = Clock::now() - update_began;
 
-    // From here on, every earlier frame is on the GPU. No lock is held across either wait.
-    if (number > 0) frame_for(number - 1).submitted->wait();
+    // No lock is held across any of the waits. After this one, the fences of this slot are ours again.
+    if (number >= 2) frame_for(number - 2).submitted->wait();
     if (number >= kFramesInFlight && !planted(Break::kNoFenceWait)) retire(frame);  // BREAK: three frames is no proof.
 
     const Clock::time_point recycling_began = Clock::now();
@@ -54,8 +54,8 @@ void Renderer::draw(VkExtent2D size, const Buffer* readback) {
     std::swap(frame.list, next_list_);
     frame.view.write(0, frame.list.view);
     attach_resources(frame, size);
-    frame.started = Clock::now();
-    preparing_[frame.slot] = updating + (frame.started - recycling_began);
+    preparing_[frame.slot] = updating + (Clock::now() - recycling_began);
+    if (number >= 1) frame_for(number - 1).recorded->wait();
 
     if (planted(Break::kWaitUnderLock)) {  // BREAK: the workers need this lock to finish the frame.
         const std::lock_guard lock(event_pool_.mutex());
@@ -87,21 +87,18 @@ void Renderer::attach_resources(Frame& frame, VkExtent2D size) {
 
     const bool live = options_.window || options_.benchmark;
     frame.arrivals = live ? upload_thread_.take_finished() : upload_thread_.take_due(frame.number);
-    for (Upload& upload : frame.arrivals) {
-        textures_[upload.material] = upload.texture;
-        if (planted(Break::kEarlyFree)) upload.staging = nullptr;  // BREAK: submitted is not finished.
-    }
+    for (const Upload& upload : frame.arrivals) textures_[upload.material] = upload.texture;
     frame.textures = textures_;
-    upload_thread_.request_for(frame.number);
 
-    if (planted(Break::kUpdateAllSets)) {  // BREAK: the other two frames are still using theirs.
-        for (const Frame& each : frames_) each.write_shared_sets();
-    }
+    // BREAK: off by one. The GPU still has that slot.
+    if (planted(Break::kWrongFrameSets)) frame_for(frame.number + 1).write_shared_sets();
 }
 
 void Renderer::hand_on(Frame& frame) {
+    frame.started = Clock::now();
     for (Stage<Frame*>& worker : workers_) worker.send(&frame);
     submit_thread_.send(frame);
+    upload_thread_.request_for(frame.number);
 }
 
 }  // namespace renderer

@@ -42,6 +42,7 @@ void bind_material(VkCommandBuffer commands, const Frame& frame, Share& share, u
 void draw(VkCommandBuffer commands, const Frame& frame, Share& share, Pass pass, Run run) {
     const Assets& assets = frame.assets;
     vkCmdBindIndexBuffer(commands, assets.indices.handle(), 0, VK_INDEX_TYPE_UINT16);
+    const uint32_t indices = frame.options.one_triangle_draws ? 3 : kMeshIndices;
     uint32_t bound_material = kMaterialCount;
     uint32_t bound_mesh = kMeshCount;
     uint32_t draws = share.draws_recorded;
@@ -61,7 +62,7 @@ void draw(VkCommandBuffer commands, const Frame& frame, Share& share, Pass pass,
         const auto model = static_cast<uint32_t>(index * frame.model_stride);
         vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, assets.pipelines.draw_layout.get(),
                                 kObjectSet, 1, &frame.object_set, 1, &model);
-        vkCmdDrawIndexed(commands, kMeshIndices, 1, 0, 0, 0);
+        vkCmdDrawIndexed(commands, indices, 1, 0, 0, 0);
         share.draws_recorded.store(++draws, std::memory_order_relaxed);
     }
 }

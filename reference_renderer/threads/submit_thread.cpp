@@ -45,6 +45,9 @@ void SubmitThread::submit(Frame* frame) {
     frame->recorded->wait();
     record_graphics_passes(*frame, screen ? &screen->image : nullptr, cull.leaked, graphics);
     graphics.submit(queues.graphics, frame->graphics_fence.get());
+    if (planted(Break::kEarlyFree)) {  // BREAK: submitted is not finished.
+        for (Upload& upload : frame->arrivals) upload.staging = nullptr;
+    }
 
     if (screen) {
         swapchain_->present(*screen);
