@@ -34,7 +34,6 @@ class SplitBarrier {
     }
 
     void reset(VkCommandBuffer commands) const {
-        if (planted(Break::kEventLeftSet)) return;  // BREAK: a wait does not consume the event.
         vkCmdResetEvent2(commands, event_, barriers_.later_stages());
     }
 

@@ -143,7 +143,7 @@ void record_graphics_passes(Frame& frame, const ColorLevel* screen, const std::o
 
     commands = sequence.begin("Output");
     for (const SplitBarrier* input : inputs) input->reset(commands);
-    shadow_drawn.reset(commands);
+    if (!planted(Break::kEventLeftSet)) shadow_drawn.reset(commands);  // BREAK: a wait does not consume the event.
     if (screen) copy_to_screen(commands, frame.targets->color, *screen);
     if (frame.readback) copy_to_host(commands, frame.targets->color, *frame.readback);
     if (frame.timestamps) {
