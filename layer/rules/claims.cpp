@@ -48,12 +48,20 @@ bool Claims::write_in_turn(const Subject& subject) {
     Usage& usage = subject.usage;
     const uint32_t generation = subject.object.generation();
     bool reported = false;
+    const Nanoseconds deadline = precise_now() + kPatience;
+    Backoff backoff;
     for (Thread* writer = nullptr; !usage.writer.compare_exchange_strong(writer, &check_.thread); writer = nullptr) {
         // Descriptors share these records, so a writer here may be at a different one.
         if (usage.part != subject.part) return false;
         const Rival rival(*writer);
         const auto in_the_way = [&] { return usage.writer.load() == writer; };
-        if (!in_the_way() || !rival.is_still_there()) continue;
+        if (!in_the_way()) continue;
+        if (!rival.is_still_there()) {
+            // It is about to let go, unless a call nested in its own has hidden where it is.
+            if (precise_now() > deadline) return false;
+            backoff.pause();
+            continue;
+        }
         if (std::exchange(reported, true)) {
             rival.end_hold();
         } else {

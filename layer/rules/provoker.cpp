@@ -18,6 +18,13 @@ constexpr Allowance kDefaultAllowance{90ms, 0.018, 18ms};
 constexpr Allowance kHardAllowance{1s, 0.25, 100ms};
 
 constexpr Nanoseconds kHoldMargin = 200us;
+constexpr Nanoseconds kCheapGap = 500us;
+// What counts against a suspect besides the time it was held: each try, and each that showed a lock or a race.
+constexpr Nanoseconds kWeightOfATry = 2ms;
+constexpr Nanoseconds kWeightOfAnAnswer = 6ms;
+// Other tries at its site or on its object count too, but only so far: the one use with no lock may come last.
+constexpr Nanoseconds kMostWeightOfASite = 1ms;
+constexpr Nanoseconds kMostWeightOfAnObject = 5ms;
 constexpr uint32_t kTriesAtASite = 24;
 constexpr uint8_t kCommandsToWatch = 3;
 
@@ -31,7 +38,7 @@ struct Suspect {
     Relaxed<uint64_t> key;
     Relaxed<uint64_t> partners;  // one bit for each site that has come next
     Relaxed<Nanoseconds> gap;
-    Relaxed<Nanoseconds> spent;
+    Relaxed<Nanoseconds> weight;
     Relaxed<Nanoseconds> not_before;
     Relaxed<uint32_t> tries;
 };
@@ -49,6 +56,21 @@ struct Ledger {
 };
 constinit Ledger ledger;
 
+// The latest run of holds, all of one thread. Until it has worn off, threads do not keep their usual times.
+struct Disturbance {
+    bool covers(Nanoseconds time) const { return time < until.get(); }
+    // A second held thread may be the very one that the first waits for, and a partner that has used the delay to get
+    // ahead is not coming.
+    bool spoils_a_hold(ThreadId candidate, Nanoseconds partner_seen, Nanoseconds now) const {
+        return covers(now) && (candidate != thread || partner_seen > from.get());
+    }
+
+    Relaxed<ThreadId> thread;
+    Relaxed<Nanoseconds> from;
+    Relaxed<Nanoseconds> until;
+};
+constinit Disturbance disturbance;
+
 // From the most general to the most particular.
 struct Keys {
     Keys(CallSite call, const Usage& usage, ThreadId thread)
@@ -60,12 +82,25 @@ struct Keys {
     uint64_t visitor;
 };
 
+uint64_t key_for_any_use(const Usage& usage) { return mix(ledger.run, ~reinterpret_cast<uintptr_t>(&usage)); }
+
 Suspect* ways_of(uint64_t key) { return &suspects[(key >> 32) % (kSuspectSlots / kWays) * kWays]; }
 
 Suspect* find_suspect(uint64_t key) {
     Suspect* ways = ways_of(key);
     Suspect* found = std::find_if(ways, ways + kWays, [&](const Suspect& each) { return each.key == key; });
     return found != ways + kWays ? found : nullptr;
+}
+
+// A thread that is new to the object may have taken the place of one that has ended.
+Suspect* find_suspect(const Keys& keys) {
+    Suspect* suspect = find_suspect(keys.visitor);
+    return suspect != nullptr ? suspect : find_suspect(keys.object);
+}
+
+Nanoseconds weight_of(uint64_t key) {
+    const Suspect* suspect = find_suspect(key);
+    return suspect != nullptr ? suspect->weight.get() : Nanoseconds{};
 }
 
 void learn(uint64_t key, CallSite partner, Nanoseconds gap, Nanoseconds now) {
@@ -82,9 +117,9 @@ void learn(uint64_t key, CallSite partner, Nanoseconds gap, Nanoseconds now) {
     if ((suspect->partners & partner_bit) == 0) {
         // An untried pair.
         *suspect = {key, suspect->partners | partner_bit, gap, Nanoseconds{}, now, 0};
-    } else {
+    } else if (!disturbance.covers(now - gap) || (gap > kCheapGap && gap < known / 2)) {
         // The shortest gaps are the likeliest races, but one lucky gap must not stick.
-        suspect->gap = gap < known ? gap : std::min(gap, known + known / 4 + 10us);
+        suspect->gap = std::clamp(gap, std::min(known * 3 / 4, kCheapGap), known + known / 4 + 50us);
     }
 }
 
@@ -106,8 +141,14 @@ bool reserve(const Allowance& allowance, Nanoseconds length, Nanoseconds had, Na
     return true;
 }
 
-// Returns whether another thread walked in.
-bool hold(Check& check, Nanoseconds until) {
+uint64_t calls_so_far() {
+    uint64_t calls = 0;
+    for (const Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) calls += thread->calls;
+    return calls;
+}
+
+// Lasts till `until`, or after `at_least` for as long as other threads make calls. Returns whether one walked in.
+bool hold(Check& check, Nanoseconds at_least, Nanoseconds until) {
     Thread& thread = check.thread;
     std::vector<uintptr_t> stack = stack_from(check.call.address());
     {
@@ -116,28 +157,37 @@ bool hold(Check& check, Nanoseconds until) {
         thread.held_call = thread.calls;
         thread.held_stack = std::move(stack);
     }
-    thread.intruded.wait_until(until);
+    for (Nanoseconds next = at_least;; next = precise_now() + kHoldMargin) {
+        const uint64_t calls = calls_so_far();
+        thread.intruded.wait_until(std::min(next, until));
+        if (next >= until || thread.intruded.rung() || calls_so_far() == calls) break;
+    }
     return thread.intruded.rung();
 }
 
-// Returns whether it held the caller.
-bool try_suspect(Check& check, Suspect& suspect, Suspect* site, Nanoseconds now) {
+// `had_by_kin` is what has been spent on its site and its object. Returns whether it held the caller.
+bool try_suspect(Check& check, Suspect& suspect, Nanoseconds had_by_kin, Nanoseconds partner_seen, Nanoseconds now) {
     const Allowance& allowance = check.scope.settings.provoke == Provoke::Hard ? kHardAllowance : kDefaultAllowance;
     if (now < suspect.not_before.get() || suspect.gap.get() > allowance.longest_hold) return false;
+    if (disturbance.spoils_a_hold(check.thread.id, partner_seen, now)) return false;
     const Nanoseconds length = hold_length(suspect, allowance);
-    const Nanoseconds had = std::max(suspect.spent.get(), site != nullptr ? site->spent.get() / 4 : Nanoseconds{});
-    if (!reserve(allowance, length, had, now)) return false;
+    if (!reserve(allowance, length, suspect.weight.get() + had_by_kin, now)) return false;
 
-    const bool proven = hold(check, now + length);
+    disturbance = {check.thread.id, disturbance.covers(now) ? disturbance.from.get() : now, now + 2 * length};
+    // Holds in a row add up: the partner has had time to arrive, so if nothing stirs it is waiting for a lock.
+    const Nanoseconds due =
+        suspect.tries == 0 ? std::max(disturbance.from.get() + length, now + kHoldMargin) : now + length;
+    const bool proven = hold(check, due, now + length);
     const Nanoseconds end = precise_now();
+    disturbance.until = end + length;
     const Nanoseconds taken = end - now;
     ledger.spent_ns += (taken - length).count();
     ++ledger.holds;
     ledger.longest = std::max(ledger.longest.get(), taken);
     suspect.tries.add(proven ? 8 : 1);
-    suspect.spent.add(taken);
+    suspect.weight.add(length + (proven ? kWeightOfAnAnswer : kWeightOfATry));
     suspect.not_before = end + length * (1 << std::min(suspect.tries / 2, 16U));
-    if (site != nullptr && site != &suspect) site->spent.add(taken);
+
     return true;
 }
 
@@ -163,14 +213,28 @@ void count_handover(Sharing& sharing, ThreadId from, ThreadId to, bool list_user
     }
 }
 
-// Makes suspects of other threads' recent visits, and records this one.
-void learn_from_visits(Sharing& sharing, const Usage& usage, const Sharing::Visit& ours) {
+// A visit on the heels of a hold, or of the run of holds that it was part of, was probably kept out by a lock.
+void learn_from_hold(const Usage& usage, const Sharing::Visit& held, Nanoseconds now) {
+    Suspect* suspect = find_suspect(Keys(held.call, usage, held.thread));
+    if (suspect != nullptr && held.time >= disturbance.from.get() && disturbance.covers(now)) {
+        suspect->weight.add(kWeightOfAnAnswer);
+        // The more suspects there are, the longer it must let the others go first.
+        suspect->not_before = std::max(suspect->not_before.get(), now + 4 * Nanoseconds(ledger.spent_ns.load()));
+    }
+}
+
+// Makes suspects of other threads' recent visits, and records this one. Returns the time of the latest of them.
+Nanoseconds learn_from_visits(Sharing& sharing, const Usage& usage, const Sharing::Visit& ours) {
     const Locked locked(sharing.lock);
     Sharing::Visit* slot = &sharing.visits.front();
     bool is_repeat = false;
+    Nanoseconds partner_seen{};
     for (Sharing::Visit& theirs : sharing.visits) {
         if (theirs.call && theirs.thread != ours.thread && (theirs.write || ours.write)) {
-            if (!theirs.held) {
+            partner_seen = std::max(partner_seen, theirs.time);
+            if (theirs.held) {
+                learn_from_hold(usage, theirs, ours.time);
+            } else {
                 const Keys keys(theirs.call, usage, theirs.thread);
                 for (const uint64_t key : {keys.site, keys.object, keys.visitor})
                     learn(key, ours.call, ours.time - theirs.time, ours.time);
@@ -182,28 +246,40 @@ void learn_from_visits(Sharing& sharing, const Usage& usage, const Sharing::Visi
         if (is_repeat || theirs.time < slot->time) slot = &theirs;
     }
     *slot = ours;
-    if (++sharing.burst_length < kBurstLength) return;
+    if (++sharing.burst_length < kBurstLength) return partner_seen;
     if (ours.time - sharing.burst_start < kShortestBurst) sharing.uses_to_skip = kUsesBetweenBursts;
     sharing.burst_length = 0;
     sharing.burst_start = ours.time;
+    return partner_seen;
 }
 
-// A hold stretches the gaps that follow it, so nothing is learnt from them.
-void mark_visits_held(Sharing& sharing, ThreadId thread) {
+// A hold stretches the gaps that follow it, so no gap is learnt from them.
+void mark_visits_held(Sharing& sharing, const Check& check) {
     const Locked locked(sharing.lock);
-    for (Sharing::Visit& visit : sharing.visits) visit.held |= visit.thread == thread;
+    for (Sharing::Visit& visit : sharing.visits) {
+        if (visit.thread != check.thread.id) continue;
+        visit.held = true;
+        if (visit.call == check.call) visit.time = precise_now();
+    }
 }
 
 void visit_shared(Check& check, Usage& usage, Sharing& sharing, bool write, Holding holding) {
     const Nanoseconds now = precise_now();
-    learn_from_visits(sharing, usage, {check.call, check.thread.id, write, false, now});
+    const Nanoseconds partner_seen =
+        learn_from_visits(sharing, usage, {check.call, check.thread.id, write, false, now});
     if (holding == Holding::NotNow) return;
     const Keys keys(check.call, usage, check.thread.id);
-    Suspect* suspect = find_suspect(keys.visitor);
-    // A thread that is new to the object may have taken the place of one that has ended.
-    if (suspect == nullptr) suspect = find_suspect(keys.object);
-    if (suspect != nullptr && try_suspect(check, *suspect, find_suspect(keys.site), now))
-        mark_visits_held(sharing, check.thread.id);
+    Suspect* suspect = find_suspect(keys);
+    if (suspect == nullptr || now < suspect->not_before.get()) return;
+    const Nanoseconds had_by_kin =
+        std::min(weight_of(keys.site) / 64, kMostWeightOfASite) +
+        (suspect->tries == 0 ? std::min(weight_of(key_for_any_use(usage)) / 2, kMostWeightOfAnObject) : Nanoseconds{});
+    if (!try_suspect(check, *suspect, had_by_kin, partner_seen, now)) return;
+    learn(key_for_any_use(usage), {}, {}, now);
+    for (const uint64_t key : {keys.site, key_for_any_use(usage)}) {
+        if (Suspect* kin = find_suspect(key)) kin->weight.add(kWeightOfATry);
+    }
+    mark_visits_held(sharing, check);
 }
 
 // Objects with no history are judged by the sites that use them.
@@ -214,7 +290,7 @@ void visit_new(Check& check, Usage& usage, Holding holding) {
     if (holding == Holding::NotNow || !is_suspect_site(check.call)) return;
     const Nanoseconds now = precise_now();
     Suspect* suspect = find_suspect(key_for_new_objects(check.call));
-    if (suspect == nullptr || !try_suspect(check, *suspect, nullptr, now)) usage.last_time = now;
+    if (suspect == nullptr || !try_suspect(check, *suspect, {}, {}, now)) usage.last_time = now;
     if (suspect != nullptr && (suspect->tries >= kTriesAtASite || suspect->gap.get() > kHardAllowance.longest_hold)) {
         suspect_site_slot(check.call) = CallSite{};
     }
@@ -240,6 +316,8 @@ bool ends_the_object(CallSite call) {
 }  // namespace
 
 void note_use(Check& check, const Subject& subject, bool write, Holding holding) {
+    // Every command buffer passes to the thread that submits it, even in a program that shares nothing.
+    if (subject.object.type == ObjectType::CommandBuffer) return;
     Usage& usage = subject.usage;
     const ThreadId self = check.thread.id;
     const ThreadId last_writer = usage.last_writer;
