@@ -1,0 +1,100 @@
+// Two threads use one object, one long after the other. ThreadSanitizer makes the status 66 if it reports a race.
+
+#include <atomic>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <thread>
+
+#include "harness/app.h"
+#include "harness/sandbox.h"
+
+using namespace fencepost::test;
+
+namespace {
+
+using Use = std::function<void(int thread)>;
+
+std::map<std::string, Use> make_uses(App& app) {
+    VkCommandPool pool = app.command_pool();
+    const std::vector buffers{app.command_buffer({.pool = pool}), app.command_buffer({.pool = pool})};
+    for (VkCommandBuffer commands : buffers) app.begin(commands);
+    VkCommandBuffer finished = app.record({}, {.pool = pool});
+    VkDescriptorSet set = app.descriptor_set(app.set_layout());
+    VkDescriptorSet flagged =
+        app.descriptor_set(app.set_layout({{.flags = VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT, .count = 100}}));
+    VkBuffer data = app.buffer();
+    VkEvent flag = app.event();
+    return {
+        {"pool", [=](int thread) { vkCmdSetLineWidth(buffers[thread], 1); }},
+        {"queue", [&app](int) { vkQueueSubmit(app.graphics, 0, nullptr, VK_NULL_HANDLE); }},
+        {"set", [=, &app](int) { app.write(set, {.buffer = data}); }},
+        {"event",
+         [=, &app](int thread) { thread ? void(vkResetEvent(app.device, flag)) : app.set_event(buffers[0], flag); }},
+        // These need no lock.
+        {"readers", [=, &app](int) { vkGetEventStatus(app.device, flag); }},
+        {"siblings",
+         [=, &app](int thread) {
+             thread ? void(app.submit(app.graphics, finished)) : vkCmdSetLineWidth(buffers[0], 1);
+         }},
+        {"descriptors",
+         [=, &app](int thread) {
+             for (uint32_t element = thread; element < 100; element += 2) {
+                 app.write(flagged, {.element = element, .buffer = data});
+             }
+         }},
+        {"recycled",
+         [&app](int) {
+             const VkEventCreateInfo info{VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+             VkEvent own = VK_NULL_HANDLE;
+             check(vkCreateEvent(app.device, &info, nullptr, &own));
+             vkSetEvent(app.device, own);
+             vkDestroyEvent(app.device, own, nullptr);
+         }},
+    };
+}
+
+void first_user(const Use& use) { use(0); }
+void second_user(const Use& use) { use(1); }
+
+int run(const std::string& object, bool locked) {
+    const Sandbox sandbox;
+    // The ordinary simulated GPU takes a mutex in every call, which would order the two threads.
+    setenv("FENCEPOST_GPU_MODE", "null", 1);
+    App app({.layers = {kLayerName}});
+    const Use unlocked_use = make_uses(app).at(object);
+    std::mutex mutex;
+    const Use use = [&](int thread) {
+        std::unique_lock lock(mutex, std::defer_lock);
+        if (locked) lock.lock();
+        unlocked_use(thread);
+    };
+
+    // Relaxed, so that it keeps the calls apart in time and still orders nothing.
+    std::atomic<int> finished = 0;
+    const auto take_turn = [&](int turn, void (*user)(const Use&)) {
+        while (finished.load(std::memory_order_relaxed) != turn) std::this_thread::yield();
+        user(use);
+        finished.store(turn + 1, std::memory_order_relaxed);
+        while (finished.load(std::memory_order_relaxed) != 2) std::this_thread::yield();
+    };
+    std::thread first(take_turn, 0, first_user);
+    std::thread second(take_turn, 1, second_user);
+    first.join();
+    second.join();
+    app.close();
+
+    const Log log = sandbox.log();
+    std::cout << sandbox.text_log();
+    return log.starts.size() == 1 && log.findings.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) try {
+    if (count != 3) throw std::invalid_argument("usage: tsan_application OBJECT unlocked|mutex");
+    return run(arguments[1], arguments[2] == std::string("mutex"));
+} catch (const std::exception& failure) {
+    std::cerr << failure.what() << '\n';
+    return EXIT_FAILURE;
+}
