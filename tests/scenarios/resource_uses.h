@@ -73,6 +73,8 @@ void expect_mentions(const LoggedFinding& finding, const std::vector<std::string
 }  // namespace fencepost::test
 
 // Runs the statement that follows once for each item, in a run of its own, and names the item if it fails.
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declaration.
 #define FOR_EACH_CASE(item, items) \
     for (const auto& item : items) \
         if (const ::testing::ScopedTrace trace(__FILE__, __LINE__, item.name); restart(), true)
+// NOLINTEND(bugprone-macro-parentheses)
