@@ -125,14 +125,17 @@ class ScriptScenario : public Scenario {
     std::string finding_;
 };
 
+Scenario::Factory factory_for(const Case& row, const char* finding) {
+    return
+        [steps = std::vector(row.steps), only = row.only, finding] { return new ScriptScenario(steps, only, finding); };
+}
+
 }  // namespace
 
 bool add_cases(const char* suite, const char* finding, std::initializer_list<Case> cases, const char* file,
                int line) noexcept {
     for (const Case& row : cases) {
-        Scenario::add(suite, row.name, file, line, {}, [steps = std::vector(row.steps), only = row.only, finding] {
-            return new ScriptScenario(steps, only, finding);
-        });
+        Scenario::add(suite, row.name, file, line, {}, factory_for(row, finding));
     }
     return true;
 }
