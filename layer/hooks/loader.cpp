@@ -10,7 +10,6 @@
 #include "hooks/hook_table.h"
 #include "hooks/newer_commands.h"
 #include "hooks/run.h"
-#include "report/reporter.h"
 
 namespace fencepost::hooks {
 namespace {
@@ -57,6 +56,20 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_physical_device_proc_addr(VkInstanc
     return hook_over(find_command(name), scope->next_physical_device_lookup(instance, name));
 }
 
+// All that can fail comes before the next layer is called: old loaders crash if a layer takes a creation back.
+template <typename T, typename Fill>
+std::unique_ptr<T> prepare_scope(Fill fill) noexcept {
+    const tsan::InLayer in_layer;
+    try {
+        make_room_for_a_scope();
+        auto scope = std::make_unique<T>();
+        fill(*scope);
+        return scope;
+    } catch (...) {
+        return nullptr;
+    }
+}
+
 void describe_device(Device& device, const VkDeviceCreateInfo& info, const VkPhysicalDeviceMemoryProperties& memory) {
     for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
         if ((memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0)
@@ -77,39 +90,25 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateInstance(const VkInstanceCreateIn
     if (link == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
     const PFN_vkGetInstanceProcAddr lookup = link->pfnNextGetInstanceProcAddr;
     const auto physical_device_lookup = link->pfnNextGetPhysicalDeviceProcAddr;
-    const VkResult result =
-        reinterpret_cast<PFN_vkCreateInstance>(lookup(VK_NULL_HANDLE, "vkCreateInstance"))(info, allocator, instance);
-    if (result != VK_SUCCESS) return result;
-    const tsan::InLayer in_layer;
-    try {
-        auto scope = std::make_unique<Scope>();
-        const LoadedSettings settings = load_settings(*info);
-        scope->settings = settings.settings;
-        scope->instance = *instance;
-        scope->next_physical_device_lookup = physical_device_lookup;
-        for (const KnownCommand& each : known_commands()) {
-            if (each.hook != nullptr && !each.device_level)
-                set_next(*scope, each.command, lookup(*instance, each.name));
-        }
-        set_next(*scope, Command::vkGetInstanceProcAddr, lookup);
-        add_instance(std::move(scope), settings,
-                     info->pApplicationInfo != nullptr ? info->pApplicationInfo->pApplicationName : nullptr);
-        constexpr VkStructureType kMessenger = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT;
-        for (const void* chain = info->pNext;
-             const auto* messenger = find_chained<VkDebugUtilsMessengerCreateInfoEXT>(chain, kMessenger);) {
-            report::add_messenger(*instance, VK_NULL_HANDLE, *messenger);
-            chain = messenger->pNext;
-        }
-        return VK_SUCCESS;
-    } catch (...) {
-        if (Scope* added = scope_of(*instance); added != nullptr && added->instance == *instance) {
-            fail(*added);
-            return VK_SUCCESS;
-        }
-        // Without even a table of the next layer's functions, no call could be forwarded.
-        reinterpret_cast<PFN_vkDestroyInstance>(lookup(*instance, "vkDestroyInstance"))(*instance, allocator);
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    LoadedSettings settings;
+    std::unique_ptr<Scope> scope = prepare_scope<Scope>([&](Scope& fresh) {
+        settings = load_settings(*info);
+        fresh.settings = settings.settings;
+    });
+    if (!scope) return VK_ERROR_OUT_OF_HOST_MEMORY;
+    const auto create = reinterpret_cast<PFN_vkCreateInstance>(lookup(VK_NULL_HANDLE, "vkCreateInstance"));
+    if (const VkResult result = create(info, allocator, instance); result != VK_SUCCESS) return result;
+
+    scope->instance = *instance;
+    scope->next_physical_device_lookup = physical_device_lookup;
+    for (const KnownCommand& each : known_commands()) {
+        if (each.hook != nullptr && !each.device_level) set_next(*scope, each.command, lookup(*instance, each.name));
     }
+    set_next(*scope, Command::vkGetInstanceProcAddr, lookup);
+    const tsan::InLayer in_layer;
+    add_instance(std::move(scope), settings,
+                 info->pApplicationInfo != nullptr ? info->pApplicationInfo->pApplicationName : nullptr);
+    return VK_SUCCESS;
 }
 
 VKAPI_ATTR void VKAPI_CALL replace_vkDestroyInstance(VkInstance instance, const VkAllocationCallbacks* allocator) {
@@ -132,36 +131,33 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
     if (link == nullptr || instance == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
     const PFN_vkGetInstanceProcAddr instance_lookup = link->pfnNextGetInstanceProcAddr;
     const PFN_vkGetDeviceProcAddr lookup = link->pfnNextGetDeviceProcAddr;
-    const VkResult result = reinterpret_cast<PFN_vkCreateDevice>(instance_lookup(instance->instance, "vkCreateDevice"))(
-        gpu, info, allocator, handle);
-    if (result != VK_SUCCESS) return result;
-    const tsan::InLayer in_layer;
-    try {
-        auto device = std::make_unique<Device>();
-        device->handle = *handle;
-        device->instance = instance->instance;
-        device->instance_scope = instance;
-        device->settings = instance->settings;
-        device->callers = CallersAbove::discover();
+    std::unique_ptr<Device> device = prepare_scope<Device>([&](Device& fresh) {
+        fresh.instance = instance->instance;
+        fresh.instance_scope = instance;
+        fresh.settings = instance->settings;
+        fresh.callers = CallersAbove::discover();
         VkPhysicalDeviceMemoryProperties memory{};
         reinterpret_cast<PFN_vkGetPhysicalDeviceMemoryProperties>(
             instance_lookup(instance->instance, "vkGetPhysicalDeviceMemoryProperties"))(gpu, &memory);
-        describe_device(*device, *info, memory);
-        for (const KnownCommand& each : known_commands()) {
-            if (each.hook == nullptr || !each.device_level) continue;
-            // Names and labels belong to an instance extension, and the loader routes them that way.
-            const bool by_instance = std::strstr(each.name, "DebugUtils") != nullptr;
-            PFN_vkVoidFunction next = lookup(*handle, each.name);
-            if (next == nullptr && by_instance) next = instance_lookup(instance->instance, each.name);
-            set_next(*device, each.command, next);
-        }
-        set_next(*device, Command::vkGetDeviceProcAddr, lookup);
-        add_device(std::move(device));
-        return VK_SUCCESS;
-    } catch (...) {
-        reinterpret_cast<PFN_vkDestroyDevice>(lookup(*handle, "vkDestroyDevice"))(*handle, allocator);
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
+        describe_device(fresh, *info, memory);
+    });
+    if (!device) return VK_ERROR_OUT_OF_HOST_MEMORY;
+    const auto create = reinterpret_cast<PFN_vkCreateDevice>(instance_lookup(instance->instance, "vkCreateDevice"));
+    if (const VkResult result = create(gpu, info, allocator, handle); result != VK_SUCCESS) return result;
+
+    device->handle = *handle;
+    for (const KnownCommand& each : known_commands()) {
+        if (each.hook == nullptr || !each.device_level) continue;
+        PFN_vkVoidFunction next = lookup(*handle, each.name);
+        // Names and labels belong to an instance extension, and the loader routes them that way.
+        if (next == nullptr && std::strstr(each.name, "DebugUtils") != nullptr)
+            next = instance_lookup(instance->instance, each.name);
+        set_next(*device, each.command, next);
     }
+    set_next(*device, Command::vkGetDeviceProcAddr, lookup);
+    const tsan::InLayer in_layer;
+    add_device(std::move(device));
+    return VK_SUCCESS;
 }
 
 VKAPI_ATTR void VKAPI_CALL replace_vkDestroyDevice(VkDevice handle, const VkAllocationCallbacks* allocator) {

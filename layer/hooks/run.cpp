@@ -131,13 +131,24 @@ Lock& run_order_lock() {
 
 }  // namespace
 
-void add_instance(std::unique_ptr<Scope> scope, const LoadedSettings& settings, const char* application) {
+void make_room_for_a_scope() {
+    // Enough for the creations that can be under way at once.
+    constexpr uint32_t kRoom = 16;
+    Thread::first();
+    const Locked locked(device_list_lock());
+    run_locked();
+    devices_locked().reserve(devices_locked().size() + kRoom);
+    const std::lock_guard map_locked(scopes.map);
+    scopes.map.reserve(kRoom);
+}
+
+void add_instance(std::unique_ptr<Scope> owned, const LoadedSettings& settings, const char* application) {
+    Scope& scope = *owned.release();
     const Locked in_order(run_order_lock());
     bool is_first = false;
     {
         const Locked locked(device_list_lock());
-        add_scope_locked(*scope, scope->instance);
-        std::ignore = scope.release();
+        add_scope_locked(scope, scope.instance);
         Run& run = run_locked();
         if (run.process != platform::process_id()) {
             run.process = platform::process_id();
@@ -153,8 +164,12 @@ void add_instance(std::unique_ptr<Scope> scope, const LoadedSettings& settings, 
     if (!is_first) return;
     rules::begin_provoking();
     rules::begin_watching_mapped_memory();
-    report::set_activity_source(activity_so_far);
-    report::begin_run(settings, application != nullptr ? application : "");
+    try {
+        report::set_activity_source(activity_so_far);
+        report::begin_run(settings, application != nullptr ? application : "");
+    } catch (...) {
+        fail(scope);
+    }
 }
 
 void remove_instance(Scope& scope, uint64_t key) {
@@ -164,24 +179,30 @@ void remove_instance(Scope& scope, uint64_t key) {
     bool is_last = false;
     {
         const Locked locked(device_list_lock());
+        try {
+            for (Device* device : devices_locked()) {
+                if (device->instance_scope == &scope) add_activity(*device, run_locked().ended_devices);
+            }
+        } catch (const std::bad_alloc&) {
+            scope.failed = true;  // the summary will lack this device
+        }
         // A device that outlives its instance has lost its driver, and must not be asked anything.
         std::erase_if(devices_locked(), [&](Device* device) {
             if (device->instance_scope != &scope) return false;
             forget_waits_on(*device);
-            add_activity(*device, run_locked().ended_devices);
             device->instance_scope = device;
             return true;
         });
         is_last = run_locked().process == platform::process_id() && --run_locked().instances == 0;
         if (is_last) stop_watchdog();
     }
-    if (is_last) report::end_run(activity_so_far());
     report::remove_messengers(scope.instance);
+    if (is_last) report::end_run(activity_so_far());
 }
 
 void add_device(std::unique_ptr<Device> device) {
     const Locked locked(device_list_lock());
-    devices_locked().reserve(devices_locked().size() + 1);
+
     add_scope_locked(*device, device->handle);
     [[maybe_unused]] static const int registered = std::atexit(silence_watchdog_at_exit);
     Thread& creator = thread_in(*device);

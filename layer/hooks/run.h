@@ -7,7 +7,10 @@
 // A run lasts from the first instance's creation to the last one's destruction, or to the process's exit.
 namespace fencepost::hooks {
 
-// Each takes over the scope and gives it its number; removing one destroys it.
+// Does ahead of add_instance or add_device what could make it fail.
+void make_room_for_a_scope();
+
+// Adding a scope takes it over, and removing an instance destroys it.
 void add_instance(std::unique_ptr<Scope> scope, const LoadedSettings& settings, const char* application);
 void remove_instance(Scope& scope, uint64_t key);
 void add_device(std::unique_ptr<Device> device);

@@ -43,9 +43,14 @@ class HandleMap {
         return nullptr;
     }
 
+    // After this, inserting `more` keys cannot fail.
+    void reserve(uint32_t more) {
+        while (2 * (size_ + more) > mask_.load(std::memory_order_relaxed)) grow();
+    }
+
     // The key must be absent.
     void insert(uint64_t key, T* value) {
-        if (2 * (size_ + 1) > mask_.load(std::memory_order_relaxed)) grow();
+        reserve(1);
         place(slots_.load(std::memory_order_relaxed), mask_.load(std::memory_order_relaxed), key, value);
         ++size_;
     }

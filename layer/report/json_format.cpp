@@ -11,7 +11,7 @@
 namespace fencepost {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 // Handles and offsets are written as "0x...": many readers keep only 53 bits of a number.
 template <typename Number>
@@ -134,29 +134,52 @@ constexpr bool kIsList = requires(Value value) {
     value.emplace_back();
 };
 
+std::string json_string(std::string_view text) {
+    return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+// Records are written piece by piece: a tree of Json values allocates in its destructor, so it would end the
+// application if memory ran out.
 template <typename Value>
-void write_value(Json& json, const Value& value) {
-    if constexpr (std::is_integral_v<Value> || kIs<Value, std::string>) {
-        json = value;
+void write_value(std::string& line, const Value& value);
+
+template <typename Value>
+void write_fields(std::string& line, const Value& value) {
+    for_each_field(value, [&line](const char* key, const auto& member) {
+        line.append(line.ends_with('{') ? "\"" : ",\"").append(key).append("\":");
+        write_value(line, member);
+    });
+}
+
+template <typename Value>
+void write_value(std::string& line, const Value& value) {
+    if constexpr (std::is_integral_v<Value>) {
+        line += fmt::to_string(value);
+    } else if constexpr (kIs<Value, std::string>) {
+        line += json_string(value);
     } else if constexpr (kIs<Value, Hex<const uint64_t>>) {
-        json = fmt::format("{:#x}", value.value);
+        line += fmt::format("\"{:#x}\"", value.value);
     } else if constexpr (kIs<Value, Severity>) {
-        json = severity_name(value);
+        line += json_string(severity_name(value));
     } else if constexpr (kIsOptional<Value>) {
-        if (value) write_value(json, *value);
+        if (value) return write_value(line, *value);
+        line += "null";
     } else if constexpr (kIsList<Value>) {
-        json = Json::array();
-        for (const auto& element : value) write_value(json.emplace_back(), element);
+        line += '[';
+        for (const auto& element : value) {
+            if (!line.ends_with('[')) line += ',';
+            write_value(line, element);
+        }
+        line += ']';
     } else {
-        for_each_field(value, [&json](const char* key, const auto& member) { write_value(json[key], member); });
+        line += '{';
+        write_fields(line, value);
+        line += '}';
     }
 }
 
-// Reading looks keys up, which must stay quick however many a damaged line has.
-using ParsedJson = nlohmann::json;
-
 template <typename Value>
-void read_value(const ParsedJson& json, Value& value) {
+void read_value(const Json& json, Value& value) {
     if constexpr (kIs<Value, bool>) {
         value = json == true;
     } else if constexpr (std::is_integral_v<Value>) {
@@ -184,7 +207,7 @@ void read_value(const ParsedJson& json, Value& value) {
         if (!json.is_null()) read_value(json, value.emplace(typename Value::value_type{}));
     } else if constexpr (kIsList<Value>) {
         if (!json.is_array()) return;
-        for (const ParsedJson& element : json) read_value(element, value.emplace_back());
+        for (const Json& element : json) read_value(element, value.emplace_back());
     } else {
         for_each_field(value, [&json](const char* key, auto&& member) {
             if (const auto found = json.find(key); found != json.end()) read_value(*found, member);
@@ -192,16 +215,11 @@ void read_value(const ParsedJson& json, Value& value) {
     }
 }
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 template <typename Body>
 std::string line_of(const char* type, const Record& record, const Body& body) {
-    Json json;
-    json["type"] = type;
-    json["pid"] = record.pid;
-    json["host"] = record.host;
-    write_value(json, body);
-    return dump(json) + '\n';
+    std::string line = fmt::format(R"({{"type":"{}","pid":{},"host":{})", type, record.pid, json_string(record.host));
+    write_fields(line, body);
+    return line + "}\n";
 }
 
 }  // namespace
@@ -213,7 +231,7 @@ std::string to_json_line(const Record& record) {
 }
 
 std::optional<Record> parse_json_line(std::string_view line) {
-    const auto json = ParsedJson::parse(line, nullptr, false);
+    const auto json = Json::parse(line, nullptr, false);
     if (!json.contains("type") || !json.contains("pid") || !json["type"].is_string()) return std::nullopt;
     Record record;
     read_value(json["pid"], record.pid);
@@ -232,7 +250,7 @@ std::optional<Record> parse_json_line(std::string_view line) {
 
 std::string valid_utf8(std::string text) {
     if (std::all_of(text.begin(), text.end(), [](char byte) { return (byte & 0x80) == 0; })) return text;
-    return ParsedJson::parse(dump(Json(std::move(text)))).get<std::string>();
+    return Json::parse(json_string(text)).get<std::string>();
 }
 
 }  // namespace fencepost

@@ -70,13 +70,8 @@ Messengers listeners(VkInstance instance, Severity severity) {
     const std::lock_guard lock(registry().mutex);
     for (const auto& messenger : registry().messengers) {
         const VkDebugUtilsMessengerCreateInfoEXT& info = messenger->info;
-        // Applications often chain a messenger to instance creation and then create the same one again.
-        const bool chained_already = std::any_of(found.begin(), found.end(), [&info](const auto& other) {
-            return other->handle == VK_NULL_HANDLE && other->info.pfnUserCallback == info.pfnUserCallback &&
-                   other->info.pUserData == info.pUserData;
-        });
         if (messenger->instance == instance && (info.messageSeverity & severity_bit(severity)) != 0 &&
-            (info.messageType & VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT) != 0 && !chained_already) {
+            (info.messageType & VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT) != 0) {
             found.push_back(messenger);
         }
     }

@@ -40,7 +40,7 @@ std::optional<uint64_t> admit(const FindingKey& key);
 void publish(Finding finding, VkInstance instance);
 
 // The application's messengers, which the layer calls itself: going through the loader can deadlock.
-// Those chained to instance creation have no handle.
+// Those chained to instance creation are not kept: they are valid only inside vkCreateInstance and vkDestroyInstance.
 void add_messenger(VkInstance instance, VkDebugUtilsMessengerEXT handle,
                    const VkDebugUtilsMessengerCreateInfoEXT& info);
 void remove_messenger(VkInstance instance, VkDebugUtilsMessengerEXT handle);

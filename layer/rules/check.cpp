@@ -1,6 +1,7 @@
 #include "rules/check.h"
 
 #include "report/reporter.h"
+#include "report/strings.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -97,7 +98,10 @@ Draft& Draft::submits_around_sides() {
 }
 
 Draft Check::report(Rule rule, Severity severity, const Ref<>& object, CallSite first, CallSite second) {
-    const auto id = report::admit({rule, severity, first.bits(), second.bits(), object.handle.value});
+    // Suppressions go by name, and handle values recur.
+    const uint64_t name =
+        object && !scope.settings.suppressions.empty() ? stable_hash(named_object(scope, object).name) : 0;
+    const auto id = report::admit({rule, severity, first.bits(), second.bits(), name});
     if (!id) return {};
     Finding& finding = findings_.emplace_back();
     finding.rule = rule;
