@@ -139,6 +139,12 @@ void before_vkSignalSemaphore(Call& call, const VkSemaphoreSignalInfo* info) {
     call.check.thread.withdraw_reads();
 }
 
+void after_vkSignalSemaphore(Call& call, VkResult result, const VkSemaphoreSignalInfo* info) {
+    if (result == VK_SUCCESS) return;
+    call.with_locked<Semaphore>(info->semaphore,
+                                [&](Semaphore& live) { rules::withdraw_host_signal(live, info->value); });
+}
+
 void before_vkWaitSemaphores(Call& call, const VkSemaphoreWaitInfo* info, uint64_t timeout) {
     const Awaited awaited = awaited_timelines(*info);
     begin_wait(call, awaited, timeout);

@@ -395,6 +395,14 @@ SCENARIO(OrderingLegal, AFailedSubmitLeavesNoTrace, .apis = kBothApis) {
     rerecord(work);
 }
 
+SCENARIO(OrderingLegal, AFailedHostSignalIsRetried) {
+    VkSemaphore gate = timeline();
+    run(graphics, {}, {.waits = {{gate, 1}}});
+    gpu::fail_call("vkSignalSemaphore", VK_ERROR_OUT_OF_HOST_MEMORY);
+    EXPECT_EQ(signal(gate, 1), VK_ERROR_OUT_OF_HOST_MEMORY);
+    EXPECT_EQ(signal(gate, 1), VK_SUCCESS);
+}
+
 SCENARIO(Ordering, DeviceLossEndsAllWork, .speeds = kPaused) {
     VkSemaphore gate = timeline();
     VkSemaphore link = semaphore();
