@@ -23,7 +23,7 @@ struct BreakInfo {
 
 constexpr auto kBreaks = std::to_array<BreakInfo>({
     {Break::kSharedCommandPool, "shared-command-pool", "thread.race", kTwoWorkers, kEndangersGpu},
-    {Break::kUnlockedSubmit, "unlocked-submit", "thread.race", kAnyDevice, kEndangersGpu},
+    {Break::kUnlockedSubmit, "unlocked-submit", "thread.race", kTwoWorkers, kEndangersGpu},
     {Break::kEventLeftSet, "event-left-set", "event.stale-wait", kAnyDevice, kEndangersGpu},
     {Break::kResetThenSet, "reset-then-set", "event.reset-race", kAnyDevice, kEndangersGpu},
     {Break::kEventNeverSet, "event-never-set", "event.wait-never-set", kAnyDevice, kEndangersGpu},

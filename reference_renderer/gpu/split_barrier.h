@@ -33,9 +33,7 @@ class SplitBarrier {
         vkCmdWaitEvents2(commands, 1, &event_, &dependency);
     }
 
-    void reset(VkCommandBuffer commands) const {
-        vkCmdResetEvent2(commands, event_, barriers_.later_stages());
-    }
+    void reset(VkCommandBuffer commands) const { vkCmdResetEvent2(commands, event_, barriers_.later_stages()); }
 
   private:
     VkEvent event_;

@@ -115,9 +115,8 @@ void record_graphics_passes(Frame& frame, const ColorLevel* screen, const std::o
                             Batch& batch) {
     std::vector<const SplitBarrier*> inputs;
     for (const Share& share : frame.shares) {
-        if (!share.models_copied) continue;
-        batch.run(share.model_copy);
-        inputs.push_back(&*share.models_copied);
+        if (share.model_copy) batch.run(share.model_copy);
+        if (share.models_copied) inputs.push_back(&*share.models_copied);
     }
     if (leaked) inputs.push_back(&*leaked);  // BREAK: an event cannot be waited on from another queue.
 

@@ -26,6 +26,12 @@ void copy_models(const Frame& frame, Share& share, Run run) {
         Barriers().buffer({frame.models.handle(), offset, copy.size}, kTransferWrite, kVertexUniform));
     share.models_copied->set(commands);
     share.model_copy = share.commands.end(commands);
+
+    if (planted(Break::kUnlockedSubmit)) {  // BREAK: "vkQueueSubmit is thread-safe". It is not.
+        Batch batch;
+        batch.run(std::exchange(share.model_copy, VK_NULL_HANDLE));
+        batch.submit(frame.device.queues().graphics, VK_NULL_HANDLE);
+    }
 }
 
 // The set comes from this worker's own pool, so a texture that has just arrived changes no set that is in use.

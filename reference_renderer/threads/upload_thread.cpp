@@ -41,9 +41,7 @@ std::vector<Upload> UploadThread::take_due(uint64_t frame) {
 
 void UploadThread::upload(uint64_t ticket) {
     const Queues& queues = device_.queues();
-    const bool unlocked = planted(Break::kUnlockedSubmit);  // BREAK: "vkQueueSubmit is thread-safe". It is not.
-    const Queue& queue = unlocked ? queues.graphics : queues.transfer;
-    const bool owns_queue = unlocked || queue.handle != queues.graphics.handle;
+    const Queue& queue = queues.transfer;
 
     const auto material = static_cast<uint32_t>((ticket - 1) % kMaterialCount);
     const std::string name = indexed("texture", material);
@@ -69,7 +67,7 @@ void UploadThread::upload(uint64_t ticket) {
     Batch batch;
     batch.run(upload.commands.end(commands));
     batch.signal(timeline_, ticket);
-    if (owns_queue) {
+    if (queue.handle != queues.graphics.handle) {
         batch.submit(queue, VK_NULL_HANDLE);
     } else {
         submit_thread_.send(std::move(batch));

@@ -158,6 +158,7 @@ TEST_P(Breaks, GivesItsRuleFirst) {
     const auto& [name, rule, gpu] = GetParam();
     Sandbox sandbox(Settings{{"on_error", "exit"}});
     std::string arguments = choose_gpu(sandbox, gpu) + "--break " + name;
+    if (rule == "thread.race") arguments += " --frames 500";  // It shows only when two calls really meet.
     if (rule == "hang.stall") {
         sandbox.set({{"hang_timeout_ms", "500"}});
         arguments += " --wait-limit 2";
