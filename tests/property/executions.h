@@ -78,7 +78,10 @@ struct Executions {
     // Whether some work stays blocked however a later signal helps it.
     enum class Help : uint8_t { BelowEveryPendingSignal, WithAnyValueNotPending };
     bool is_deadlocked(Help help) const;
-    void flag_event(uint8_t event, Hazard hazard) { (events[event].raced ? tolerated : hazards).set(hazard); }
+    // What follows from a race that is tolerated is tolerated too.
+    void flag_event(uint8_t event, Hazard hazard) {
+        (events[event].raced || tolerated[ResetRace] ? tolerated : hazards).set(hazard);
+    }
 
     std::array<Operation, kMaxOperations> operations;
     uint8_t count = 0;
