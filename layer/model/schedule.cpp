@@ -163,7 +163,8 @@ void Schedule::retire(RecordingStore& recordings) {
                 recordings.release(*execution.recording);
             }
             if (batch.end > seen) break;
-            own.last_finished = batch.origin.submit;
+            const bool ends_its_call = own.batches.size() == 1 || own.batches[1]->origin.submit != batch.origin.submit;
+            if (ends_its_call) own.last_finished = batch.origin.submit;
             own.last_finished_frame = batch.origin.frame;
             if (spare_.size() < kMostSpareBatches) spare_.push_back(std::move(own.batches.front()));
             own.batches.pop_front();

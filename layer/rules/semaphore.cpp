@@ -142,7 +142,11 @@ void report_double_signal(Check& check, Semaphore& semaphore, const BinarySignal
         .side("first", first.origin)
         .side("second", second);
     if (!first.wait) {
-        finding.why("No wait comes between the two signals. Signals and waits of a binary semaphore must alternate.")
+        const bool by_acquire = kind_of(check, first.origin) == LaneKind::Acquire;
+        finding
+            .why(
+                "No wait comes between the two signals. Signals and waits of a binary semaphore must alternate.",
+                by_acquire ? " An acquire signals even if it returns VK_SUBOPTIMAL_KHR, or its image goes unused." : "")
             .fix("Wait on every signal exactly once, or give each signal its own semaphore.")
             .submits_around_sides();
         return;

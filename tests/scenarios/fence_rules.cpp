@@ -55,7 +55,7 @@ SCENARIO(Fence, ResetAfterOnlyAnEarlierBatchWasSeen) {
     submit_batches(graphics, {{.signals = {{progress, 1}}}, {.commands = {record()}, .fence = done}});
     wait(progress, 1);
     reset(done);
-    expect_error("fence.reset-in-use");
+    EXPECT_TRUE(expect_error("fence.reset-in-use").mentions("nor any other on that queue"));
 }
 
 SCENARIO(Fence, IdleDoesNotCoverAnAcquire) {

@@ -194,3 +194,53 @@ SCENARIO(External, WorkAfterTheExportedSignalIsStillPending) {
     rerecord(later);
     expect_error("command-buffer.reset-in-use");
 }
+
+SCENARIO(ExternalLegal, EveryFrameWaitsForAnotherApi) {
+    VkSemaphore shared = timeline();
+    ::close(export_fd(*this, shared, Fd::Opaque));
+    const Swapchain chain = swapchain();
+    const Buffer target = buffer();
+    const VkSemaphore acquired[] = {semaphore(), semaphore()};
+    const VkSemaphore copied[] = {semaphore(), semaphore()};
+    const VkSemaphore rendered[] = {semaphore(), semaphore(), semaphore()};
+    const VkFence done[] = {fence(true), fence(true)};
+    for (uint64_t frame = 0; frame < 12; ++frame) {
+        const size_t slot = frame % 2;
+        wait(done[slot]);
+        reset(done[slot]);
+        const uint32_t image = acquire(chain, acquired[slot]);
+        // The other API signals each odd value once it has seen the even one before it.
+        gpu::finish();
+        gpu::signal_externally(shared, 2 * frame + 1);
+        const auto write_target = [&](auto commands) { fill(commands, target); };
+        run(graphics2, write_target, {.waits = {{shared, 2 * frame + 1}}, .signals = {{copied[slot]}}});
+        run(graphics, write_target,
+            {{}, {{copied[slot]}, {acquired[slot]}}, {{rendered[image]}, {shared, 2 * frame + 2}}, done[slot]});
+        present(graphics, chain, {image, {rendered[image]}});
+    }
+}
+
+SCENARIO(ExternalLegal, ASyncFileCarriesASignalToAnotherQueue) {
+    const Buffer target = buffer();
+    VkSemaphore outgoing = semaphore();
+    VkSemaphore incoming = semaphore();
+    const VkQueue turns[] = {graphics, graphics2};
+    for (int turn = 0; turn < 4; ++turn) {
+        Batch batch{.signals = {{outgoing}}};
+        if (turn > 0) batch.waits = {{incoming}};
+        run(
+            turns[turn % 2], [&](auto commands) { fill(commands, target); }, batch);
+        check(import_fd(*this, incoming, Fd::Sync, export_fd(*this, outgoing, Fd::Sync)));
+    }
+}
+
+SCENARIO(ExternalLegal, ASyncFileIsExportedFromAnAcquire) {
+    const Swapchain chain = swapchain();
+    VkSemaphore acquired = semaphore();
+    for (int frame = 0; frame < 5; ++frame) {
+        const uint32_t image = acquire(chain, acquired);
+        ::close(export_fd(*this, acquired, Fd::Sync));
+        gpu::finish();
+        present(graphics, chain, {image});
+    }
+}

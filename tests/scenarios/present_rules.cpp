@@ -288,3 +288,41 @@ SCENARIO(PresentLegal, PresentWait2, .app = {.device_extensions = {"VK_KHR_prese
     rerecord(frame.commands);
     destroy(rendered);
 }
+
+SCENARIO(PresentLegal, TheFenceOfAnOutOfDatePresentStillCounts) {
+    const Swapchain chain = swapchain();
+    VkSemaphore rendered = semaphore();
+    VkFence shown = fence();
+    const Frame frame = render(*this, chain, rendered);
+    gpu::make_out_of_date(chain);
+    EXPECT_EQ(present(graphics, chain, {frame.image, {rendered}, shown}), VK_ERROR_OUT_OF_DATE_KHR);
+    wait(shown);
+    reset(shown);
+    destroy(rendered);
+    rerecord(frame.commands);
+}
+
+SCENARIO(PresentLegal, ASuboptimalAcquireIsDrainedAndItsImageReleased) {
+    const Swapchain chain = swapchain();
+    VkSemaphore acquired = semaphore();
+    gpu::fail_call("vkAcquireNextImageKHR", VK_SUBOPTIMAL_KHR);
+    const uint32_t image = acquire(chain, acquired);
+    submit(graphics, {.waits = {{acquired}}});
+    vkQueueWaitIdle(graphics);
+    const VkReleaseSwapchainImagesInfoEXT info{VK_STRUCTURE_TYPE_RELEASE_SWAPCHAIN_IMAGES_INFO_EXT, nullptr, chain, 1,
+                                               &image};
+    check(proc<PFN_vkReleaseSwapchainImagesEXT>("vkReleaseSwapchainImagesEXT")(device, &info));
+    acquire(swapchain({.surface = chain.surface, .old = chain}), acquired);
+}
+
+SCENARIO(Present, ASuboptimalAcquireIsTreatedAsFailed) {
+    const Swapchain old = swapchain();
+    VkSemaphore acquired = semaphore();
+    gpu::fail_call("vkAcquireNextImageKHR", VK_SUBOPTIMAL_KHR);
+    acquire(old, acquired);
+    vkDeviceWaitIdle(device);
+    acquire(swapchain({.surface = old.surface, .old = old}), acquired);
+    run(graphics, {}, {.waits = {{acquired}}});
+    finish_run();
+    EXPECT_TRUE(expect_error("semaphore.double-signal").mentions("VK_SUBOPTIMAL_KHR"));
+}
