@@ -67,10 +67,13 @@ class HookWriter:
     def _recording_body(self, command: Command) -> list[str]:
         statements = self._handler_call("record", command, {"recorder": "Recorder&"}) or self._uses.recorded(command)
         arguments = ", ".join(parameter.name for parameter in command.parameters)
+        parameters = ["Recorder& recorder", *(parameter.declaration for parameter in command.parameters[1:])]
+        declarations = ", ".join(f"[[maybe_unused]] {parameter}" for parameter in parameters)
         return [
-            f"Recorder recorder({command.parameters[0].name}, $COMMAND, __builtin_return_address(0));",
-            *(["recorder.guarded([&] {", *statements, "});"] if statements else []),
-            f"return recorder.forward<$FUNCTION>($COMMAND, {arguments});",
+            f"const auto handler = []({declarations}) __attribute__((always_inline)) {{",
+            *statements,
+            "};",
+            f"return Recorder::run<$COMMAND, $FUNCTION>(__builtin_return_address(0), handler, {arguments});",
         ]
 
     def _other_body(self, command: Command) -> list[str]:

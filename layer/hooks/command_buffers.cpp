@@ -77,8 +77,11 @@ void before_vkBeginCommandBuffer(Call& call, const VkCommandBufferBeginInfo* inf
     facts.one_time = (info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0;
     facts.simultaneous = (info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
     log_context(*buffer, facts.valid_at_epoch, thread.id);
-    facts.span = buffer->open->size();
-    if (!Recorder::needs_care(device)) buffer->epoch = facts.valid_at_epoch;
+
+    if (!Recorder::needs_care(device)) {
+        buffer->epoch = facts.valid_at_epoch;
+        Recorder::take_up_residence(thread, buffer->pool->usage);
+    }
     thread.last_command_buffer = buffer;
     thread.drives_devices = thread.drives_devices | device.bit;
 }

@@ -13,9 +13,34 @@ void announce(const rules::Claims& claims) {
 
 }  // namespace
 
-Recorder::State Recorder::enter_with_care(VkCommandBuffer handle, CallSite call) noexcept {
+// For a thread that turns to another command buffer, and for pools that have no resident.
+Recorder::State Recorder::enter(VkCommandBuffer handle, CallSite call) noexcept {
+    Thread* thread = Thread::existing();
+    CommandBuffer* buffer = thread != nullptr ? thread->last_command_buffer.get() : nullptr;
+    if (buffer == nullptr || buffer->handle.load(std::memory_order_relaxed) != Handle(handle).value) {
+        auto& device = static_cast<Device&>(*scope_of(handle));
+        buffer = thread != nullptr ? device.objects.find<CommandBuffer>(handle) : nullptr;
+        if (buffer == nullptr) return enter_with_care(device, handle, call);
+        thread->last_command_buffer = buffer;
+        if (enter_as_resident(*thread, *buffer, call))
+            return {call, thread, &device, buffer, buffer->open, nullptr, false};
+    }
+    Usage& pool = buffer->pool->usage;
+    thread->enter(call);
+    Thread* nobody = nullptr;
+    if (pool.writer.compare_exchange_strong(nobody, thread)) {
+        if (pool.trusted == thread->id && pool.resident.load() == nullptr && can_append(*thread, *buffer)) {
+            take_up_residence(*thread, pool);
+            return {call, thread, buffer->device, buffer, buffer->open, &pool, false};
+        }
+        pool.writer.store(nullptr, std::memory_order_release);
+    }
+    thread->calls.add(-1);
+    return enter_with_care(*buffer->device, handle, call);
+}
+
+Recorder::State Recorder::enter_with_care(Device& device, VkCommandBuffer handle, CallSite call) noexcept {
     if (tsan::active()) tsan::enter_layer();
-    auto& device = static_cast<Device&>(*scope_of(handle));
     if (device.callers.include_a_layer()) call = {call.command(), device.callers.application_site(call.address())};
     Thread& thread = thread_in(device);
     thread.enter(call);

@@ -5,55 +5,36 @@
 
 namespace fencepost::hooks {
 
-// One recorded command, from entry to return. This is the hot path: it touches the calling thread's own record, the
-// pool's claim and the end of the log, and reads one word of the device's.
+// One recorded command, from entry to return.
 class Recorder {
   public:
-    [[gnu::always_inline]] Recorder(VkCommandBuffer handle, Command command, void* return_address) noexcept {
-        const CallSite call(command, reinterpret_cast<uintptr_t>(return_address));
+    // The whole of a recording hook. This is the hot path: it takes no lock and makes no atomic step, writes only to
+    // the calling thread's own record and to the end of the log, and reads one word of the device's.
+    template <Command kCommand, typename Function, typename Handler, typename... Arguments>
+    [[gnu::always_inline]] static auto run(void* return_address, Handler handler, VkCommandBuffer handle,
+                                           Arguments... arguments) {
+        const CallSite call(kCommand, reinterpret_cast<uintptr_t>(return_address));
         Thread* thread = Thread::existing();
         CommandBuffer* buffer = thread != nullptr ? thread->last_command_buffer.get() : nullptr;
-        bool claimed = false;
-        if (buffer != nullptr && buffer->handle.load(std::memory_order_relaxed) == Handle(handle).value) [[likely]] {
-            thread->enter(call);
-            Usage& pool = buffer->pool->usage;
-            Thread* nobody = nullptr;
-            claimed = pool.writer.compare_exchange_strong(nobody, thread);
-            const ThreadId id = thread->id;
-            if (claimed && pool.trusted == id && buffer->logged_thread == id &&
-                buffer->epoch == buffer->device->epoch.current()) [[likely]] {
-                state_ = {call, thread, buffer->device, buffer, buffer->open, &pool, false};
-                if (state_.log == nullptr) __builtin_unreachable();  // the epoch of a closed buffer never matches
-                return;
-            }
-            if (claimed) pool.writer.store(nullptr, std::memory_order_release);
-            thread->calls.add(-1);
+        if (buffer != nullptr && buffer->handle.load(std::memory_order_relaxed) == Handle(handle).value &&
+            enter_as_resident(*thread, *buffer, call)) [[likely]] {
+            Recorder recorder({call, thread, buffer->device, buffer, buffer->open, nullptr, false});
+            return recorder.finish<kCommand, Function>(handler, handle, arguments...);
         }
-        state_ = enter_with_care(handle, call);
+        return run_slowly<kCommand, Function>(call, handler, handle, arguments...);
     }
+
+    // Lets the thread that has claimed a pool record from it on the hot path, until the pool is next claimed.
+    static void take_up_residence(Thread& thread, Usage& pool) {
+        if (pool.trusted == thread.id && !pool.had_eviction) pool.resident.store(&thread, std::memory_order_release);
+    }
+
     Recorder(const Recorder&) = delete;
     Recorder& operator=(const Recorder&) = delete;
 
     [[gnu::always_inline]] ~Recorder() {
         if (state_.claim != nullptr) state_.claim->writer.store(nullptr, std::memory_order_release);
         state_.thread->leave();
-    }
-
-    // Runs a handler, if the command is being logged. No exception gets out.
-    template <typename Work>
-    [[gnu::always_inline]] void guarded(Work work) noexcept {
-        if (state_.log == nullptr) return;
-        try {
-            work();
-        } catch (...) {
-            fail(*state_.device);
-        }
-    }
-
-    template <typename Function, typename... Arguments>
-    [[gnu::always_inline]] auto forward(Command command, Arguments... arguments) {
-        if (state_.careful && tsan::active()) tsan::leave_layer();
-        return next_of<Function>(*state_.device, command)(arguments...);
     }
 
     // Adds an op that names `handle`, for the caller to fill in. It is valid until the next is added.
@@ -65,8 +46,7 @@ class Recorder {
         op.handle = handle;
         op.kind = kind;
         op.type = handle ? type : ObjectType::None;
-        if (kind > OpKind::EndLabel || kind == OpKind::Name)
-            log().facts.span = log().size() + log().facts.secondary_ticks;
+
         return op;
     }
     template <typename T = Op>
@@ -141,7 +121,48 @@ class Recorder {
         bool careful = false;  // every use needs the full check
     };
 
-    static State enter_with_care(VkCommandBuffer handle, CallSite call) noexcept;
+    [[gnu::always_inline]] explicit Recorder(const State& state) : state_(state) {}
+
+    // The log needs no new ContextOp. The epoch of a buffer that is not open never matches.
+    [[gnu::always_inline]] static bool can_append(const Thread& thread, const CommandBuffer& buffer) {
+        return buffer.logged_thread == thread.id && buffer.epoch == buffer.device->epoch.current();
+    }
+
+    [[gnu::always_inline]] static bool enter_as_resident(Thread& thread, const CommandBuffer& buffer, CallSite call) {
+        const Usage& pool = buffer.pool->usage;
+        if (pool.resident.load(std::memory_order_relaxed) != &thread) return false;
+        thread.enter_as_resident(call, &pool);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        if (pool.resident.load(std::memory_order_acquire) == &thread && can_append(thread, buffer)) [[likely]] {
+            if (buffer.open == nullptr) __builtin_unreachable();
+            return true;
+        }
+        thread.leave();
+        thread.calls.add(-1);
+        return false;
+    }
+
+    template <Command kCommand, typename Function, typename Handler, typename... Arguments>
+    [[gnu::noinline]] static auto run_slowly(CallSite call, Handler handler, VkCommandBuffer handle,
+                                             Arguments... arguments) {
+        Recorder recorder(enter(handle, call));
+        return recorder.finish<kCommand, Function>(handler, handle, arguments...);
+    }
+
+    // Runs the handler, if the command is being logged, and then the next layer. No exception of ours gets out.
+    template <Command kCommand, typename Function, typename Handler, typename... Arguments>
+    [[gnu::always_inline]] auto finish(Handler handler, VkCommandBuffer handle, Arguments... arguments) {
+        try {
+            if (state_.log != nullptr) handler(*this, arguments...);
+        } catch (...) {
+            fail(*state_.device);
+        }
+        if (state_.careful && tsan::active()) tsan::leave_layer();
+        return next_of<Function>(*state_.device, kCommand)(handle, arguments...);
+    }
+
+    static State enter(VkCommandBuffer handle, CallSite call) noexcept;
+    static State enter_with_care(Device& device, VkCommandBuffer handle, CallSite call) noexcept;
     static void prepare_log(State& state);
     static void read_with_care(State state, ObjectType type, Handle handle);
 

@@ -25,6 +25,18 @@ bool Recording::try_clear() {
     return true;
 }
 
+void Recording::seal() {
+    size_t end = size();
+    for (auto offset = index_.rbegin(); offset != index_.rend(); ++offset) {
+        const Op& op = op_at(*offset);
+        if (*offset + op.size != end || op.kind > OpKind::EndLabel) break;
+        end = *offset;
+    }
+    // Even an empty recording takes a tick, so that it is pending until its batch has been seen to finish.
+    facts.span = std::max<Tick>(end + facts.secondary_ticks, 1);
+    state_.store(state_.load(std::memory_order_relaxed) | kSealed, std::memory_order_release);
+}
+
 bool Recording::try_hold(uint32_t version) {
     uint64_t state = state_.load(std::memory_order_acquire);
     return (state & kSealed) != 0 && state >> 32 == version && state_.compare_exchange_strong(state, state + 1);

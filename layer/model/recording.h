@@ -74,7 +74,7 @@ class Recording {
   public:
     // Fails if it is held. On success the log is empty, and belongs to the caller.
     bool try_clear();
-    void seal() { state_.store(state_.load(std::memory_order_relaxed) | kSealed, std::memory_order_release); }
+    void seal();
 
     // 0 unless it is sealed.
     uint32_t sealed_version() const {
@@ -129,7 +129,7 @@ class Recording {
         uint64_t valid_at_epoch = 0;
         ThreadId last_thread = 0;
         Tick secondary_ticks = 0;
-        Tick span = 0;  // up to the end of the last command that does work
+        Tick span = 0;  // up to the end of the last command that does work; set by `seal`
         bool one_time = false;
         bool simultaneous = false;
         bool has_ordering_ops = false;  // events or queries

@@ -39,6 +39,13 @@ struct alignas(64) Thread {
         calls.add(1);
         presence_.store(1, std::memory_order_release);
     }
+    void enter_as_resident(CallSite site, const void* pool) {
+        call = site;
+        calls.add(1);
+        reads_[0].store(Handle(pool).value, std::memory_order_release);
+        presence_.store(2, std::memory_order_release);
+    }
+    bool is_inside_as_resident(const void* pool) const { return is_reading(Handle(pool).value); }
     void leave() { presence_.store(0, std::memory_order_release); }
     bool inside() const { return presence_.load(std::memory_order_acquire) != 0; }
 

@@ -8,6 +8,8 @@ void Usage::forget_history() {
     readers.store(0, std::memory_order_relaxed);
     last_writer = 0;
     trusted = 0;
+    resident.store(nullptr, std::memory_order_relaxed);
+    had_eviction = false;
     last_call = CallSite{};
     last_time = Nanoseconds{};
     if (sanitizer_token.load(std::memory_order_relaxed) != nullptr) tsan::free_token(sanitizer_token.exchange(nullptr));

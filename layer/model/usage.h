@@ -42,6 +42,10 @@ struct Usage {
 
     std::atomic<Thread*> writer{nullptr};  // the thread inside a call that needs the object to itself
     std::atomic<uint64_t> readers{0};      // Thread::bit of each that has read it since the last write
+    // For a command pool: the thread that records from it without claiming it for each command. It shows that it is
+    // inside one with Thread::enter_as_resident. Any claim ends the residence.
+    std::atomic<Thread*> resident{nullptr};
+    Relaxed<bool> had_eviction;  // another thread has had to end a residence, so there are no more
     Relaxed<ThreadId> last_writer;
     Relaxed<ThreadId> trusted;  // a thread whose recorded commands need no closer look
     Relaxed<uint32_t> part;     // while written: which of the descriptors that share this record

@@ -1,5 +1,7 @@
 #include "rules/claims.h"
 
+#include <thread>
+
 #include "rules/thread_race.h"
 
 namespace fencepost::rules {
@@ -73,6 +75,7 @@ bool Claims::write_in_turn(const Subject& subject) {
         let_go(usage);
         return false;
     }
+    if (usage.resident.load() != nullptr && !end_residence(subject)) return false;
     keep(usage);
     usage.part = subject.part;
     note_use(check_, subject, true, Holding::NotNow);
@@ -122,6 +125,34 @@ void Claims::read_with_care(const Subject& subject) {
     report_race(check_, subject, rival);
     if (rival.was_held) wait_for(check_.thread, rival, in_the_way);
     usage.readers.fetch_or(bit);
+}
+
+// The caller has just claimed the pool. Lets go of it, and returns false, if the resident is inside and will not leave.
+bool Claims::end_residence(const Subject& subject) try {
+    Usage& usage = subject.usage;
+    Thread* resident = usage.resident.load();
+    if (resident == nullptr || resident == &check_.thread) {
+        usage.resident.store(nullptr, std::memory_order_relaxed);
+        return true;
+    }
+    usage.resident = nullptr;
+    usage.had_eviction = true;
+    const auto in_the_way = [&] { return resident->is_inside_as_resident(&usage); };
+    // A resident uses no fence, which is the whole saving, so its entry may not show yet. Only in a program that races
+    // does that matter, and a store takes far less than this to land.
+
+    if (!in_the_way()) std::this_thread::sleep_for(200us);
+    if (!in_the_way()) return true;
+    const Rival rival(*resident);
+    if (!in_the_way() || !rival.is_still_there()) return true;
+    report_race(check_, subject, rival);
+    if (wait_for(check_.thread, rival, in_the_way)) return true;
+    usage.resident = resident;
+    let_go(usage);
+    return false;
+} catch (...) {
+    let_go(subject.usage);
+    throw;
 }
 
 void Claims::write_against_everyone(Object& object) {

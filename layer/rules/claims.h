@@ -36,6 +36,7 @@ class Claims {
         if (!usage.writer.compare_exchange_strong(writer, &check_.thread)) [[unlikely]] {
             return writer == &check_.thread || write_in_turn(subject);
         }
+        if (usage.resident.load(std::memory_order_relaxed) != nullptr && !end_residence(subject)) return false;
         keep(usage);
         const ThreadId last = usage.last_writer;
         const bool alone = (last == check_.thread.id || last == 0) && (usage.readers.load() & ~check_.thread.bit) == 0;
@@ -114,6 +115,7 @@ class Claims {
 
     void keep_in_overflow(Usage& usage);
     bool write_in_turn(const Subject& subject);
+    bool end_residence(const Subject& subject);
     void write_with_care(const Subject& subject);
     void read_with_care(const Subject& subject);
     bool meet_readers(const Subject& subject, uint64_t readers);
