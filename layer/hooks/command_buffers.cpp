@@ -76,7 +76,7 @@ void before_vkBeginCommandBuffer(Call& call, const VkCommandBufferBeginInfo* inf
     facts.valid_at_epoch = device.epoch.observe();
     facts.one_time = (info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0;
     facts.simultaneous = (info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
-    log_context(*buffer, facts.valid_at_epoch, thread.id);
+    log_context(*buffer, facts.valid_at_epoch, thread);
 
     if (!Recorder::needs_care(device)) {
         buffer->epoch = facts.valid_at_epoch;

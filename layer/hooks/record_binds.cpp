@@ -37,6 +37,7 @@ void push(Recorder& recorder, BindPoint point, uint32_t slot, const DescriptorWr
     op.held = held;
     op.writable = is_writable(write.type);
     recorder.log().facts.has_pushes = true;
+    recorder.log().facts.pushes_writable |= op.writable && point == BindPoint::Graphics;
 }
 
 void push_writes(Recorder& recorder, BindPoint point, uint32_t slot, std::span<const VkWriteDescriptorSet> writes) {

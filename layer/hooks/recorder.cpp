@@ -83,7 +83,7 @@ void Recorder::prepare_log(State& state) {
     const ThreadId thread = state.thread->id;
     if (buffer.logged_epoch == epoch && buffer.logged_thread == thread) return;
     buffer.opened_by = thread;
-    log_context(buffer, epoch, thread);
+    log_context(buffer, epoch, *state.thread);
 }
 
 void Recorder::read_with_care(State state, ObjectType type, Handle handle) {

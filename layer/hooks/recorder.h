@@ -79,7 +79,7 @@ class Recorder {
     void names(ObjectType type, Handle handle) {
         if (!handle) return;
         reads_unlooked(type, handle);
-        add(OpKind::Name, type, handle);
+        add_indexed(OpKind::Name, type, handle);
     }
 
     void accesses(ObjectType type, Handle handle, const Region& region, AccessKind kind, Grade grade = Grade::Certain);
@@ -96,6 +96,9 @@ class Recorder {
         if (point != BindPoint::Graphics) {
             log().index(op);
             log().facts.has_writes = true;
+        } else if (kind < OpKind::Draw) {
+            const uint64_t key = scramble(handle.value + (static_cast<uint64_t>(type) << 56)) + log().facts.bind_seed;
+            log().note_bind(op, state_.thread->recent_binds.is_new(key));
         }
         return op;
     }

@@ -195,22 +195,67 @@ class AccessReader {
     const BindBufferOp* indices_ = nullptr;
 };
 
+const DescriptorSet* bound_set(const Op& op) {
+    const DescriptorSet* set = op.kind == OpKind::BindSet ? BoundState::set_of(op.as<BindSetOp>()).pin() : nullptr;
+    return set != nullptr && set->bindings ? set : nullptr;
+}
+
+bool draws_may_write(Device& device, const Recording& recording) {
+    // Descriptors come first, because looking at a pipeline means parsing its shaders.
+    bool has_writer = recording.facts.pushes_writable;
+    if (has_writer || !recording.facts.binds_writable) return has_writer;
+    recording.for_each_first_bind([&](const Op& op) {
+        if (op.kind != OpKind::BindPipeline || has_writer) return;
+        Pipeline* pipeline = device.objects.pin<Pipeline>(op.handle);
+        has_writer = pipeline == nullptr || pipeline->interface().may_write();
+    });
+    return has_writer;
+}
+
 }  // namespace
 
 const Accesses& accesses_of(Device& device, Recording& recording, Accesses::Depth depth) {
+    using Depth = Accesses::Depth;
     Accesses& found = recording.accesses;
     if (found.depth >= depth) return found;
-    found.all.clear();
-    found.writes.clear();
-    AccessReader reader(device, found);
-    const auto read = [&](const Op& op, const Place& place) { reader.read(op, place); };
-    if (depth == Accesses::Depth::Full) {
-        recording.for_each_op(read);
-    } else {
-        recording.for_each_indexed_op(read);
+    if (!recording.has_binds() || (depth == Depth::AllWrites && draws_may_write(device, recording)))
+        depth = Depth::Full;
+    if (found.depth == Depth::None || depth == Depth::Full) {
+        found.all.clear();
+        found.writes.clear();
+        AccessReader reader(device, found);
+        const auto read = [&](const Op& op, const Place& place) { reader.read(op, place); };
+        if (depth == Depth::Full && recording.has_binds()) {
+            recording.for_each_op(read);
+        } else {
+            recording.for_each_indexed_op(read);
+        }
     }
     found.depth = depth;
     return found;
+}
+
+const std::vector<Ref<Resource>>& drawn_resources(Device& device, Recording& recording) {
+    auto& drawn = recording.accesses.drawn;
+    if (std::exchange(recording.accesses.knows_drawn, true)) return drawn;
+    drawn.clear();
+    const auto add = [&](ObjectType type, Handle handle) {
+        Object* object = device.objects.pin(type, handle);
+        if (object == nullptr) return;
+        drawn.push_back(is_view(type) ? static_cast<View*>(object)->resource : static_cast<Resource*>(object));
+    };
+    recording.for_each_first_bind([&](const Op& op) {
+        if (op.type == Buffer::kType) return add(op.type, op.handle);
+        if (op.kind == OpKind::PushDescriptor) return add(op.as<PushOp>().held, op.handle);
+        const DescriptorSet* set = bound_set(op);
+        if (set == nullptr) return;
+        for (const Binding& binding : set->bindings->all) {
+            // Only an array's first element is ever known to be read.
+            if (binding.kept() && binding.count > 0)
+                add(resource_type_of(binding.type), set->descriptors[binding.first_descriptor].resource);
+        }
+    });
+    return drawn;
 }
 
 }  // namespace fencepost

@@ -8,6 +8,21 @@ namespace fencepost {
 // Asking for more depth than before moves the list.
 const Accesses& accesses_of(Device& device, Recording& recording, Accesses::Depth depth);
 
+// The resources that a held recording's draws could reach. Far cheaper to find than what they do reach.
+const std::vector<Ref<Resource>>& drawn_resources(Device& device, Recording& recording);
+
+// Takes a recording's accesses to full depth if its draws could reach a resource that `matters`. Says if it did.
+template <typename Condition>
+bool include_draws_if(Device& device, Recording& recording, Condition matters) {
+    if (recording.accesses.depth == Accesses::Depth::Full) return false;
+    const bool wanted = std::ranges::any_of(drawn_resources(device, recording), [&](const Ref<Resource>& each) {
+        const Resource* resource = each.pin();
+        return resource != nullptr && matters(*resource);
+    });
+    if (wanted) accesses_of(device, recording, Accesses::Depth::Full);
+    return wanted;
+}
+
 // Whether something that the layer cannot see, such as another API, may order a released batch after other work.
 inline bool order_is_hidden(const Device& device, const Batch& batch) {
     return batch.start().tick <= device.schedule.lane(batch.lane()).forced_until ||

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "model/recording.h"
+#include "model/resources.h"
 #include "model/sync_objects.h"
 
 namespace fencepost {
@@ -30,6 +31,17 @@ struct Execution {
     bool reported_in_use = false;  // one object destroyed under it is reported; the rest have the same cause
 };
 
+// A hash of mapped bytes that a batch reads.
+struct Snapshot {
+    Memory* memory = nullptr;  // it is unmapped, which ends its snapshots, before it is freed
+    ByteRange bytes;
+    uint64_t hash = 0;
+    Ref<Resource> buffer;
+    Place place;
+    uint32_t execution = 0;
+    Grade grade{};
+};
+
 // What every kind of queue submission becomes: waits, then command buffers, then signals.
 struct Batch {
     uint32_t lane() const { return origin.at.lane; }
@@ -47,6 +59,7 @@ struct Batch {
     std::vector<SemaphoreUse> signals;
     std::vector<Execution> executions;
     std::vector<Ref<Fence>> fences;
+    std::vector<Snapshot> snapshots;
     Point follows;  // an edge that needs no semaphore
 
     Clock clock;                     // what has finished before it starts; set on release

@@ -73,19 +73,4 @@ using BoundStates = std::array<BoundState, static_cast<size_t>(BindPoint::Count)
 
 inline bool runs_shaders(const Op& op) { return op.kind >= OpKind::Draw; }
 
-// Says whether a hash has come by lately. It forgets, so it can only thin out repeats.
-class RepeatFilter {
-  public:
-    bool is_new(uint64_t hash) { return std::exchange(seen_[hash >> (64 - kBits)], hash) != hash; }
-
-    // Makes it forget everything, at no cost.
-    uint64_t fresh_seed() { return scramble(++seeds_); }
-
-  private:
-    static constexpr int kBits = 12;
-
-    std::array<uint64_t, 1 << kBits> seen_{};
-    uint64_t seeds_ = 0;
-};
-
 }  // namespace fencepost

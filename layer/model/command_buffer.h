@@ -3,6 +3,7 @@
 #include "model/pool.h"
 #include "model/recording.h"
 #include "model/scope.h"
+#include "model/thread.h"
 
 namespace fencepost {
 
@@ -47,12 +48,13 @@ struct CommandBuffer : Object {
 };
 
 // Says which thread records the ops that follow, and which objects their handles name.
-inline void log_context(CommandBuffer& buffer, uint64_t epoch, ThreadId thread) {
+inline void log_context(CommandBuffer& buffer, uint64_t epoch, Thread& thread) {
     auto& op = *buffer.open->append<ContextOp>();
     op.kind = OpKind::Context;
     op.type = ObjectType::None;
     op.epoch = buffer.logged_epoch = epoch;
-    op.thread = buffer.logged_thread = buffer.open->facts.last_thread = thread;
+    op.thread = buffer.logged_thread = buffer.open->facts.last_thread = thread.id;
+    buffer.open->facts.bind_seed = thread.recent_binds.fresh_seed();
     buffer.open->index(op);
 }
 

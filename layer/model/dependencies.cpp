@@ -217,7 +217,12 @@ const Dependencies& dependencies_of(Device& device, Recording& recording) {
     found.lost.reset();
     found.has_set_uses = false;
     NameResolver resolver(device, recording);
-    recording.for_each_op([&](const Op& op, const Place& place) { resolver.read(op, place); });
+    const auto read = [&](const Op& op, const Place& place) { resolver.read(op, place); };
+    if (recording.facts.has_pushes) {
+        recording.for_each_op(read);
+    } else {
+        recording.for_each_naming_op(read);
+    }
     found.known = true;
     return found;
 }

@@ -43,6 +43,7 @@ Bindings::Bindings(std::vector<Binding> unordered) : all(std::move(unordered)) {
             binding.count <= kLongestKeptArray) {
             binding.first_descriptor = kept_descriptors;
             kept_descriptors += binding.count;
+            any_kept_writable |= is_writable(binding.type);
         }
         binding.first_dynamic_offset = dynamic_offsets;
         if (binding.dynamic()) dynamic_offsets += binding.count;
@@ -63,6 +64,7 @@ void DescriptorSet::lay_out(const SetLayout* set_layout, const DescriptorPool& p
     // Most sets reuse the memory of one with the same layout, and so spare its shared reference count.
     if (bindings.get() != layout) bindings = layout != nullptr ? set_layout->bindings : nullptr;
     host_only = pool.host_only;
+    writable = layout != nullptr && layout->any_kept_writable;
     dynamic_offsets = layout != nullptr ? layout->dynamic_offsets : 0;
     descriptors.assign(layout != nullptr ? layout->kept_descriptors : 0, Descriptor{});
     if (layout == nullptr || !(host_only || layout->any_updatable_in_use)) return;

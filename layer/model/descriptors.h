@@ -51,6 +51,7 @@ struct Bindings {
     uint32_t dynamic_offsets = 0;
     uint32_t elements = 0;
     bool any_updatable_in_use = false;
+    bool any_kept_writable = false;
 };
 
 struct SetLayout : Object {
@@ -75,6 +76,7 @@ struct DescriptorSet : Object {
 
     std::shared_ptr<const Bindings> bindings;  // null if the layout is unknown
     bool host_only = false;
+    bool writable = false;
     uint32_t dynamic_offsets = 0;
     std::vector<Descriptor> descriptors;
     std::unique_ptr<Usage[]> parts;

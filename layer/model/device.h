@@ -5,6 +5,7 @@
 
 #include "model/bound_state.h"
 #include "model/command_buffer.h"
+#include "model/repeat_filter.h"
 #include "model/resources.h"
 #include "model/schedule.h"
 #include "model/scope.h"
@@ -21,21 +22,10 @@ struct StarvedWait {
     bool reported = false;
 };
 
-// A hash of mapped bytes that pending work reads.
-struct Snapshot {
-    Ref<Memory> memory;  // empty once cancelled
-    ByteRange bytes;
-    uint64_t hash = 0;
-    Tick tick = 0;
-    Ref<Resource> buffer;
-    Place place;
-    Grade grade{};
-    uint32_t execution = 0;
-};
-
 struct MappedMemory {
     std::vector<Memory*> memories;
-    std::vector<std::vector<Snapshot>> snapshots;  // for each lane
+
+    std::vector<Snapshot> reads;  // scratch
     size_t live_snapshots = 0;
     Point last_gate;  // the latest work that something unseen may keep from starting
     uint64_t turn = 0;

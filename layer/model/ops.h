@@ -15,10 +15,10 @@ struct DescriptorSet;
 struct Event;
 
 enum class OpKind : uint8_t {
-    Name,
     Context,
     BeginLabel,
     EndLabel,
+    Name,
     Execute,
     SetEvent,
     ResetEvent,

@@ -15,6 +15,7 @@ bool Recording::try_clear() {
     }
     end_ = bytes_.get();
     index_.clear();
+    first_bind_count_ = 0;
     facts.secondaries.clear();
     facts = {.secondaries = std::move(facts.secondaries)};
     last_primary = nullptr;
@@ -22,6 +23,7 @@ bool Recording::try_clear() {
     abandoned = false;
     dependencies.known = false;
     accesses.depth = Accesses::Depth::None;
+    accesses.knows_drawn = false;
     return true;
 }
 
@@ -46,7 +48,10 @@ void Recording::grow(size_t more) {
     const size_t used = size();
     const size_t capacity = std::max<size_t>(2 * (used + more), 1024);
     auto bytes = std::make_unique_for_overwrite<std::byte[]>(capacity);
+    auto first_binds = std::make_unique_for_overwrite<uint32_t[]>(capacity / sizeof(Op));
     std::copy_n(bytes_.get(), used, bytes.get());
+    std::copy_n(first_binds_.get(), first_bind_count_, first_binds.get());
+    first_binds_ = std::move(first_binds);
     bytes_ = std::move(bytes);
     end_ = bytes_.get() + used;
     limit_ = bytes_.get() + capacity;

@@ -61,11 +61,14 @@ struct Dependencies {
 
 // What a recording reads and writes, in order. Draws are the costly part, and are left out until they matter.
 struct Accesses {
-    enum class Depth : uint8_t { None, WithoutDraws, Full };
+    enum class Depth : uint8_t { None, WithoutDraws, AllWrites, Full };
 
     Depth depth = Depth::None;
     std::vector<Access> all;
     std::vector<uint32_t> writes;  // indices into `all`
+
+    bool knows_drawn = false;
+    std::vector<Ref<Resource>> drawn;
 };
 
 // The commands of one command buffer from begin to end. It is open to one thread at a time, then sealed. Submitted work
@@ -94,7 +97,7 @@ class Recording {
         if (size > static_cast<size_t>(limit_ - end_)) [[unlikely]] {
             grow(size);
         }
-        // The next command's atomic operation would otherwise wait for this store to miss the cache.
+
         __builtin_prefetch(end_ + 512, 1);
         T* op = reinterpret_cast<T*>(end_);
         end_ += size;
@@ -105,6 +108,13 @@ class Recording {
     // Puts an op on the list that skips graphics binds and draws, which are nearly all of most recordings.
     void index(const Op& op) { index_.push_back(offset_of(op)); }
 
+    // Lists a graphics bind if it is the first of its object. Without a branch, since that is hard to predict.
+    void note_bind(const Op& op, bool is_first) {
+        first_binds_[first_bind_count_] = static_cast<uint32_t>(offset_of(op) / alignof(Op));
+        first_bind_count_ += is_first ? 1 : 0;
+    }
+
+    bool has_binds() const { return first_bind_count_ > 0; }
     size_t size() const { return end_ - bytes_.get(); }
     size_t offset_of(const Op& op) const { return reinterpret_cast<const std::byte*>(&op) - bytes_.get(); }
     const Op& op_at(size_t offset) const { return *reinterpret_cast<const Op*>(bytes_.get() + offset); }
@@ -123,10 +133,29 @@ class Recording {
         for (const size_t offset : index_) visit_op(offset, shift, visit);
     }
 
+    // The indexed ops and the first binds, which between them name every object.
+    template <typename Visit>
+    void for_each_naming_op(Visit visit) const {
+        Tick shift = 1;
+        auto indexed = index_.begin();
+        for_each_first_bind([&](const Op& bind) {
+            for (; indexed != index_.end() && *indexed < offset_of(bind); ++indexed) visit_op(*indexed, shift, visit);
+            visit_op(offset_of(bind), shift, visit);
+        });
+        for (; indexed != index_.end(); ++indexed) visit_op(*indexed, shift, visit);
+    }
+
+    // At least one graphics bind or push of each object, and far fewer than there are.
+    template <typename Visit>
+    void for_each_first_bind(Visit visit) const {
+        for (size_t i = 0; i < first_bind_count_; ++i) visit(op_at(first_binds_[i] * alignof(Op)));
+    }
+
     // Set while recording.
     struct Facts {
         Ref<> command_buffer;
         uint64_t valid_at_epoch = 0;
+        uint64_t bind_seed = 0;  // for Thread::recent_binds
         ThreadId last_thread = 0;
         Tick secondary_ticks = 0;
         Tick span = 0;  // up to the end of the last command that does work; set by `seal`
@@ -136,7 +165,9 @@ class Recording {
         bool has_accesses = false;
         bool has_transfers = false;
         bool has_pushes = false;
-        bool has_writes = false;  // leaving draws aside
+        bool pushes_writable = false;
+        bool binds_writable = false;  // a set with a storage descriptor
+        bool has_writes = false;      // leaving draws aside
         std::vector<size_t> secondaries;
     } facts;
 
@@ -168,6 +199,8 @@ class Recording {
     std::byte* end_ = nullptr;
     std::byte* limit_ = nullptr;
     std::unique_ptr<std::byte[]> bytes_;
+    std::unique_ptr<uint32_t[]> first_binds_;  // with room for as many ops as fit in `bytes_`
+    size_t first_bind_count_ = 0;
     std::vector<size_t> index_;
     std::atomic<uint64_t> state_{0};  // version << 32 | sealed | holds
 };

@@ -193,6 +193,13 @@ class Reflector : spirv_cross::Compiler {
 
 }  // namespace
 
+bool ShaderInterface::may_write() const {
+    const auto is_stored = [](const ShaderBinding::Member& member) { return member.kind != AccessKind::Read; };
+    return !known || std::ranges::any_of(bindings, [&](const ShaderBinding& binding) {
+        return binding.may_write || std::ranges::any_of(binding.members, is_stored);
+    });
+}
+
 ShaderInterface reflect_shader(const std::vector<uint32_t>& code, const std::string& entry_point,
                                VkShaderStageFlagBits stage) {
     try {

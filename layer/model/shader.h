@@ -24,6 +24,7 @@ struct ShaderBinding {
 };
 
 struct ShaderInterface {
+    bool may_write() const;
     bool known = false;
     std::vector<ShaderBinding> bindings;
 };

@@ -8,6 +8,7 @@
 #include "model/api.h"
 #include "model/clock.h"
 #include "model/host_wait.h"
+#include "model/repeat_filter.h"
 #include "platform/lock.h"
 #include "platform/thread.h"
 
@@ -85,6 +86,8 @@ struct alignas(64) Thread {
     uint64_t gave_up_on_call = 0;
 
     Bell intruded;  // ends a hold
+
+    RepeatFilter recent_binds;
 
     Lock lock;  // guards what follows
     uint64_t held_call = 0;

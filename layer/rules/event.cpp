@@ -10,6 +10,7 @@ namespace {
 using Status = Event::Status;
 
 constexpr size_t kMostHeldUses = 16;
+constexpr size_t kMostChanges = 256;
 constexpr size_t kMostStarvedWaits = 256;
 
 bool is_event_command(const Op& op) { return op.kind >= OpKind::SetEvent && op.kind <= OpKind::WaitEvent; }
@@ -157,6 +158,9 @@ class Judge {
                              : named_stages(op.terms.source) != 0  ? origin.at
                                                                    : Point{};
         Event::State& state = event.state;
+        // A poll then proves more than it should, which can only hide a finding.
+        if (state.changes.size() == kMostChanges)
+            state.changes.erase(state.changes.begin(), state.changes.begin() + kMostChanges / 2);
         state.changes.push_back({status == Status::Signaled, origin.at, proves});
         state.terms = state.status == Status::Unsignaled ? std::optional(op.terms) : std::nullopt;
         state.status = status;

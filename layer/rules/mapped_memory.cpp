@@ -19,6 +19,11 @@ constexpr double kShareOfRunTime = 0.015;
 // A program whose work reads no mapped memory gives up only this much to finding that out.
 constexpr Nanoseconds kInitialWaste = 10ms;
 constexpr double kShareWasted = 0.001;
+constexpr Nanoseconds kMostWastedByABatch = 1ms;  // more is the parsing of its shaders, which is done only once
+
+// Following the device's writes cannot be put off while there are snapshots, so far over budget they are dropped.
+constexpr Nanoseconds kMostOverdrawn = 10ms;
+constexpr size_t kMostSnapshots = 1 << 17;
 
 // Mapped device memory can be very slow to read, so large ranges are taken piece by piece, in turn.
 constexpr uint64_t kPieceBytes = 16 << 10;
@@ -33,10 +38,14 @@ struct Ledger {
 };
 constinit Ledger ledger;
 
+Nanoseconds time_left(Nanoseconds now) {
+    const auto earned = std::chrono::duration_cast<Nanoseconds>(kShareOfRunTime * (now - ledger.start.get()));
+    return kInitialBudget + earned - Nanoseconds(ledger.spent_ns.load(std::memory_order_relaxed));
+}
+
 bool has_time(const Device& device) {
     const Nanoseconds now = coarse_now();
-    return Nanoseconds(ledger.spent_ns.load(std::memory_order_relaxed)) <
-               kInitialBudget + kShareOfRunTime * (now - ledger.start.get()) &&
+    return time_left(now) > 0ns && device.mapped.live_snapshots < kMostSnapshots &&
            device.mapped.wasted < kInitialWaste + kShareWasted * (now - device.created);
 }
 
@@ -56,27 +65,26 @@ uint64_t hash_of(const Memory& memory, ByteRange bytes) {
     return XXH3_64bits(memory.state.mapping + (bytes.begin - memory.state.mapped.begin), bytes.size());
 }
 
-void cancel(MappedMemory& mapped, Snapshot& snapshot) {
-    if (!snapshot.memory) return;
-    // Memory is unmapped, which ends its snapshots, before it is freed.
-    --std::exchange(snapshot.memory, {}).object->state.snapshots;
-    --mapped.live_snapshots;
-}
-
-template <typename Condition>
-void cancel_where(MappedMemory& mapped, Condition condition) {
-    for (auto& lane : mapped.snapshots) {
-        for (Snapshot& snapshot : lane) {
-            if (snapshot.memory && condition(snapshot)) cancel(mapped, snapshot);
+// Visits the released batches that the host has not seen finish, newest first in each lane, while `visit` says so.
+template <typename Visit>
+void for_each_running_batch(Device& device, Visit visit) {
+    for (const auto& lane : device.schedule.lanes()) {
+        for (size_t i = lane->released; i > 0 && visit(*lane->batches[i - 1]); --i) {
         }
-        std::erase_if(lane, [](const Snapshot& snapshot) { return !snapshot.memory; });
     }
 }
 
-Accesses::Depth depth_needed(const MappedMemory& mapped) {
-    const bool draws_matter =
-        std::ranges::any_of(mapped.memories, [](const Memory* memory) { return memory->feeds_draws.get(); });
-    return draws_matter ? Accesses::Depth::Full : Accesses::Depth::WithoutDraws;
+template <typename Condition>
+void cancel_where(MappedMemory& mapped, Batch& batch, Condition condition) {
+    mapped.live_snapshots -= std::erase_if(batch.snapshots, [&](const Snapshot& snapshot) {
+        if (!condition(snapshot)) return false;
+        --snapshot.memory->state.snapshots;
+        return true;
+    });
+}
+
+bool draws_matter(const MappedMemory& mapped) {
+    return std::ranges::any_of(mapped.memories, [](const Memory* memory) { return memory->feeds_draws.get(); });
 }
 
 ByteRange bytes_in_memory(const Resource& resource, const Access& access) {
@@ -106,11 +114,9 @@ bool device_may_write(const Clock& host, const Memory& memory, ByteRange bytes) 
            });
 }
 
-// Whatever the device may write proves nothing about the host.
-void note_writes(Device& device, Batch& batch) {
-    const Accesses::Depth depth = depth_needed(device.mapped);
-    if (std::exchange(batch.writes_noted, std::max(batch.writes_noted, depth)) >= depth) return;
-    const Clock& host = device.schedule.host();
+// Returns whether the batch writes to memory that has snapshots.
+bool note_writes(Device& device, Batch& batch, Accesses::Depth depth) {
+    batch.writes_noted = depth;
     bool under_snapshots = false;
     for (size_t i = batch.finished; i < batch.executions.size(); ++i) {
         const Accesses& accesses = accesses_of(device, *batch.executions[i].recording, depth);
@@ -118,62 +124,68 @@ void note_writes(Device& device, Batch& batch) {
             const Resource* resource = accesses.all[index].resource.pin();
             Memory* memory = resource != nullptr ? resource->memory() : nullptr;
             if (memory == nullptr || memory->state.times_mapped == 0) continue;
-            add_device_write(host, *memory, bytes_in_memory(*resource, accesses.all[index]), batch.finish());
+            add_device_write(device.schedule.host(), *memory, bytes_in_memory(*resource, accesses.all[index]),
+                             batch.finish());
             under_snapshots |= memory->state.snapshots > 0;
         }
     }
-    if (!under_snapshots) return;
-    cancel_where(device.mapped,
-                 [&](const Snapshot& each) { return device_may_write(host, *each.memory.object, each.bytes); });
+    return under_snapshots;
 }
 
-// Visits the released batches that the host has not seen finish, newest first in each lane, while `visit` says so.
-template <typename Visit>
-void for_each_running_batch(Device& device, Visit visit) {
-    for (const auto& lane : device.schedule.lanes()) {
-        for (size_t i = lane->released; i > 0 && visit(*lane->batches[i - 1]); --i) {
-        }
-    }
-}
-
+// Whatever the device may write proves nothing about the host.
 void note_all_writes(Device& device) {
-    const Accesses::Depth depth = depth_needed(device.mapped);
-    std::vector<Batch*> unnoted;
+    const auto depth = draws_matter(device.mapped) ? Accesses::Depth::AllWrites : Accesses::Depth::WithoutDraws;
+    bool under_snapshots = false;
     for_each_running_batch(device, [&](Batch& batch) {
-        if (batch.writes_noted < depth) unnoted.push_back(&batch);
-        return batch.writes_noted < depth;
+        if (batch.writes_noted >= depth) return false;
+        under_snapshots |= note_writes(device, batch, depth);
+        return true;
     });
-    for (Batch* batch : unnoted) note_writes(device, *batch);
+    for_each_running_batch(device, [&](Batch& batch) {
+        if (!under_snapshots) return false;
+        cancel_where(device.mapped, batch, [&](const Snapshot& each) {
+            return device_may_write(device.schedule.host(), *each.memory, each.bytes);
+        });
+        return true;
+    });
 }
 
-// The mapped ranges that a batch reads, not yet hashed.
-std::vector<Snapshot> mapped_reads(Device& device, const Batch& batch, const Memory* only) {
-    std::vector<Snapshot> reads;
-    for_each_access(device, batch, depth_needed(device.mapped), [&](const Execution& execution, const Access& access) {
-        if (access.kind != AccessKind::Read || access.resource.object->type != Buffer::kType) return;
-        const Resource* buffer = access.resource.pin();
-        Memory* memory = buffer != nullptr && !buffer->written_unseen ? buffer->memory() : nullptr;
-        if (memory == nullptr || memory->state.mapping == nullptr || memory->external ||
-            (only != nullptr && memory != only))
-            return;
-        const ByteRange bytes = bytes_in_memory(*buffer, access).clipped_to(memory->state.mapped);
-        const Clock& host = device.schedule.host();
-        const Point at = execution.at(batch.lane(), access.place);
-        if (bytes.empty() || host.covers(at) || device_may_write(host, *memory, bytes)) return;
-        reads.push_back({memory, bytes, 0, at.tick, access.resource, access.place, access.grade,
-                         static_cast<uint32_t>(&execution - batch.executions.data())});
-    });
-    return reads;
+// Null unless the buffer is in mapped memory that only the host and recorded commands write.
+Memory* watched_memory(const Resource& buffer, const Memory* only) {
+    Memory* memory = buffer.type == Buffer::kType && !buffer.written_unseen ? buffer.memory() : nullptr;
+    const bool watched = memory != nullptr && memory->state.mapping != nullptr && !memory->external;
+    return watched && (only == nullptr || memory == only) ? memory : nullptr;
+}
+
+// Lists the mapped ranges that a batch reads, not yet hashed.
+void list_mapped_reads(Device& device, const Batch& batch, const Memory* only, std::vector<Snapshot>& reads) {
+    const bool with_draws = draws_matter(device.mapped);
+    for (size_t i = batch.finished; with_draws && i < batch.executions.size(); ++i) {
+        include_draws_if(device, *batch.executions[i].recording,
+                         [&](const Resource& resource) { return watched_memory(resource, only) != nullptr; });
+    }
+    reads.clear();
+    const Clock& host = device.schedule.host();
+    for_each_access(device, batch, Accesses::Depth::WithoutDraws,
+                    [&](const Execution& execution, const Access& access) {
+                        const Resource* buffer = access.kind == AccessKind::Read ? access.resource.pin() : nullptr;
+                        Memory* memory = buffer != nullptr ? watched_memory(*buffer, only) : nullptr;
+                        if (memory == nullptr || host.covers(execution.at(batch.lane(), access.place))) return;
+                        const ByteRange bytes = bytes_in_memory(*buffer, access).clipped_to(memory->state.mapped);
+                        if (bytes.empty() || device_may_write(host, *memory, bytes)) return;
+                        const auto index = static_cast<uint32_t>(&execution - batch.executions.data());
+                        reads.push_back({memory, bytes, 0, access.resource, access.place, index, access.grade});
+                    });
 }
 
 // Returns whether the batch reads any mapped memory.
-bool take_snapshots(Device& device, const Batch& batch, const Memory* only) {
+bool take_snapshots(Device& device, Batch& batch, const Memory* only) {
     MappedMemory& mapped = device.mapped;
-    const std::vector<Snapshot> reads = mapped_reads(device, batch, only);
+    std::vector<Snapshot>& reads = mapped.reads;
+    list_mapped_reads(device, batch, only, reads);
     uint64_t total = 0;
     for (const Snapshot& read : reads) total += read.bytes.size();
     if (total == 0) return false;
-    if (mapped.snapshots.size() <= batch.lane()) mapped.snapshots.resize(batch.lane() + 1);
 
     // Start where the last batch that ran out of time left off.
     size_t index = 0;
@@ -182,10 +194,10 @@ bool take_snapshots(Device& device, const Batch& batch, const Memory* only) {
     const Nanoseconds deadline = precise_now() + kLongestHashing;
     uint64_t done = 0;
     for (uint64_t since_clock = 0; done < total;) {
-        Snapshot& piece = mapped.snapshots[batch.lane()].emplace_back(reads[index]);
+        Snapshot& piece = batch.snapshots.emplace_back(reads[index]);
         piece.bytes = ByteRange::of(offset, std::min(kPieceBytes, total - done)).inside(piece.bytes);
-        piece.hash = hash_of(*piece.memory.object, piece.bytes);
-        ++piece.memory.object->state.snapshots;
+        piece.hash = hash_of(*piece.memory, piece.bytes);
+        ++piece.memory->state.snapshots;
         ++mapped.live_snapshots;
         done += piece.bytes.size();
         offset += piece.bytes.size();
@@ -211,14 +223,16 @@ bool may_take_snapshots(const Check& check) {
            check.scope.settings.enabled(Rule::MemoryHostWriteInFlight);
 }
 
+Point point_of(const Batch& batch, const Snapshot& snapshot) {
+    return batch.executions[snapshot.execution].at(batch.lane(), snapshot.place);
+}
+
 // One write is one finding, however many commands read it, so `changed` lists the buffers that are dealt with.
-void compare(Check& check, uint32_t lane, const Snapshot& snapshot, std::vector<const Resource*>& changed) {
-    const Point at{lane, snapshot.tick};
+void compare(Check& check, const Batch& batch, const Snapshot& snapshot, std::vector<const Resource*>& changed) {
+    if (hash_of(*snapshot.memory, snapshot.bytes) == snapshot.hash) return;
     Resource* buffer = snapshot.buffer.pin();
     if (buffer == nullptr || buffer->written_unseen || check.device().accesses_unknown) return;
     if (std::ranges::find(changed, buffer) != changed.end()) return;
-    const Batch* batch = check.schedule().find(at);
-    if (batch == nullptr || hash_of(*snapshot.memory.object, snapshot.bytes) == snapshot.hash) return;
     changed.push_back(buffer);
 
     const bool certain = snapshot.grade == Grade::Certain;
@@ -229,34 +243,37 @@ void compare(Check& check, uint32_t lane, const Snapshot& snapshot, std::vector<
         .span = {snapshot.bytes.begin - buffer->memory_offset, snapshot.bytes.end - buffer->memory_offset}};
     finding
         .says("The host changed mapped ", describe(check, buffer), " (within ", describe_region(*buffer, region),
-              ") while ", describe_submit(check, batch->origin), " could still read it.")
+              ") while ", describe_submit(check, batch.origin), " could still read it.")
         .why(
             "The device reads a buffer when it runs the command, not when the command is recorded or submitted. These "
             "bytes changed between that submit and "
             "the call below, and no command on the device writes them.")
-        .fix(wait_that_proves(check, at), " before writing, or give each frame in flight its own range.")
+        .fix(wait_that_proves(check, point_of(batch, snapshot)),
+             " before writing, or give each frame in flight its own range.")
         .object(snapshot.memory)
-        .side("read", Walk::origin_of(*batch, batch->executions[snapshot.execution], snapshot.place),
+        .side("read", Walk::origin_of(batch, batch.executions[snapshot.execution], snapshot.place),
               certain ? "" : "Its shaders read these bytes.")
         .side_here("noticed", "The write came before this call.")
         .missing_edge(0, 1);
 }
 
+// Ends the snapshots that are due, in the batches that start within `until`. Errors go before warnings.
 template <typename Condition>
-void compare_where(Check& check, Condition is_due) {
-    MappedMemory& mapped = check.device().mapped;
+void compare_where(Check& check, const Clock* until, Condition is_due) {
     const Charge charge;
     std::vector<const Resource*> changed;
     for (const Grade grade : {Grade::Certain, Grade::Declared}) {
-        for (uint32_t lane = 0; lane < mapped.snapshots.size(); ++lane) {
-            for (Snapshot& snapshot : mapped.snapshots[lane]) {
-                if (!snapshot.memory || snapshot.grade != grade || !is_due(lane, snapshot)) continue;
-                compare(check, lane, snapshot, changed);
-                cancel(mapped, snapshot);
+        for (const auto& lane : check.schedule().lanes()) {
+            for (const auto& batch : lane->batches) {
+                if (!batch->released || (until != nullptr && !until->covers(batch->start()))) break;
+                cancel_where(check.device().mapped, *batch, [&](const Snapshot& snapshot) {
+                    const bool due = snapshot.grade == grade && is_due(*batch, snapshot);
+                    if (due) compare(check, *batch, snapshot, changed);
+                    return due;
+                });
             }
         }
     }
-    for (auto& lane : mapped.snapshots) std::erase_if(lane, [](const Snapshot& snapshot) { return !snapshot.memory; });
 }
 
 }  // namespace
@@ -277,7 +294,7 @@ void map_memory(Check& check, Memory& memory, ByteRange bytes, const void* mappi
     // Many programs map, write and unmap, so work that is already running is looked at now.
     const Charge charge;
     note_all_writes(device);
-    for_each_running_batch(device, [&](const Batch& batch) {
+    for_each_running_batch(device, [&](Batch& batch) {
         take_snapshots(device, batch, &memory);
         return charge.elapsed() < kLongestHashing;
     });
@@ -286,7 +303,7 @@ void map_memory(Check& check, Memory& memory, ByteRange bytes, const void* mappi
 void unmap_memory(Check& check, Memory& memory) {
     if (memory.state.mapping == nullptr) return;
     if (memory.state.snapshots > 0)
-        compare_where(check, [&](uint32_t, const Snapshot& snapshot) { return snapshot.memory.object == &memory; });
+        compare_where(check, nullptr, [&](const Batch&, const Snapshot& each) { return each.memory == &memory; });
     memory.state.mapping = nullptr;
     auto& memories = check.device().mapped.memories;
     *std::find(memories.rbegin(), memories.rend(), &memory) = memories.back();
@@ -302,6 +319,7 @@ void watch_mapped_reads(Check& check, Batch& batch) {
     device.activity.mapped_submits += wanted ? 1 : 0;
     if (!wanted || !has_time(device)) {
         if (device.mapped.live_snapshots == 0) return;
+        if (time_left(coarse_now()) < -kMostOverdrawn) return drop_snapshots(device);
         const Charge charge;
         note_all_writes(device);
         return;
@@ -309,25 +327,25 @@ void watch_mapped_reads(Check& check, Batch& batch) {
     const Charge charge;
     ++device.activity.mapped_submits_checked;
     note_all_writes(device);
-    device.mapped.wasted =
-        take_snapshots(device, batch, nullptr) ? Nanoseconds{} : device.mapped.wasted + charge.elapsed();
+    const bool reads_mapped = take_snapshots(device, batch, nullptr);
+    device.mapped.wasted = reads_mapped ? 0ns : device.mapped.wasted + std::min(charge.elapsed(), kMostWastedByABatch);
 }
 
 void compare_finished_snapshots(Check& check) {
-    compare_where(check, [&](uint32_t lane, const Snapshot& snapshot) {
-        return check.schedule().host().covers({lane, snapshot.tick});
-    });
+    const Clock& host = check.schedule().host();
+    compare_where(check, &host,
+                  [&](const Batch& batch, const Snapshot& each) { return host.covers(point_of(batch, each)); });
 }
 
-void withdraw_snapshots(Device& device, const Batch& batch) {
-    if (batch.lane() >= device.mapped.snapshots.size()) return;
-    for (Snapshot& snapshot : device.mapped.snapshots[batch.lane()]) {
-        if (snapshot.tick > batch.start().tick && snapshot.tick < batch.end) cancel(device.mapped, snapshot);
-    }
+void withdraw_snapshots(Device& device, Batch& batch) {
+    cancel_where(device.mapped, batch, [](const Snapshot&) { return true; });
 }
 
 void drop_snapshots(Device& device) {
-    cancel_where(device.mapped, [](const Snapshot&) { return true; });
+    for_each_running_batch(device, [&](Batch& batch) {
+        withdraw_snapshots(device, batch);
+        return device.mapped.live_snapshots > 0;
+    });
 }
 
 void begin_watching_mapped_memory() {

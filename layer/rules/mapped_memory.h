@@ -13,7 +13,7 @@ void unmap_memory(Check& check, Memory& memory);
 
 void watch_mapped_reads(Check& check, Batch& batch);
 void compare_finished_snapshots(Check& check);
-void withdraw_snapshots(Device& device, const Batch& batch);
+void withdraw_snapshots(Device& device, Batch& batch);
 void drop_snapshots(Device& device);
 
 // Starts the time budget afresh. Needs no lock.

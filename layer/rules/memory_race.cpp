@@ -22,12 +22,16 @@ struct Site {
     Region region;
 };
 
+Site site_of(const Resource& resource, const Region& region) {
+    if (resource.ownership.reported) return {};
+    if (resource.type == Image::kType)
+        return {static_cast<const Image&>(resource).sparse ? nullptr : &resource, region};
+    return {resource.memory(), {.span = region.span.moved_by(resource.memory_offset)}};
+}
+
 Site site_of(const Access& access) {
-    const Resource* resource = access.resource.pin();
-    if (resource == nullptr || resource->ownership.reported || access.grade == Grade::Possible) return {};
-    if (resource->type == Image::kType)
-        return {static_cast<const Image*>(resource)->sparse ? nullptr : resource, access.region};
-    return {resource->memory(), {.span = access.region.span.moved_by(resource->memory_offset)}};
+    const Resource* resource = access.grade != Grade::Possible ? access.resource.pin() : nullptr;
+    return resource != nullptr ? site_of(*resource, access.region) : Site{};
 }
 
 struct Write {
@@ -106,8 +110,7 @@ void add_runs(Device& device, const Batch& batch, std::vector<Run>& runs) {
     for (size_t i = batch.finished; i < batch.executions.size(); ++i) {
         const Execution& execution = batch.executions[i];
         if (!execution.recording->facts.has_accesses) continue;
-        const Accesses& accesses = accesses_of(device, *execution.recording, Accesses::Depth::Full);
-        if (!accesses.all.empty()) runs.push_back({&batch, &execution, &accesses});
+        runs.push_back({&batch, &execution, &accesses_of(device, *execution.recording, Accesses::Depth::AllWrites)});
     }
 }
 
@@ -130,7 +133,7 @@ void stamp_old_writes(Device& device, Lane& lane, size_t count) {
 void add_old_writers(Device& device, const Batch& batch, const std::vector<Run>& ours, std::vector<Run>& theirs) {
     std::vector<Point> added;
     for (const Run& run : ours) {
-        for (const Access& access : run.accesses->all) {
+        for (const Access& access : accesses_of(device, *run.execution->recording, Accesses::Depth::Full).all) {
             const Resource* resource = access.resource.pin();
             const Point write = resource != nullptr ? resource->ownership.old_write : Point{};
             if (write.lane == batch.lane() || batch.clock.covers(write) ||
@@ -143,20 +146,38 @@ void add_old_writers(Device& device, const Batch& batch, const std::vector<Run>&
     }
 }
 
-// Calls `meet` for each access of `runs` that overlaps one of `writes`.
+// Says whether `accept` holds for one of the writes that overlap a site.
+template <typename Accept>
+bool any_overlap(const std::vector<Write>& writes, const Site& site, Accept accept) {
+    if (site.space == nullptr) return false;
+    auto write = std::ranges::lower_bound(writes, std::pair(site.space, site.region.span.end), {}, order_of);
+    while (write != writes.begin() && (--write)->site.space == site.space &&
+           write->furthest_end > site.region.span.begin) {
+        if (write->site.region.overlaps(site.region) && accept(*write)) return true;
+    }
+    return false;
+}
+
+// Calls `meet` for each access of `runs` that overlaps a write of `writers`.
 template <typename Meet>
-void find_overlaps(const std::vector<Write>& writes, const std::vector<Run>& runs, Meet meet) {
+void find_overlaps(Device& device, const std::vector<Run>& writers, const std::vector<Run>& runs, Meet meet) {
+    std::vector<Write> writes = sorted_writes(writers);
     if (writes.empty()) return;
+    bool lists_moved = false;
+    for (const Run& run : runs) {
+        lists_moved |= include_draws_if(device, *run.execution->recording, [&](const Resource& resource) {
+            return any_overlap(writes, site_of(resource, resource.whole), [](const Write&) { return true; });
+        });
+    }
+    // One recording can be on both sides.
+    if (lists_moved) writes = sorted_writes(writers);
     for (const Run& run : runs) {
         for (const Access& access : run.accesses->all) {
-            const Site site = access.transfers() && !access.writes() ? Site{} : site_of(access);
-            if (site.space == nullptr) continue;
-            auto write = std::ranges::lower_bound(writes, std::pair(site.space, site.region.span.end), {}, order_of);
-            while (write != writes.begin() && (--write)->site.space == site.space &&
-                   write->furthest_end > site.region.span.begin) {
-                const bool one_transfer = access.transfers() && write->access->transfers();
-                if (!one_transfer && write->site.region.overlaps(site.region) && meet(*write, run, access)) break;
-            }
+            if (access.transfers() && !access.writes()) continue;
+            any_overlap(writes, site_of(access), [&](const Write& write) {
+                const bool one_transfer = access.transfers() && write.access->transfers();
+                return !one_transfer && meet(write, run, access);
+            });
         }
     }
 }
@@ -195,10 +216,10 @@ void judge_cross_queue_accesses(Check& check, Batch& batch) {
             report(check, their_run, their_access, our_run, our_access);
         return true;
     };
-    find_overlaps(sorted_writes(theirs), ours, [&](const Write& write, const Run& run, const Access& access) {
+    find_overlaps(device, theirs, ours, [&](const Write& write, const Run& run, const Access& access) {
         return meet(*write.run, *write.access, run, access);
     });
-    find_overlaps(sorted_writes(ours), theirs, [&](const Write& write, const Run& run, const Access& access) {
+    find_overlaps(device, ours, theirs, [&](const Write& write, const Run& run, const Access& access) {
         return meet(run, access, *write.run, *write.access);
     });
 }

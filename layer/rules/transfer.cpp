@@ -82,8 +82,7 @@ class Judge {
     }
 
     // A write that may not happen leaves this family what it owns either way.
-    void disown(Resource& resource, Grade grade) {
-        const Region region = access_->region.whole_subresources();
+    void disown(Resource& resource, const Region& region, Grade grade) {
         auto& owners = resource.ownership.owners;
         for (size_t i = owners.size(); i-- > 0;) {
             if (!owners[i].region.overlaps(region) || (grade == Grade::Possible && owners[i].family == family_))
@@ -100,11 +99,20 @@ class Judge {
 
     void own(Resource& resource, Grade grade) {
         auto& owners = resource.ownership.owners;
-        disown(resource, grade);
-        if (grade == Grade::Possible || !resource.needs_transfers) return;
-        if (owners.size() >= kMostOwners) owners.erase(owners.begin(), owners.end() - kMostOwners + 1);
-        owners.push_back(
-            {access_->region.whole_subresources(), family_, grade, times_mapped(resource), rough_origin()});
+        const Region region = access_->region.whole_subresources();
+        const bool takes_over = grade != Grade::Possible && resource.needs_transfers;
+        // Most writes repeat the last one.
+        if (!takes_over || owners.size() != 1 || owners.back().region != region) {
+            disown(resource, region, grade);
+            if (!takes_over) return;
+            if (owners.size() >= kMostOwners) owners.erase(owners.begin(), owners.end() - kMostOwners + 1);
+            owners.push_back({region});
+        }
+        Resource::Owner& owner = owners.back();
+        owner.family = family_;
+        owner.grade = grade;
+        owner.times_mapped = times_mapped(resource);
+        owner.write = rough_origin();
     }
 
     void write(Resource& resource) {
@@ -277,8 +285,15 @@ void judge_ownership(Check& check, Batch& batch) {
     };
     if (alone && std::ranges::none_of(batch.executions, changes_owners)) return;
     const bool reads_matter = !alone && check.scope.settings.enabled(Rule::TransferMissing) && !device.accesses_unknown;
+    const uint32_t family = check.schedule().lane(batch.lane()).queue->family;
+    const auto is_foreign = [&](const Resource::Owner& owner) { return owner.family != family; };
+    for (size_t i = batch.finished; reads_matter && i < batch.executions.size(); ++i) {
+        include_draws_if(device, *batch.executions[i].recording, [&](const Resource& resource) {
+            return !resource.ownership.reported && std::ranges::any_of(resource.ownership.owners, is_foreign);
+        });
+    }
     Judge judge(check, batch);
-    for_each_access(device, batch, reads_matter ? Accesses::Depth::Full : Accesses::Depth::WithoutDraws,
+    for_each_access(device, batch, reads_matter ? Accesses::Depth::AllWrites : Accesses::Depth::WithoutDraws,
                     [&](const Execution& execution, const Access& access) { judge.take(execution, access); });
 }
 

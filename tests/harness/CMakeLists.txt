@@ -33,11 +33,7 @@ target_link_libraries(fencepost_harness PUBLIC fencepost_app GTest::gtest)
 target_compile_options(fencepost_app PRIVATE -O0 -g1)
 target_compile_options(fencepost_harness PUBLIC -O0 -g1)
 
-foreach(needed VkLayer_fencepost fencepost_manifest)
-    if(TARGET ${needed})
-        add_dependencies(fencepost_app ${needed})
-    endif()
-endforeach()
+add_dependencies(fencepost_app VkLayer_fencepost)
 
 add_executable(simulated_gpu_tests ../driver/self_test.cpp)
 target_link_libraries(simulated_gpu_tests PRIVATE fencepost_harness GTest::gtest_main)

@@ -1,5 +1,5 @@
 # The bridge serves an instrumented application under an ordinary layer, so a sanitized build has nothing to test.
-if(FENCEPOST_SANITIZE OR NOT TARGET VkLayer_fencepost)
+if(FENCEPOST_SANITIZE)
     return()
 endif()
 
