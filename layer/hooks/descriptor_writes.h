@@ -9,7 +9,11 @@ namespace fencepost::hooks {
 inline void mark_written_unseen(const Device& device, VkDescriptorType type, Handle handle) {
     Object* object = device.objects.find(resource_type_of(type), handle);
     if (object != nullptr && is_view(object->type)) object = static_cast<View*>(object)->resource.object;
-    if (object != nullptr) static_cast<Resource*>(object)->written_unseen = true;
+    auto* resource = static_cast<Resource*>(object);
+    if (resource == nullptr || resource->written_unseen) return;
+    resource->written_unseen = true;
+    if (resource->backing.alive() && resource->backing.object->type == Memory::kType)
+        static_cast<Memory*>(resource->backing.object)->add_unseen(resource->bytes_in_memory());
 }
 
 // A run of descriptors, from a VkWriteDescriptorSet or from an entry of an update template.

@@ -47,6 +47,7 @@ template <typename Source>
 void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_element, uint32_t count,
             VkDescriptorType type, Source next_descriptor) {
     auto* set = call.find<DescriptorSet>(handle);
+    const Ref<> target(set);
     Cursor cursor(set, first_binding, first_element);
     // An inline block's count is of bytes, which hold no handles.
     if (type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) count = std::min(count, 1U);
@@ -58,9 +59,11 @@ void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_el
             if (by_descriptor) {
                 call.claims.read(*set);
             } else {
-                call.claims.write(*set);
+                if (!call.claims.write(*set)) return;
                 rules::update_set(call.check, *set);
             }
+            // A thread that this one has raced may have freed it.
+            if (!target.alive()) return;
         }
         if (by_descriptor && i < DescriptorSet::kMostParts) {
             const uint32_t element = binding->first_element + cursor.element();

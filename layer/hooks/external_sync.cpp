@@ -2,6 +2,7 @@
 
 #include "generated/handlers.h"
 #include "hooks/call.h"
+#include "rules/mapped_memory.h"
 #include "rules/progress.h"
 #include "rules/semaphore.h"
 
@@ -16,6 +17,7 @@ void share(Call& call, Semaphore& semaphore) {
     for (const TimelineSignal& released : semaphore.timeline.signals) signals.push_back(released.at);
     for (const auto& [value, at] : semaphore.timeline.held) signals.push_back(at);
     for (const Point signal : signals) rules::excuse(call.check, signal);
+    if (call.device().schedule.is_held_by_another_api()) rules::drop_snapshots(call.device());
 }
 
 }  // namespace

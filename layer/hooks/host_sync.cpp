@@ -256,7 +256,8 @@ void after_vkGetQueryPoolResults(Call& call, VkResult result, VkQueryPool handle
     if (call.blocks) end_wait(call, {WaitKind::Queries, 1, &handle, &last}, VK_SUCCESS);
     call.with_locked<QueryPool>(handle, [&](QueryPool& pool) {
         for_each_available(pool, count, data, stride, flags, result, [&](uint32_t i) {
-            if (first + i < pool.writers.size()) rules::observe(call.check, pool.writers[first + i]);
+            // The result may be that of the query's previous use.
+            if (first + i < pool.writers.size()) rules::assume(call.check, pool.writers[first + i]);
         });
     });
 }

@@ -10,11 +10,10 @@
 #include "hooks/hook_table.h"
 #include "hooks/newer_commands.h"
 #include "hooks/run.h"
+#include "settings/setting_table.h"
 
 namespace fencepost::hooks {
 namespace {
-
-constexpr const char* kLayerName = "VK_LAYER_FENCEPOST_sync";
 
 const KnownCommand* find_command(std::string_view name) {
     const auto commands = known_commands();
@@ -155,6 +154,9 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
         set_next(*device, each.command, next);
     }
     set_next(*device, Command::vkGetDeviceProcAddr, lookup);
+    const auto* group =
+        find_chained<VkDeviceGroupDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+    if (group != nullptr && group->physicalDeviceCount > 1) stand_down_memory_rules(*device, "a group of devices");
     const tsan::InLayer in_layer;
     add_device(std::move(device));
     return VK_SUCCESS;
@@ -162,17 +164,20 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
 
 VKAPI_ATTR void VKAPI_CALL replace_vkDestroyDevice(VkDevice handle, const VkAllocationCallbacks* allocator) {
     if (handle == VK_NULL_HANDLE) return;
+    bool is_in_use = false;
     {
         Call call(handle, Command::vkDestroyDevice, __builtin_return_address(0));
         call.guarded([&] {
-            for (Queue* queue : call.device().copy_of_queues()) call.claims.write(*queue);
+            for (Queue* queue : call.device().copy_of_queues()) is_in_use |= !call.claims.write(*queue);
         });
     }
     PFN_vkDestroyDevice destroy = nullptr;
     {
         const tsan::InLayer in_layer;
-        destroy = next_of<PFN_vkDestroyDevice>(*remove_device(static_cast<Device&>(*scope_of(handle))),
-                                               Command::vkDestroyDevice);
+        std::unique_ptr<Device> device = remove_device(static_cast<Device&>(*scope_of(handle)));
+        destroy = next_of<PFN_vkDestroyDevice>(*device, Command::vkDestroyDevice);
+        // The thread that this one has raced will come back to the layer, if the driver lets it.
+        if (is_in_use) keep_for_good(std::move(device));
     }
     destroy(handle, allocator);
 }
@@ -208,10 +213,13 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkGetPhysicalDeviceToolProperties(VkPhysi
     if (next == nullptr)
         next = next_of<PFN_vkGetPhysicalDeviceToolProperties>(instance, Command::vkGetPhysicalDeviceToolProperties);
     if (tools != nullptr && *count == 0) return VK_INCOMPLETE;
-    uint32_t others = tools != nullptr && next != nullptr ? *count - 1 : 0;
-    const VkResult result = next != nullptr ? next(gpu, &others, tools != nullptr ? tools + 1 : nullptr) : VK_SUCCESS;
+    // Some layers write their own entry without looking at the count, so an array with no room is not passed on.
+    const uint32_t room = tools != nullptr ? *count - 1 : 0;
+    uint32_t others = next != nullptr ? room : 0;
+    VkResult result = next != nullptr ? next(gpu, &others, room > 0 ? tools + 1 : nullptr) : VK_SUCCESS;
     if (result < 0) return result;
-    *count = others + 1;
+    if (tools != nullptr && others > room) result = VK_INCOMPLETE;
+    *count = 1 + (tools != nullptr ? std::min(others, room) : others);
     if (tools == nullptr) return result;
     std::strcpy(tools->name, "Fencepost");
     std::strcpy(tools->version, FENCEPOST_VERSION);

@@ -23,11 +23,15 @@ bool may_bind_or_write_memory(std::string_view name) {
 }  // namespace
 
 void meet_unknown_command(Device& device, std::string_view name) {
-    if (!may_bind_or_write_memory(name)) return;
+    if (may_bind_or_write_memory(name))
+        stand_down_memory_rules(device, name, ", which is newer than this build of the layer");
+}
+
+void stand_down_memory_rules(Device& device, std::string_view cause, std::string_view remark) noexcept {
     try {
         const tsan::InLayer in_layer;
         rules::Check check(device, thread_in(device), {});
-        stand_down_memory_rules(check, rules::text(name, ", which is newer than this build of the layer"));
+        stand_down_memory_rules(check, rules::text(cause, remark));
         check.publish();
     } catch (...) {
         fail(device);

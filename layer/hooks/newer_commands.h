@@ -13,5 +13,6 @@ void meet_unknown_command(Device& device, std::string_view name);
 
 // Ends the rules that need to know all that the device reads and writes. `cause` is what the application uses.
 void stand_down_memory_rules(rules::Check& check, std::string_view cause);
+void stand_down_memory_rules(Device& device, std::string_view cause, std::string_view remark = {}) noexcept;
 
 }  // namespace fencepost::hooks

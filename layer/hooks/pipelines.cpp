@@ -29,29 +29,15 @@ bool is_dynamic(const VkGraphicsPipelineCreateInfo& info, VkDynamicState state) 
     return std::ranges::find(states, state) != states.end();
 }
 
-ByteRange first_run_of_attributes(std::span<const VkVertexInputAttributeDescription> attributes, uint32_t binding) {
-    ByteRange run{ByteRange::kMost, 0};
-    for (const auto& each : attributes) {
-        if (each.binding == binding) run.begin = std::min<uint64_t>(run.begin, each.offset);
-    }
-    run.end = run.begin;
-    for (uint64_t before = ByteRange::kMost; std::exchange(before, run.end) != run.end;) {
-        for (const auto& each : attributes) {
-            if (each.binding == binding && each.offset <= run.end)
-                run.end = std::max<uint64_t>(run.end, each.offset + texel_block(each.format).bytes);
-        }
-    }
-    return run;
-}
-
 void add_vertex_input(Pipeline& pipeline, const VkPipelineVertexInputStateCreateInfo& input) {
-    const auto attributes = array_of(input.pVertexAttributeDescriptions, input.vertexAttributeDescriptionCount);
+    for (const auto& each : array_of(input.pVertexAttributeDescriptions, input.vertexAttributeDescriptionCount)) {
+        pipeline.vertex_attributes.push_back(
+            {each.location, each.binding, ByteRange::of(each.offset, texel_block(each.format).bytes)});
+    }
     for (const auto& binding : array_of(input.pVertexBindingDescriptions, input.vertexBindingDescriptionCount)) {
         const bool per_instance = binding.inputRate == VK_VERTEX_INPUT_RATE_INSTANCE;
         const bool may_have_divisor = per_instance && input.pNext != nullptr;
-        const ByteRange run = first_run_of_attributes(attributes, binding.binding);
-        if (!run.empty() && !may_have_divisor)
-            pipeline.vertex_bindings.push_back({binding.binding, binding.stride, per_instance, run});
+        if (!may_have_divisor) pipeline.vertex_bindings.push_back({binding.binding, binding.stride, per_instance});
     }
 }
 

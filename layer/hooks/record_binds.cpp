@@ -121,6 +121,16 @@ void record_vkCmdDrawIndexedIndirect(Recorder& recorder, VkBuffer buffer, VkDevi
     recorder.may_run_shaders(BindPoint::Graphics);
 }
 
+void record_vkCmdBeginTransformFeedbackEXT(Recorder& recorder, uint32_t, uint32_t count, const VkBuffer* counters,
+                                           const VkDeviceSize*) {
+    for (VkBuffer counter : array_of(counters, count)) recorder.names(Buffer::kType, counter);
+}
+
+void record_vkCmdEndTransformFeedbackEXT(Recorder& recorder, uint32_t, uint32_t count, const VkBuffer* counters,
+                                         const VkDeviceSize*) {
+    for (VkBuffer counter : array_of(counters, count)) recorder.may_write(Buffer::kType, counter);
+}
+
 void record_vkCmdBeginConditionalRenderingEXT(Recorder& recorder, const VkConditionalRenderingBeginInfoEXT* info) {
     recorder.device().conditional_rendering = true;
     recorder.names(Buffer::kType, info->buffer);

@@ -172,6 +172,12 @@ void record_vkCmdBeginRendering(Recorder& recorder, const VkRenderingInfo* info)
         use_rendering_attachment(recorder, &color, area, kNotStencil);
     use_rendering_attachment(recorder, info->pDepthAttachment, area, kNotStencil);
     use_rendering_attachment(recorder, info->pStencilAttachment, area, kStencil);
+    if (const auto* rates = find_chained<VkRenderingFragmentShadingRateAttachmentInfoKHR>(
+            info->pNext, VK_STRUCTURE_TYPE_RENDERING_FRAGMENT_SHADING_RATE_ATTACHMENT_INFO_KHR))
+        recorder.names(ImageView::kType, rates->imageView);
+    if (const auto* densities = find_chained<VkRenderingFragmentDensityMapAttachmentInfoEXT>(
+            info->pNext, VK_STRUCTURE_TYPE_RENDERING_FRAGMENT_DENSITY_MAP_ATTACHMENT_INFO_EXT))
+        recorder.names(ImageView::kType, densities->imageView);
 }
 
 void record_vkCmdEndRendering(Recorder& recorder) { end_render_pass(recorder); }

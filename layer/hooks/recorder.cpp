@@ -19,7 +19,7 @@ Recorder::State Recorder::enter(VkCommandBuffer handle, CallSite call) noexcept 
     CommandBuffer* buffer = thread != nullptr ? thread->last_command_buffer.get() : nullptr;
     if (buffer == nullptr || buffer->handle.load(std::memory_order_relaxed) != Handle(handle).value) {
         auto& device = static_cast<Device&>(*scope_of(handle));
-        buffer = thread != nullptr ? device.objects.find<CommandBuffer>(handle) : nullptr;
+        buffer = thread != nullptr && !device.failed ? device.objects.find<CommandBuffer>(handle) : nullptr;
         if (buffer == nullptr) return enter_with_care(device, handle, call);
         thread->last_command_buffer = buffer;
         if (enter_as_resident(*thread, *buffer, call))

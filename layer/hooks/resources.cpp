@@ -40,10 +40,8 @@ void bind_buffer(Call& call, VkBuffer handle, VkDeviceMemory memory, VkDeviceSiz
     if (backing == nullptr) return;
     if (buffer->feeds_draws && !backing->feeds_draws) backing->feeds_draws = true;
     // Without coherence, the device's writes show whenever the host's cache lets go of the old bytes.
-    if (!buffer->written_unseen && (backing->coherent || !buffer->device_writable)) return;
-    const ByteRange bytes = buffer->whole.span.moved_by(offset);
-    if (bytes.begin < backing->unseen_begin) backing->unseen_begin = bytes.begin;
-    if (bytes.end > backing->unseen_end) backing->unseen_end = bytes.end;
+    if (buffer->written_unseen || (!backing->coherent && buffer->device_writable))
+        backing->add_unseen(buffer->bytes_in_memory());
 }
 
 void note_size(Call& call, VkImage handle, VkDeviceSize size) {
@@ -109,11 +107,13 @@ void after_vkCreateImage(Call& call, VkResult result, const VkImageCreateInfo* i
     image->whole = region_of({0xFFFF, 0, info->mipLevels, 0, info->arrayLayers});
     image->format = info->format;
     image->volume = info->imageType == VK_IMAGE_TYPE_3D;
-    image->sparse = (info->flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) != 0;
+    // Under maintenance9, a barrier's layers are slices of such a volume.
+    const bool sliced = call.device().has_maintenance9 && (info->flags & VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT) != 0;
+    image->inexact = sliced || (info->flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) != 0;
     image->exclusive = info->sharingMode == VK_SHARING_MODE_EXCLUSIVE;
     image->needs_transfers = !call.device().has_maintenance9 ||
                              (info->tiling == VK_IMAGE_TILING_OPTIMAL && (info->usage & kAttachmentUsages) != 0);
-    image->written_unseen = (info->usage & newer::kImageUsageHostTransfer) != 0 || image->sparse ||
+    image->written_unseen = (info->usage & newer::kImageUsageHostTransfer) != 0 || image->inexact ||
                             (info->flags & VK_IMAGE_CREATE_ALIAS_BIT) != 0;
 }
 

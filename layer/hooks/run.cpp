@@ -24,17 +24,12 @@ struct Run {
     uint64_t scopes_made = 0;
     uint64_t calls_before = 0;
     Activity ended_devices;
+    Device* kept_devices = nullptr;
 };
 
 Run& run_locked() {
     static auto* const run = new Run;
     return *run;
-}
-
-uint64_t count_calls() {
-    uint64_t calls = 0;
-    for (const Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) calls += thread->calls;
-    return calls;
 }
 
 void add_activity(Device& device, Activity& total) {
@@ -60,7 +55,7 @@ Activity activity_so_far() {
     const Locked locked(device_list_lock());
     Activity total = run_locked().ended_devices;
     for (Device* device : devices_locked()) add_activity(*device, total);
-    total.calls = count_calls() - run_locked().calls_before;
+    total.calls = Thread::calls_of_all() - run_locked().calls_before;
     rules::add_holds_to(total);
     return total;
 }
@@ -74,9 +69,18 @@ std::vector<Finding> last_findings(Device& device) {
     return check.take_findings();
 }
 
+// A signal handler may call exit while its own thread holds a lock.
+constexpr Nanoseconds kPatienceAtExit = std::chrono::milliseconds(500);
+
+bool can_lock_at_exit() {
+    if (!device_list_lock().opens_within(kPatienceAtExit)) return false;
+    const Locked locked(device_list_lock());
+    return std::ranges::all_of(devices_locked(), [](Device* each) { return each->lock.opens_within(kPatienceAtExit); });
+}
+
 // Runs ahead of the exit handlers of the drivers loaded so far, after which the watchdog must not call them.
 void silence_watchdog_at_exit() {
-    if (run_locked().process != platform::process_id()) return;
+    if (run_locked().process != platform::process_id() || !can_lock_at_exit()) return;
     const tsan::InLayer in_layer;
     const Locked locked(device_list_lock());
     for (Device* device : devices_locked()) device->exiting = true;
@@ -89,6 +93,7 @@ void end_run_at_exit() try {
     {
         // A forked child inherits this handler, but neither the run nor, perhaps, a lock that anyone will release.
         if (run_locked().process != platform::process_id()) return;
+        if (!can_lock_at_exit()) return report::end_run({});
         const Locked locked(device_list_lock());
         if (run_locked().instances == 0) return;
         for (Device* device : devices_locked()) {
@@ -129,12 +134,39 @@ Lock& run_order_lock() {
     return lock;
 }
 
+// Only the forking thread lives on in the child, so no other may hold a lock that the child needs.
+void prepare_for_forks() {
+    static constexpr auto kRelease = [] {
+        scopes.map.unlock();
+        device_list_lock().unlock();
+        run_order_lock().unlock();
+    };
+    [[maybe_unused]] static const bool prepared = [] {
+        on_fork(
+            [] {
+                run_order_lock().lock();
+                device_list_lock().lock();
+                scopes.map.lock();
+            },
+            kRelease,
+            [] {
+                forget_watchdog();
+                forget_spare_command_buffers();
+                kRelease();
+            });
+        return true;
+    }();
+}
+
 }  // namespace
 
 void make_room_for_a_scope() {
     // Enough for the creations that can be under way at once.
     constexpr uint32_t kRoom = 16;
+    // Fork handlers run in the reverse of this order, which is the order of their locks.
     Thread::first();
+    report::prepare();
+    prepare_for_forks();
     const Locked locked(device_list_lock());
     run_locked();
     devices_locked().reserve(devices_locked().size() + kRoom);
@@ -157,14 +189,14 @@ void add_instance(std::unique_ptr<Scope> owned, const LoadedSettings& settings, 
         }
         is_first = run.instances++ == 0;
         if (is_first) {
-            run.calls_before = count_calls();
+            run.calls_before = Thread::calls_of_all();
             run.ended_devices = {};
         }
     }
-    if (!is_first) return;
-    rules::begin_provoking();
-    rules::begin_watching_mapped_memory();
     try {
+        if (!is_first) return report::join_run(settings);
+        rules::begin_provoking();
+        rules::begin_watching_mapped_memory();
         report::set_activity_source(activity_so_far);
         report::begin_run(settings, application != nullptr ? application : "");
     } catch (...) {
@@ -226,6 +258,13 @@ std::unique_ptr<Device> remove_device(Device& device) {
         fail(device);
     }
     return owned;
+}
+
+void keep_for_good(std::unique_ptr<Device> removed) {
+    removed->failed = true;
+    const Locked locked(device_list_lock());
+    removed->next_kept = run_locked().kept_devices;
+    run_locked().kept_devices = removed.release();
 }
 
 }  // namespace fencepost::hooks

@@ -17,5 +17,6 @@ void add_device(std::unique_ptr<Device> device);
 
 // Comes before the driver's own destruction. The device is returned because its functions are still needed.
 std::unique_ptr<Device> remove_device(Device& device);
+void keep_for_good(std::unique_ptr<Device> removed);
 
 }  // namespace fencepost::hooks

@@ -117,7 +117,7 @@ void after_vkGetSwapchainImagesKHR(Call& call, VkResult result, VkSwapchainKHR h
             if (image == nullptr) continue;
             image->whole = region_of({0xFFFF, 0, 1, 0, swapchain.layers});
             image->format = swapchain.format;
-            image->volume = image->sparse = false;
+            image->volume = image->inexact = false;
             image->exclusive = swapchain.exclusive;
             image->needs_transfers = true;
             image->backing = &swapchain;

@@ -167,6 +167,13 @@ Nanoseconds shortest_period() {
     return period;
 }
 
+// A thread that slept for ever would keep a process alive whose own threads have all ended.
+void sleep_or_stop() {
+    watchdog.bell.wait_until(precise_now() + std::chrono::seconds(3));
+    const Locked locked(watchdog.lock);
+    watchdog.stopping |= !watchdog.bell.rung();
+}
+
 void watch() {
     const tsan::InLayer in_layer;
     std::optional<Nanoseconds> last_round;
@@ -181,41 +188,15 @@ void watch() {
             watchdog.bell.wait_until(now + (period ? *period : shortest_period()));
         } else if (!watchdog_awake.exchange(false)) {
             // That was the second empty round in a row, and any wait added since has seen the flag down.
-            watchdog.bell.wait();
+            sleep_or_stop();
             last_round.reset();
         }
     }
 }
 
-// The thread does not survive a fork, and must hold no lock across one.
-void prepare_for_forks() {
-    static const bool prepared = [] {
-        const auto release = [] {
-            watchdog.lock.unlock();
-            device_list_lock().unlock();
-        };
-        on_fork(
-            [] {
-                device_list_lock().lock();
-                watchdog.lock.lock();
-            },
-            release,
-            [] {
-                watchdog.running = watchdog.stopping = false;
-                watchdog_awake = false;
-                for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) thread->waits.clear();
-                watchdog.lock.unlock();
-                device_list_lock().unlock();
-            });
-        return true;
-    }();
-    std::ignore = prepared;
-}
-
 }  // namespace
 
 void wake_watchdog() {
-    prepare_for_forks();
     const Locked locked(watchdog.lock);
     watchdog_awake = true;
     watchdog.stopping = false;
@@ -229,6 +210,16 @@ void forget_waits_on(const Device& device) {
         for (HostWait& wait : thread->waits.slots) {
             if (wait.device == &device) thread->waits.end(wait);
         }
+    }
+}
+
+void forget_watchdog() {
+    watchdog.running = watchdog.stopping = false;
+    watchdog_awake = false;
+    watchdog.lock.unlock();
+    for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
+        thread->waits.clear();
+        thread->lock.unlock();
     }
 }
 

@@ -61,7 +61,7 @@ class AccessReader {
             const uint64_t size = indices_->stride;
             read_bound(*indices_, ByteRange::of(draw.first * size, draw.count * size));
         } else if (op.kind == OpKind::Draw) {
-            if (const auto* pipeline = device_.objects.pin<Pipeline>(state.pipeline))
+            if (auto* pipeline = device_.objects.pin<Pipeline>(state.pipeline))
                 read_vertices(*pipeline, op.as<DrawOp>());
         }
     }
@@ -100,7 +100,8 @@ class AccessReader {
             add_once(type, resource, member.bytes.inside(window), member.kind, grade);
     }
 
-    void read_vertices(const Pipeline& pipeline, const DrawOp& draw) {
+    void read_vertices(Pipeline& pipeline, const DrawOp& draw) {
+        if (!pipeline.vertex_bindings.empty()) pipeline.interface();
         for (const auto& binding : pipeline.vertex_bindings) {
             const BindBufferOp* bind = binding.number < vertices_.size() ? vertices_[binding.number] : nullptr;
             if (bind == nullptr || (pipeline.dynamic_strides && bind->stride == BindBufferOp::kPipelineStride))
@@ -168,19 +169,29 @@ class AccessReader {
         }
     }
 
-    void add(ObjectType type, Handle handle, Region region, AccessKind kind, Grade grade) {
+    void add(ObjectType type, Handle handle, const Region& region, AccessKind kind, Grade grade) {
         Object* object = device_.objects.pin(type, handle);
-        if (object != nullptr && is_view(type)) {
-            const auto& view = static_cast<const View&>(*object);
-            region = view.exact ? region.inside(view.region) : view.region;
-            if (!view.exact) grade = Grade::Possible;
-            object = view.resource.pin();
+        if (object == nullptr) return;
+        if (!is_view(type)) return add(static_cast<Resource&>(*object), region, kind, grade);
+        const auto& view = static_cast<const View&>(*object);
+        if (Resource* resource = view.resource.pin())
+            add(*resource, view.exact ? region.inside(view.region) : view.region, kind,
+                view.exact ? grade : Grade::Possible);
+    }
+
+    void add(Resource& resource, const Region& region, AccessKind kind, Grade grade) {
+        if ((grade == Grade::Possible && kind == AccessKind::Read) || region.empty()) return;
+        // Built in place and clipped only if need be: this is most of what a copy costs.
+        Access& added = found_.all.emplace_back();
+        added.resource = &resource;
+        added.region = region;
+        added.place = place_;
+        added.kind = kind;
+        added.grade = grade;
+        if (resource.type != Buffer::kType || !resource.whole.span.contains(region.span)) {
+            added.region = region.inside(resource.whole);
+            if (added.region.empty()) return found_.all.pop_back();
         }
-        if (object == nullptr || (grade == Grade::Possible && kind == AccessKind::Read)) return;
-        auto* resource = static_cast<Resource*>(object);
-        region = region.inside(resource->whole);
-        if (region.empty()) return;
-        const Access& added = found_.all.emplace_back(Access{resource, region, place_, kind, grade});
         if (added.writes()) found_.writes.push_back(static_cast<uint32_t>(found_.all.size() - 1));
         // What shaders did before a transfer says nothing of what they do after it.
         if (added.transfers()) seed_ = device_.repeats.fresh_seed();

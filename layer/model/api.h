@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <utility>
 
 #include "generated/tables.h"
@@ -31,6 +32,7 @@ constexpr size_t kObjectTypeCount = static_cast<size_t>(ObjectType::Count);
 constexpr size_t kCommandCount = static_cast<size_t>(Command::Count);
 
 inline const char* name_of(Command command) { return kCommandNames[static_cast<size_t>(command)]; }
+inline bool is_recorded(Command command) { return std::string_view(name_of(command)).starts_with("vkCmd"); }
 inline const ObjectTypeFacts& facts_of(ObjectType type) { return kObjectTypes[static_cast<size_t>(type)]; }
 
 inline bool is_instance_level(ObjectType type) {

@@ -60,6 +60,7 @@ struct Device : Scope {
     Relaxed<uint32_t> listed_pools;        // destroyed pools in `activity`
     Relaxed<bool> exiting;                 // the process is, and the driver may be gone
     RecordingStore recordings;
+    Device* next_kept = nullptr;
 
     // Together these let most destroy calls skip the lock.
     alignas(64) std::atomic<uint64_t> last_submit{0};

@@ -33,36 +33,34 @@ struct Pipeline : Object {
         uint32_t number = 0;
         uint32_t stride = 0;
         bool per_instance = false;
-        ByteRange attributes;  // the first unbroken run of them in one vertex
+        ByteRange attributes;  // the first unbroken run of used ones in a vertex; set by `interface`
+    };
+
+    struct VertexAttribute {
+        uint32_t location = 0;
+        uint32_t binding = 0;
+        ByteRange bytes;
     };
 
     void recycle() override {
         stages.clear();
         vertex_bindings.clear();
+        vertex_attributes.clear();
         dynamic_strides = false;
         interface_.reset();
     }
 
     // What all its shaders do. Needs the device lock.
-    const ShaderInterface& interface() {
-        if (interface_) return *interface_;
-        ShaderInterface all{.known = !stages.empty()};
-        for (const Stage& each : stages) {
-            all.known &= each.code != nullptr;
-            if (!all.known) break;
-            const auto [found, is_new] = each.code->interfaces.try_emplace({each.entry_point, each.stage});
-            if (is_new) found->second = reflect_shader(each.code->words, each.entry_point, each.stage);
-            all.known &= found->second.known;
-            all.bindings.insert(all.bindings.end(), found->second.bindings.begin(), found->second.bindings.end());
-        }
-        return interface_.emplace(all.known ? std::move(all) : ShaderInterface{});
-    }
+    const ShaderInterface& interface() { return interface_ ? *interface_ : reflect(); }
 
     std::vector<Stage> stages;  // empty if they are unknown
     std::vector<VertexBinding> vertex_bindings;
+    std::vector<VertexAttribute> vertex_attributes;
     bool dynamic_strides = false;
 
   private:
+    const ShaderInterface& reflect();
+
     std::optional<ShaderInterface> interface_;
 };
 

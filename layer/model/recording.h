@@ -21,7 +21,9 @@ struct Place {
 
 // One use of part of a buffer or image.
 struct Access {
-    bool reads() const { return kind == AccessKind::Read || kind == AccessKind::ReadWrite; }
+    bool reads() const {
+        return kind == AccessKind::Read || kind == AccessKind::ReadWrite || kind == AccessKind::Atomic;
+    }
     bool transfers() const { return kind == AccessKind::Release || kind == AccessKind::Acquire; }
     const Handover& handover() const { return place.op->as<TransferOp>().handover; }
     bool writes() const { return transfers() ? handover().changes_layout() : kind != AccessKind::Read; }

@@ -66,7 +66,7 @@ struct Region {
 enum class Grade : uint8_t { Possible, Declared, Certain };
 
 // A transition changes an image's layout and keeps its contents, whatever they are worth.
-enum class AccessKind : uint8_t { Read, Write, ReadWrite, Transition, Release, Acquire };
+enum class AccessKind : uint8_t { Read, Write, ReadWrite, Atomic, Transition, Release, Acquire };
 
 // The parameters on which the two halves of an ownership transfer must agree.
 struct Handover {

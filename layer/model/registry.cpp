@@ -58,6 +58,12 @@ void dispose(Object* object) {
 
 }  // namespace
 
+void forget_spare_command_buffers() {
+    if (spare_command_buffers.lock.opens_within({})) return;
+    spare_command_buffers.first = nullptr;
+    spare_command_buffers.lock.unlock();
+}
+
 Registry::~Registry() {
     for (auto& slot : tables_) {
         const std::unique_ptr<Table> table(slot.load());

@@ -20,6 +20,9 @@ struct Grave {
     uint64_t epoch = 0;
 };
 
+// For a forked child, where another thread may have left the list half changed.
+void forget_spare_command_buffers();
+
 // The live objects of a device or instance, by type and handle. Thread-safe.
 class Registry {
   public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "model/origin.h"
@@ -16,6 +17,12 @@ struct Memory : Object {
         state = {};
     }
 
+    bool changes_unseen(ByteRange bytes) const { return bytes.overlaps({unseen_begin, unseen_end}); }
+    void add_unseen(ByteRange bytes) {
+        if (bytes.begin < unseen_begin) unseen_begin = bytes.begin;
+        if (bytes.end > unseen_end) unseen_end = bytes.end;
+    }
+
     uint64_t size = 0;
     bool coherent = false;
     bool external = false;      // something other than this device may write it
@@ -24,6 +31,11 @@ struct Memory : Object {
     // Around all its buffers whose bytes can change, as the host sees them, with no pending command to explain it.
     Relaxed<uint64_t> unseen_begin;
     Relaxed<uint64_t> unseen_end;
+
+    struct Tenant {
+        Ref<> buffer;
+        uint64_t end = 0;
+    };
 
     struct DeviceWrite {
         ByteRange bytes;
@@ -36,6 +48,8 @@ struct Memory : Object {
         uint64_t times_mapped = 0;
         uint64_t snapshots = 0;
         std::vector<DeviceWrite> device_writes;
+        std::map<uint64_t, Tenant> tenants;  // by offset: the buffers that have stamps
+        bool has_aliases = false;            // two of those have overlapped
     } state;
 };
 
@@ -48,12 +62,18 @@ struct Resource : Object {
         ownership.owners.clear();
         ownership.releases.clear();
         ownership.reported = false;
-        ownership.old_write = {};
+        stamps.used.clear();
+        stamps.written.clear();
+        stamps.is_tenant = false;
     }
 
     // Null unless it is bound to memory that still exists. Needs the device lock.
     Memory* memory() const {
         return backing && backing.object->type == Memory::kType ? static_cast<Memory*>(backing.pin()) : nullptr;
+    }
+
+    ByteRange bytes_in_memory() const {
+        return (type == ObjectType::Buffer ? whole.span : ByteRange{0, memory_size}).moved_by(memory_offset);
     }
 
     Region whole;
@@ -80,9 +100,17 @@ struct Resource : Object {
     struct QueueOwnership {
         std::vector<Owner> owners;
         std::vector<Release> releases;  // not yet acquired
-        Point old_write;                // the last batch to write it among those too far back to be compared one by one
-        bool reported = false;          // one finding is enough: the rest would follow from it
+
+        bool reported = false;  // one finding is enough: the rest would follow from it
     } ownership;
+
+    // The last batch of each lane to use it, and to write it. Left only when another queue's work is not ordered
+    // after that batch. Guarded by the device lock.
+    struct Stamps {
+        Clock used;
+        Clock written;
+        bool is_tenant = false;
+    } stamps;
 };
 
 struct Buffer : Resource {
@@ -95,7 +123,7 @@ struct Image : Resource {
     static constexpr ObjectType kType = ObjectType::Image;
     VkFormat format = VK_FORMAT_UNDEFINED;
     bool volume = false;
-    bool sparse = false;
+    bool inexact = false;  // commands may touch less of it than they name
 };
 
 struct View : Object {

@@ -34,9 +34,9 @@ Lane& Schedule::lane_for(Queue* queue, LaneKind kind) {
 }
 
 Batch& Schedule::open(Lane& lane, Origin&& origin) {
-    if (spare_.empty()) spare_.push_back(std::make_unique<Batch>());
-    Batch& batch = *lane.batches.emplace_back(std::move(spare_.back()));
-    spare_.pop_back();
+    if (lane.spare.empty()) lane.spare.push_back(std::make_unique<Batch>());
+    Batch& batch = *lane.batches.emplace_back(std::move(lane.spare.back()));
+    lane.spare.pop_back();
     ++held_;
     batch.origin = std::move(origin);
     batch.origin.at = {lane.index, lane.last_tick + 1};
@@ -74,6 +74,15 @@ bool Schedule::is_met(SemaphoreUse& wait) const {
         wait.paired = true;
     }
     return !wait.source || !is_held(wait.source);
+}
+
+bool Schedule::is_held_by_another_api() const {
+    const auto is_owed = [&](SemaphoreUse& wait) {
+        return !is_met(wait) && wait.semaphore.pin() != nullptr && wait.semaphore.object->shared;
+    };
+    return has_held() && std::ranges::any_of(lanes_, [&](const auto& lane) {
+               return lane->has_held() && std::ranges::any_of(lane->first_held().waits, is_owed);
+           });
 }
 
 bool Schedule::is_ready(Batch& batch) const {
@@ -145,12 +154,6 @@ void Schedule::join(Clock& clock, Point point) const {
     clock.join(point);
 }
 
-bool Schedule::join_host(Point point) {
-    if (host_.covers(point)) return false;
-    join(host_, point);
-    return true;
-}
-
 void Schedule::retire(RecordingStore& recordings) {
     for (const auto& each : lanes_) {
         Lane& own = *each;
@@ -166,7 +169,7 @@ void Schedule::retire(RecordingStore& recordings) {
             const bool ends_its_call = own.batches.size() == 1 || own.batches[1]->origin.submit != batch.origin.submit;
             if (ends_its_call) own.last_finished = batch.origin.submit;
             own.last_finished_frame = batch.origin.frame;
-            if (spare_.size() < kMostSpareBatches) spare_.push_back(std::move(own.batches.front()));
+            if (own.spare.size() < kMostSpareBatches) own.spare.push_back(std::move(own.batches.front()));
             own.batches.pop_front();
             --own.released;
         }

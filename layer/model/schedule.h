@@ -27,14 +27,16 @@ struct Lane {
     LaneKind kind{};
     Queue* queue = nullptr;                      // null for acquires
     std::deque<std::unique_ptr<Batch>> batches;  // those that the host has not seen finish
+    std::vector<std::unique_ptr<Batch>> spare;
     size_t released = 0;
     Tick last_tick = 0;
-    Tick last_signal = 0;           // the end of the last batch with a semaphore or fence to signal
-    Tick forced_until = 0;          // known to have run, whatever it seemed to wait for
-    Tick excused_until = 0;         // may have been seen to finish in some way that adds no edge
-    Tick indexed_until = 0;         // see Object::Marks
-    Tick writes_stamped_until = 0;  // see QueueOwnership::old_write
-    uint64_t last_finished = 0;     // a submit number
+    Tick last_signal = 0;        // the end of the last batch with a semaphore or fence to signal
+    Tick forced_until = 0;       // known to have run, whatever it seemed to wait for
+    Tick excused_until = 0;      // may have been seen to finish in some way that adds no edge
+    Tick assumed_until = 0;      // counts as seen to finish, but may still be running
+    Tick indexed_until = 0;      // see Object::Marks
+    Tick stamped_until = 0;      // see Resource::Stamps
+    uint64_t last_finished = 0;  // a submit number
     uint64_t last_finished_frame = 0;
 
     // Kept only while an event command here is unfinished.
@@ -65,8 +67,8 @@ class Schedule {
     // The host has proof that `point` has run, so release_next will give the batches up to it.
     void force(Point point);
 
-    // `point` must have been released. Returns whether that was news.
-    bool join_host(Point point);
+    // `point` must have been released.
+    void join_host(Point point) { join(host_, point); }
 
     // Drops what the host has seen finish.
     void retire(RecordingStore& recordings);
@@ -94,6 +96,9 @@ class Schedule {
     // Whether a wait has a released signal, or needs none. Pairs a timeline wait if it can.
     bool is_met(SemaphoreUse& wait) const;
 
+    // Whether some work is held for a value that another API supplies, and so may be running all the same.
+    bool is_held_by_another_api() const;
+
   private:
     void join(Clock& clock, Point point) const;
     bool is_ready(Batch& batch) const;
@@ -104,7 +109,6 @@ class Schedule {
     std::optional<uint32_t> acquire_lane_;
     Clock host_;
     size_t held_ = 0;
-    std::vector<std::unique_ptr<Batch>> spare_;
 };
 
 }  // namespace fencepost

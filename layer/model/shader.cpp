@@ -18,6 +18,12 @@ bool is_stage(spv::ExecutionModel model, VkShaderStageFlagBits stage) {
     return is_classic ? stage == 1U << model : stage > VK_SHADER_STAGE_COMPUTE_BIT;
 }
 
+// Asking for an image's size reads none.
+bool reads_texels(spv::Op opcode) {
+    return (opcode >= spv::OpImageSampleImplicitLod && opcode <= spv::OpImageRead) ||
+           (opcode >= spv::OpImageSparseSampleImplicitLod && opcode <= spv::OpImageSparseDrefGather);
+}
+
 // SPIRV-Cross says which members a shader touches, but not whether it loads or stores them, so this follows pointers.
 class Reflector : spirv_cross::Compiler {
   public:
@@ -32,6 +38,7 @@ class Reflector : spirv_cross::Compiler {
             if (!traverse_all_reachable_opcodes(get<spirv_cross::SPIRFunction>(ir.default_entry_point), follower))
                 break;
             ShaderInterface found{.known = true};
+            if (stage == VK_SHADER_STAGE_VERTEX_BIT) found.vertex_inputs = used_inputs();
             for (auto& [variable, binding] : used_) found.bindings.push_back(merged(std::move(binding)));
             return found;
         }
@@ -56,6 +63,15 @@ class Reflector : spirv_cross::Compiler {
         size_t followed = 0;
     };
 
+    uint64_t used_inputs() const {
+        uint64_t locations = 0;
+        for (const auto& input : get_shader_resources(get_active_interface_variables()).stage_inputs) {
+            const uint32_t location = get_decoration(input.id, spv::DecorationLocation);
+            if (location < 64) locations |= uint64_t{1} << location;
+        }
+        return locations;
+    }
+
     void find_variables() {
         ir.for_each_typed_id<spirv_cross::SPIRVariable>([&](uint32_t id, const spirv_cross::SPIRVariable& variable) {
             if (!has_decoration(id, spv::DecorationBinding)) return;
@@ -71,17 +87,25 @@ class Reflector : spirv_cross::Compiler {
                 for (size_t i = 3; i < operands.size(); ++i) descend(derived, operands[i]);
                 pointers_[operands[1]] = derived;
             }
-        } else if (opcode == spv::OpLoad || opcode == spv::OpAtomicLoad) {
-            access(pointer_at(operands, 2), AccessKind::Read);
-        } else if (opcode == spv::OpStore || opcode == spv::OpAtomicStore) {
+        } else if (opcode == spv::OpSampledImage || opcode == spv::OpImage) {
+            if (const Pointer* image = pointer_at(operands, 2)) pointers_[operands[1]] = *image;
+        } else if (opcode == spv::OpLoad) {
+            const Pointer* pointer = pointer_at(operands, 2);
+            access(pointer, AccessKind::Read);
+            if (pointer != nullptr && is_sampled_image(*pointer)) pointers_[operands[1]] = *pointer;
+        } else if (reads_texels(opcode)) {
+            if (const Pointer* image = pointer_at(operands, 2)) use(*image).samples |= image->type != nullptr;
+        } else if (opcode == spv::OpStore) {
             access(pointer_at(operands, 0), AccessKind::Write);
-            escape(pointer_at(operands, opcode == spv::OpStore ? 1 : 3));
+            escape(pointer_at(operands, 1));
         } else if ((opcode >= spv::OpAtomicExchange && opcode <= spv::OpAtomicXor) || opcode == spv::OpAtomicFAddEXT) {
-            access(pointer_at(operands, 2), AccessKind::ReadWrite);
+            access(pointer_at(operands, 2), AccessKind::Atomic);
+        } else if (opcode == spv::OpAtomicStore) {
+            if (const Pointer* pointer = pointer_at(operands, 0)) use(*pointer).may_write = true;
         } else if (opcode == spv::OpCopyMemory) {
             access(pointer_at(operands, 0), AccessKind::Write);
             access(pointer_at(operands, 1), AccessKind::Read);
-        } else if (opcode == spv::OpArrayLength) {
+        } else if (opcode == spv::OpArrayLength || opcode == spv::OpAtomicLoad) {
             if (const Pointer* pointer = pointer_at(operands, 2)) use(*pointer);
         } else if (opcode == spv::OpFunctionCall) {
             const auto& parameters = get<spirv_cross::SPIRFunction>(operands.at(2)).arguments;
@@ -100,6 +124,12 @@ class Reflector : spirv_cross::Compiler {
     const Pointer* pointer_at(const std::vector<uint32_t>& operands, size_t index) const {
         const auto found = index < operands.size() ? pointers_.find(operands[index]) : pointers_.end();
         return found != pointers_.end() ? &found->second : nullptr;
+    }
+
+    bool is_sampled_image(const Pointer& pointer) const {
+        const SPIRType& type = get_type_from_variable(pointer.variable);
+        return type.basetype == SPIRType::SampledImage ||
+               (type.basetype == SPIRType::Image && (type.image.sampled != 2 || type.image.dim == spv::DimSubpassData));
     }
 
     void descend(Pointer& pointer, uint32_t index_id) {
@@ -144,7 +174,7 @@ class Reflector : spirv_cross::Compiler {
         if (declared.basetype != SPIRType::Struct) {
             const bool storage = declared.basetype == SPIRType::Image && declared.image.sampled == 2;
             binding.may_write |= storage && !has_decoration(pointer->variable, spv::DecorationNonWritable);
-            binding.samples |= !storage && pointer->type != nullptr && declared.basetype != SPIRType::Sampler;
+
         } else if (pointer->type == nullptr) {
             binding.may_write |= kind != AccessKind::Read;
         } else if (pointer->type->basetype == SPIRType::Struct) {

@@ -26,6 +26,7 @@ struct ShaderBinding {
 struct ShaderInterface {
     bool may_write() const;
     bool known = false;
+    uint64_t vertex_inputs = 0;  // a bit for the first location of each that is used
     std::vector<ShaderBinding> bindings;
 };
 

@@ -94,7 +94,11 @@ ThreadName Thread::name_of(ThreadId id) {
     return ended != threads.ended.end() ? ended->second : ThreadName{"ended thread " + std::to_string(id)};
 }
 
-bool Thread::is_running(ThreadId id) { return running_thread(id) != nullptr; }
+uint64_t Thread::calls_of_all() {
+    uint64_t calls = 0;
+    for (const Thread* thread = first(); thread != nullptr; thread = thread->next) calls += thread->calls;
+    return calls;
+}
 
 bool Thread::is_reading(uint64_t key) const {
     const uint32_t presence = presence_.load(std::memory_order_acquire);

@@ -33,7 +33,7 @@ struct alignas(64) Thread {
     static Thread* existing() { return existing_; }
     static Thread* first();
     static ThreadName name_of(ThreadId id);
-    static bool is_running(ThreadId id);
+    static uint64_t calls_of_all();
 
     void enter(CallSite site) {
         call = site;

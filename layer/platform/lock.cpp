@@ -45,12 +45,16 @@ void Lock::wait_and_lock() {
     } while (taken_.load(std::memory_order_relaxed) || taken_.exchange(true, std::memory_order_acquire));
 }
 
-void Bell::ring() {
-    if (rung_.exchange(1) == 0) futex(rung_, FUTEX_WAKE, 1, nullptr);
+bool Lock::opens_within(Nanoseconds patience) const {
+    const Nanoseconds deadline = precise_now() + patience;
+    for (Backoff backoff; taken_.load(); backoff.pause()) {
+        if (precise_now() > deadline) return false;
+    }
+    return true;
 }
 
-void Bell::wait() {
-    while (!rung()) futex(rung_, FUTEX_WAIT_BITSET, 0, nullptr);
+void Bell::ring() {
+    if (rung_.exchange(1) == 0) futex(rung_, FUTEX_WAKE, 1, nullptr);
 }
 
 void Bell::wait_until(Nanoseconds deadline) {

@@ -28,6 +28,9 @@ class Lock {
     }
     void unlock() { taken_.store(false, std::memory_order_release); }
 
+    // Whether it comes free within `patience`.
+    bool opens_within(Nanoseconds patience) const;
+
   private:
     void wait_and_lock();
 
@@ -42,7 +45,7 @@ class Bell {
     void clear() { rung_.store(0); }
     void ring();
     bool rung() const { return rung_.load() != 0; }
-    void wait();
+
     void wait_until(Nanoseconds deadline);
 
   private:

@@ -39,7 +39,15 @@ std::vector<std::string> environment_starting_with(std::string_view prefix) {
 void break_into_debugger() {
     std::ifstream status("/proc/self/status");
     for (std::string word; status >> word;) {
-        if (word == "TracerPid:" && status >> word && word != "0") std::raise(SIGTRAP);
+        if (word != "TracerPid:" || !(status >> word) || word == "0") continue;
+        // The watchdog blocks every signal, as many of an application's threads do.
+        sigset_t trap;
+        sigset_t previous;
+        sigemptyset(&trap);
+        sigaddset(&trap, SIGTRAP);
+        pthread_sigmask(SIG_UNBLOCK, &trap, &previous);
+        std::raise(SIGTRAP);
+        pthread_sigmask(SIG_SETMASK, &previous, nullptr);
     }
 }
 

@@ -6,8 +6,10 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "platform/process.h"
+#include "report/output.h"
 #include "report/reporter.h"
 #include "report/rule_table.h"
 #include "report/strings.h"
@@ -119,25 +121,21 @@ void call_messengers(VkInstance instance, const Finding& finding) {
     data.objectCount = static_cast<uint32_t>(objects.size());
     data.pObjects = objects.data();
 
-    // Callbacks do throw, though they should not.
-    struct Running {
-        explicit Running(Messenger& target) : messenger(target) {
-            ++messenger.calls_running;
-            inside_callback = true;
-        }
-        ~Running() {
-            inside_callback = was_inside;
-            --messenger.calls_running;
-        }
-        Messenger& messenger;
-        bool was_inside = inside_callback;
-    };
+    const bool was_inside = std::exchange(inside_callback, true);
     for (const auto& messenger : messengers) {
-        const Running running(*messenger);
-        if (messenger->removed) continue;
-        messenger->info.pfnUserCallback(severity_bit(finding.severity), VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
-                                        &data, messenger->info.pUserData);
+        ++messenger->calls_running;
+        try {
+            if (!messenger->removed) {
+                messenger->info.pfnUserCallback(severity_bit(finding.severity),
+                                                VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT, &data,
+                                                messenger->info.pUserData);
+            }
+        } catch (...) {
+            complain("a debug messenger threw an exception, which cannot pass through a Vulkan call");
+        }
+        --messenger->calls_running;
     }
+    inside_callback = was_inside;
 }
 
 }  // namespace fencepost::report

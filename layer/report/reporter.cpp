@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 #include "platform/process.h"
 #include "platform/symbols.h"
@@ -54,6 +55,7 @@ struct Run {
     const Output text;
     std::vector<Output> json;
     std::atomic<bool> ended = false;
+    std::atomic<bool> is_dying = false;
     Tally tally;
 };
 
@@ -126,6 +128,8 @@ void act_on_error(Run& run) {
     const OnError action = run.settings.on_error;
     if (action == OnError::Break) platform::break_into_debugger();
     if (action != OnError::Abort && action != OnError::Exit) return;
+    // The first thread to get here ends the process, once it has written the summary.
+    if (run.is_dying.exchange(true)) std::this_thread::sleep_for(std::chrono::seconds(5));
     const auto source = reporter().activity_source.load();
     finish(run, source != nullptr ? source() : Activity{}, Ending::CutShort);
     if (action == OnError::Abort) std::abort();
@@ -133,6 +137,8 @@ void act_on_error(Run& run) {
 }
 
 }  // namespace
+
+void prepare() { reporter(); }
 
 void begin_run(const LoadedSettings& loaded, std::string_view application) {
     for (const std::string& problem : loaded.problems) complain(problem);
@@ -147,6 +153,16 @@ void begin_run(const LoadedSettings& loaded, std::string_view application) {
                              application.empty() ? platform::program_name() : std::string(application)});
     const std::lock_guard lock(reporter().mutex);
     reporter().run.swap(run);
+}
+
+void join_run(const LoadedSettings& loaded) {
+    for (const std::string& problem : loaded.problems) complain(problem);
+    const auto shared = [](const Settings& each) {
+        return std::tie(each.log_file, each.log_json, each.suppressions, each.on_error, each.disabled);
+    };
+    if (const auto run = current_run(); run && shared(run->settings) != shared(loaded.settings)) {
+        complain("log_file, log_json, suppressions, on_error and disable stay as the first live instance set them");
+    }
 }
 
 void end_run(const Activity& activity) {

@@ -12,8 +12,14 @@
 // The process's one reporter. Every function is thread-safe, and its state outlives static destructors.
 namespace fencepost::report {
 
+// Registers the fork handlers for the reporter's locks.
+void prepare();
+
 // Opens the outputs, prints the problems with the settings and writes the start record. May follow end_run.
 void begin_run(const LoadedSettings& loaded, std::string_view application);
+
+// For an instance that is created while another exists. Says which of its settings cannot apply.
+void join_run(const LoadedSettings& loaded);
 
 // Writes the summary. Does nothing outside a run, or in a forked child.
 void end_run(const Activity& activity);

@@ -17,7 +17,7 @@ void catch_up(Check& check, Event& event) {
     auto& held = event.state.held_uses;
     for (const Event::Use& use : held) {
         // The host may know through another API that this has run.
-        if (!schedule.is_pending(use.origin.at)) observe(check, use.origin.at);
+        if (!schedule.is_pending(use.origin.at)) assume(check, use.origin.at);
     }
     std::erase_if(held, [&](const Event::Use& use) { return !schedule.is_held(use.origin.at); });
     drop_finished_commands(schedule, event);
@@ -136,7 +136,7 @@ void observe_event(Check& check, Event& event, bool signaled) {
     }
     const Event::Change change = *first_change();
     state.seen_through = change.at;
-    observe(check, change.proves);
+    assume(check, change.proves);
 }
 
 void report_never_set(Check& check, StarvedWait& starved) {

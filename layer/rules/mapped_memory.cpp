@@ -88,8 +88,8 @@ bool draws_matter(const MappedMemory& mapped) {
 }
 
 ByteRange bytes_in_memory(const Resource& resource, const Access& access) {
-    return (resource.type == Buffer::kType ? access.region.span : ByteRange{0, resource.memory_size})
-        .moved_by(resource.memory_offset);
+    return resource.type == Buffer::kType ? access.region.span.moved_by(resource.memory_offset)
+                                          : resource.bytes_in_memory();
 }
 
 void add_device_write(const Clock& host, Memory& memory, ByteRange bytes, Point at) {
@@ -108,8 +108,7 @@ void add_device_write(const Clock& host, Memory& memory, ByteRange bytes, Point 
 }
 
 bool device_may_write(const Clock& host, const Memory& memory, ByteRange bytes) {
-    return bytes.overlaps({memory.unseen_begin, memory.unseen_end}) ||
-           std::ranges::any_of(memory.state.device_writes, [&](const auto& write) {
+    return memory.changes_unseen(bytes) || std::ranges::any_of(memory.state.device_writes, [&](const auto& write) {
                return write.bytes.overlaps(bytes) && !host.covers(write.at);
            });
 }
@@ -218,9 +217,13 @@ bool take_snapshots(Device& device, Batch& batch, const Memory* only) {
 
 bool may_take_snapshots(const Check& check) {
     const Device& device = check.device();
+    const Schedule& schedule = device.schedule;
     // Work behind a gate that the layer cannot see may be waiting for the very write.
-    return !device.accesses_unknown && !device.unordered && device.schedule.host().covers(device.mapped.last_gate) &&
-           check.scope.settings.enabled(Rule::MemoryHostWriteInFlight);
+    if (!schedule.host().covers(device.mapped.last_gate)) return false;
+    // Work that runs although the model says otherwise has writes that would pass for the host's.
+    const auto is_assumed = [](const auto& lane) { return lane->assumed_until != 0; };
+    if (schedule.is_held_by_another_api() || std::ranges::any_of(schedule.lanes(), is_assumed)) return false;
+    return !device.accesses_unknown && !device.unordered && check.scope.settings.enabled(Rule::MemoryHostWriteInFlight);
 }
 
 Point point_of(const Batch& batch, const Snapshot& snapshot) {
@@ -232,7 +235,7 @@ void compare(Check& check, const Batch& batch, const Snapshot& snapshot, std::ve
     if (hash_of(*snapshot.memory, snapshot.bytes) == snapshot.hash) return;
     Resource* buffer = snapshot.buffer.pin();
     if (buffer == nullptr || buffer->written_unseen || check.device().accesses_unknown) return;
-    if (std::ranges::find(changed, buffer) != changed.end()) return;
+    if (snapshot.memory->changes_unseen(snapshot.bytes) || std::ranges::find(changed, buffer) != changed.end()) return;
     changed.push_back(buffer);
 
     const bool certain = snapshot.grade == Grade::Certain;
@@ -342,6 +345,7 @@ void withdraw_snapshots(Device& device, Batch& batch) {
 }
 
 void drop_snapshots(Device& device) {
+    if (device.mapped.live_snapshots == 0) return;
     for_each_running_batch(device, [&](Batch& batch) {
         withdraw_snapshots(device, batch);
         return device.mapped.live_snapshots > 0;

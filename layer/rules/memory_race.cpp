@@ -1,14 +1,12 @@
 #include "rules/memory_race.h"
 
 #include "model/accesses.h"
+#include "model/rivals.h"
 #include "model/walk.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
 namespace {
-
-// A batch is compared with this many of each other queue's latest, and with as many older ones that wrote what it uses.
-constexpr size_t kMostRivals = 32;
 
 struct Run {
     const Batch* batch;
@@ -25,7 +23,7 @@ struct Site {
 Site site_of(const Resource& resource, const Region& region) {
     if (resource.ownership.reported) return {};
     if (resource.type == Image::kType)
-        return {static_cast<const Image&>(resource).sparse ? nullptr : &resource, region};
+        return {static_cast<const Image&>(resource).inexact ? nullptr : &resource, region};
     return {resource.memory(), {.span = region.span.moved_by(resource.memory_offset)}};
 }
 
@@ -114,38 +112,6 @@ void add_runs(Device& device, const Batch& batch, std::vector<Run>& runs) {
     }
 }
 
-// Leaves word of the writes of a lane's first `count` batches on their resources, going through each batch only once.
-void stamp_old_writes(Device& device, Lane& lane, size_t count) {
-    std::vector<Run> runs;
-    for (size_t i = count; i > 0 && lane.batches[i - 1]->end > lane.writes_stamped_until; --i)
-        add_runs(device, *lane.batches[i - 1], runs);
-    lane.writes_stamped_until = lane.batches[count - 1]->end;
-    std::ranges::reverse(runs);
-    for (const Run& run : runs) {
-        for (const uint32_t index : run.accesses->writes) {
-            const Access& access = run.accesses->all[index];
-            Resource* resource = access.grade != Grade::Possible ? access.resource.pin() : nullptr;
-            if (resource != nullptr) resource->ownership.old_write = run.batch->finish();
-        }
-    }
-}
-
-void add_old_writers(Device& device, const Batch& batch, const std::vector<Run>& ours, std::vector<Run>& theirs) {
-    std::vector<Point> added;
-    for (const Run& run : ours) {
-        for (const Access& access : accesses_of(device, *run.execution->recording, Accesses::Depth::Full).all) {
-            const Resource* resource = access.resource.pin();
-            const Point write = resource != nullptr ? resource->ownership.old_write : Point{};
-            if (write.lane == batch.lane() || batch.clock.covers(write) ||
-                std::ranges::find(added, write) != added.end())
-                continue;
-            if (const Batch* writer = device.schedule.find(write)) add_runs(device, *writer, theirs);
-            added.push_back(write);
-            if (added.size() == kMostRivals) return;
-        }
-    }
-}
-
 // Says whether `accept` holds for one of the writes that overlap a site.
 template <typename Accept>
 bool any_overlap(const std::vector<Write>& writes, const Site& site, Accept accept) {
@@ -176,7 +142,8 @@ void find_overlaps(Device& device, const std::vector<Run>& writers, const std::v
             if (access.transfers() && !access.writes()) continue;
             any_overlap(writes, site_of(access), [&](const Write& write) {
                 const bool one_transfer = access.transfers() && write.access->transfers();
-                return !one_transfer && meet(write, run, access);
+                const bool atomics = access.kind == AccessKind::Atomic && write.access->kind == AccessKind::Atomic;
+                return !one_transfer && !atomics && meet(write, run, access);
             });
         }
     }
@@ -192,23 +159,10 @@ void judge_cross_queue_accesses(Check& check, Batch& batch) {
     const auto has_accesses = [](const Execution& each) { return each.recording->facts.has_accesses; };
     if (std::ranges::none_of(batch.executions, has_accesses) || order_is_hidden(device, batch)) return;
     std::vector<Run> theirs;
-    bool has_old_rivals = false;
-    for (const auto& lane : device.schedule.lanes()) {
-        if (lane->kind != LaneKind::Commands || lane->index == batch.lane()) continue;
-        for (size_t i = lane->released; i > 0 && !batch.clock.covers(lane->batches[i - 1]->finish()); --i) {
-            if (lane->released - i == kMostRivals) {
-                stamp_old_writes(device, *lane, i);
-                has_old_rivals = true;
-                break;
-            }
-            add_runs(device, *lane->batches[i - 1], theirs);
-        }
-    }
-    if (theirs.empty() && !has_old_rivals) return;
+    for (const Batch* rival : find_rivals(device, batch)) add_runs(device, *rival, theirs);
+    if (theirs.empty()) return;
     std::vector<Run> ours;
     add_runs(device, batch, ours);
-    if (has_old_rivals) add_old_writers(device, batch, ours, theirs);
-
     const auto meet = [&](const Run& their_run, const Access& their_access, const Run& our_run,
                           const Access& our_access) {
         if (batch.clock.covers(point_of(their_run, their_access))) return false;

@@ -41,34 +41,76 @@ void settle(Check& check) {
     device.schedule.retire(device.recordings);
 }
 
+// `point` must have been released.
+void join_on_trust(Check& check, Point point) {
+    Schedule& schedule = check.schedule();
+    if (schedule.host().covers(point)) return;
+    const Clock before = schedule.host();
+    schedule.join_host(point);
+    for (const auto& lane : schedule.lanes()) {
+        const Tick seen = schedule.host()[lane->index];
+        if (lane->kind == LaneKind::Commands && seen != before[lane->index]) lane->assumed_until = seen;
+    }
+    settle(check);
+}
+
+void release_up_to(Check& check, Point point) {
+    if (!check.schedule().is_held(point)) return;
+    check.schedule().force(point);
+    advance(check);
+}
+
 }  // namespace
 
 void advance(Check& check) {
     while (Batch* batch = check.schedule().release_next()) {
         judge(check, *batch);
-        if (batch->seen_unseen && check.schedule().join_host(batch->finish())) settle(check);
+        if (batch->seen_unseen) join_on_trust(check, batch->finish());
     }
 }
 
 void observe(Check& check, Point point, const Ref<>& proof, uint64_t value) {
+    if (!point) return;
     Schedule& schedule = check.schedule();
+    release_up_to(check, point);
+    Lane& lane = schedule.lane(point.lane);
+    if (point.tick >= lane.assumed_until) lane.assumed_until = 0;
     if (schedule.host().covers(point)) return;
-    if (schedule.is_held(point)) {
-        schedule.force(point);
-        advance(check);
-    }
     if (const Batch* batch = proof ? schedule.find(point) : nullptr)
         check.device().last_proof = {proof, value, batch->origin.submit};
     check.thread.achievements.add(1);
-    if (schedule.join_host(point)) settle(check);
+    schedule.join_host(point);
+    settle(check);
+}
+
+void assume(Check& check, Point point) {
+    if (check.schedule().host().covers(point)) return;
+    release_up_to(check, point);
+    check.thread.achievements.add(1);
+    join_on_trust(check, point);
 }
 
 void excuse(Check& check, Point point) {
     Schedule& schedule = check.schedule();
-    if (!point) return;
-    if (!schedule.is_held(point)) return observe(check, point);
-    schedule.excuse(point);
-    schedule.find(point)->seen_unseen = true;
+    for (std::vector<Point> points{point}; !points.empty();) {
+        const Point next = points.back();
+        points.pop_back();
+        if (!next || !schedule.is_held(next)) {
+            assume(check, next);
+            continue;
+        }
+        // A held batch has no clock yet, so what precedes it is looked up.
+        Lane& lane = schedule.lane(next.lane);
+        schedule.find(next)->seen_unseen = true;
+        points.push_back({lane.index, lane.first_held().start().tick - 1});
+        for (size_t i = lane.batches.size(); i > lane.released && lane.batches[i - 1]->end > lane.excused_until; --i) {
+            for (SemaphoreUse& wait : lane.batches[i - 1]->waits) {
+                schedule.is_met(wait);
+                if (lane.batches[i - 1]->start().tick <= next.tick) points.push_back(wait.source);
+            }
+        }
+        schedule.excuse(next);
+    }
 }
 
 void observe_idle(Check& check, Queue& queue) {
@@ -85,7 +127,7 @@ void bound_history(Check& check, Lane& lane) {
     if (lane.batches.size() < kMostExcusedBatches) return;
     const size_t held = lane.batches.size() - lane.released;
     if (held >= kMostExcusedBatches && lane.first_held().end <= lane.excused_until) {
-        observe(check, lane.first_held().finish());  // another API drives this queue
+        assume(check, lane.first_held().finish());  // another API drives this queue
     } else if (held >= kMostHeldBatches) {
         check.note_limit(
             "held", "Only thread rules are checked on this device from here on.",
@@ -98,7 +140,7 @@ void bound_history(Check& check, Lane& lane) {
                 text("The application has not waited for any of the last ", kMostReleasedBatches,
                      " batches on one queue."));
         }
-        observe(check, lane.batches[lane.released - kMostReleasedBatches]->finish());
+        assume(check, lane.batches[lane.released - kMostReleasedBatches]->finish());
     }
 }
 

@@ -11,6 +11,9 @@ void advance(Check& check);
 // The host has proof that the work up to `point` has finished. `proof` is what it waited for, if that is an object.
 void observe(Check& check, Point point, const Ref<>& proof = {}, uint64_t value = 0);
 
+// The host is taken to know that the work up to `point` has finished, although some of it may not have.
+void assume(Check& check, Point point);
+
 // The host may learn by means that the layer cannot see that the work up to `point` has finished.
 void excuse(Check& check, Point point);
 

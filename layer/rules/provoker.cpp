@@ -141,12 +141,6 @@ bool reserve(const Allowance& allowance, Nanoseconds length, Nanoseconds had, Na
     return true;
 }
 
-uint64_t calls_so_far() {
-    uint64_t calls = 0;
-    for (const Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) calls += thread->calls;
-    return calls;
-}
-
 // Lasts till `until`, or after `at_least` for as long as other threads make calls. Returns whether one walked in.
 bool hold(Check& check, Nanoseconds at_least, Nanoseconds until) {
     Thread& thread = check.thread;
@@ -158,9 +152,9 @@ bool hold(Check& check, Nanoseconds at_least, Nanoseconds until) {
         thread.held_stack = std::move(stack);
     }
     for (Nanoseconds next = at_least;; next = precise_now() + kHoldMargin) {
-        const uint64_t calls = calls_so_far();
+        const uint64_t calls = Thread::calls_of_all();
         thread.intruded.wait_until(std::min(next, until));
-        if (next >= until || thread.intruded.rung() || calls_so_far() == calls) break;
+        if (next >= until || thread.intruded.rung() || Thread::calls_of_all() == calls) break;
     }
     return thread.intruded.rung();
 }
@@ -344,10 +338,9 @@ void note_use(Check& check, const Subject& subject, bool write, Holding holding)
     const bool skipped = !provoking || sharing.uses_to_skip > 0;
     if (write) {
         // The first few commands after a begin or a hand-over are suspects too; the rest stay on the fast path.
-        const bool is_recorded =
-            type == CommandPool::kType && std::string_view(name_of(check.call.command())).starts_with("vkCmd");
+        const bool records = type == CommandPool::kType && is_recorded(check.call.command());
         const uint8_t left =
-            is_recorded && !follows_write ? std::max<uint8_t>(usage.commands_to_watch, 1) - 1 : kCommandsToWatch;
+            records && !follows_write ? std::max<uint8_t>(usage.commands_to_watch, 1) - 1 : kCommandsToWatch;
         usage.commands_to_watch = left;
         usage.trusted = skipped || left == 0 ? self : 0;
     }

@@ -15,15 +15,6 @@ BinarySignal* unconsumed_signal(Semaphore& semaphore) {
     return held != state.held.end() ? &*held : nullptr;
 }
 
-// Work may be held for a value that another API supplies, and then it only seems to depend on nothing submitted.
-bool is_held_by_another_api(Schedule& schedule) {
-    return std::ranges::any_of(schedule.lanes(), [&](const auto& lane) {
-        return lane->has_held() && std::ranges::any_of(lane->first_held().waits, [&](SemaphoreUse& wait) {
-                   return !schedule.is_met(wait) && wait.semaphore.pin() != nullptr && wait.semaphore.object->shared;
-               });
-    });
-}
-
 std::string_view wait_vuid(const Origin& wait) {
     if (wait.call.command() == Command::vkQueuePresentKHR) return "vkQueuePresentKHR-pWaitSemaphores-03268";
     if (wait.call.command() == Command::vkQueueBindSparse) return "vkQueueBindSparse-pWaitSemaphores-03245";
@@ -107,7 +98,7 @@ void admit_wait(Check& check, Batch& batch, SemaphoreUse& wait, Semaphore& semap
         wait.source = state.current.origin.at;
         return;
     }
-    if (signal != &state.current && !semaphore.shared && !is_held_by_another_api(check.schedule())) {
+    if (signal != &state.current && !semaphore.shared && !check.schedule().is_held_by_another_api()) {
         report_held_signal(check, semaphore, signal->origin, batch.origin);
     }
     // A program that submits each wait before its signal seems from here on to be one signal ahead.

@@ -83,9 +83,11 @@ Point Submission::end_batch() {
     advance(check_);
     if (schedule.is_held(finish)) {
         batch.was_held = true;
-        if (batch.seen_unseen) schedule.excuse(finish);
+
         hold_timeline_signals(batch);
         hold_event_commands(check_, batch);
+        if (schedule.is_held_by_another_api()) drop_snapshots(check_.device());
+        if (batch.seen_unseen) excuse(check_, finish);
     }
     if (schedule.has_held()) check_for_deadlock(check_);
     return finish;

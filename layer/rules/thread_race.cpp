@@ -12,10 +12,8 @@ struct Lesson {
     std::string_view vuid;
 };
 
-bool is_recorded(CallSite call) { return std::string_view(name_of(call.command())).starts_with("vkCmd"); }
-
 bool uses_a_command_buffer(CallSite call) {
-    return is_recorded(call) || std::string_view(name_of(call.command())).ends_with("CommandBuffer");
+    return is_recorded(call.command()) || std::string_view(name_of(call.command())).ends_with("CommandBuffer");
 }
 
 bool only_watches_a_fence(CallSite call) {
@@ -133,7 +131,7 @@ void report_race(Check& check, const Subject& subject, const Rival& rival) {
     auto& sides = race.finding().sides;
     if (rival.was_held) sides[0].return_addresses = rival.stack;
     const auto name_command_buffer = [&](Side& side, const Thread& thread, CallSite call) {
-        if (CommandBuffer* recorded = is_recorded(call) ? thread.last_command_buffer.get() : nullptr) {
+        if (CommandBuffer* recorded = is_recorded(call.command()) ? thread.last_command_buffer.get() : nullptr) {
             side.command_buffer = short_name(check, recorded);
         }
     };

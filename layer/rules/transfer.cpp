@@ -23,14 +23,13 @@ std::string describe_half(const Resource& resource, const Region& region, const 
                 string_VkImageLayout(static_cast<VkImageLayout>(handover.new_layout)));
 }
 
-// Whether submitted work has used another buffer over the same memory.
+// Whether submitted work can have used another buffer over the same memory.
 bool has_alias(const Device& device, const Resource& buffer) {
-    const auto bytes_of = [](const Resource& each) { return each.whole.span.moved_by(each.memory_offset); };
     bool found = false;
     device.objects.for_each(Buffer::kType, [&](const Object& object) {
         const auto& other = static_cast<const Resource&>(object);
-        found |= other.pinned() && &other != &buffer && other.backing == buffer.backing &&
-                 bytes_of(other).overlaps(bytes_of(buffer));
+        found |= (other.pinned() || other.written_unseen) && &other != &buffer && other.backing == buffer.backing &&
+                 other.bytes_in_memory().overlaps(buffer.bytes_in_memory());
     });
     return found;
 }
@@ -161,7 +160,8 @@ class Judge {
                    near != releases.rend()) {
             report_mismatch(resource, *near);
         } else if (const Origin held = held_release(resource)) {
-            report_unordered(resource, held);
+            if (check_.schedule().is_pending(held.at)) report_unordered(resource, held);
+            resource.ownership.reported = true;  // its release is yet to be taken
         } else {
             report_no_release(resource);
         }
