@@ -281,7 +281,8 @@ void judge_ownership(Check& check, Batch& batch) {
     // While one family does all the work, all that matters is what it writes, in case another joins.
     const bool alone = (device.families_used & (device.families_used - 1)) == 0;
     const auto changes_owners = [](const Execution& each) {
-        return each.recording->facts.has_writes || each.recording->facts.has_transfers;
+        const Recording::Facts& facts = each.recording->facts;
+        return facts.has_writes || facts.has_transfers || facts.binds_writable || facts.pushes_writable;
     };
     if (alone && std::ranges::none_of(batch.executions, changes_owners)) return;
     const bool reads_matter = !alone && check.scope.settings.enabled(Rule::TransferMissing) && !device.accesses_unknown;
@@ -293,7 +294,7 @@ void judge_ownership(Check& check, Batch& batch) {
         });
     }
     Judge judge(check, batch);
-    for_each_access(device, batch, reads_matter ? Accesses::Depth::AllWrites : Accesses::Depth::WithoutDraws,
+    for_each_access(device, batch, Accesses::Depth::AllWrites,
                     [&](const Execution& execution, const Access& access) { judge.take(execution, access); });
 }
 

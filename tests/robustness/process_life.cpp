@@ -52,6 +52,46 @@ SCENARIO(Process, AForkedChildWritesNoSummary, .speeds = kImmediate) {
     EXPECT_EQ(sandbox->log().summaries.size(), 1U);
 }
 
+SCENARIO(Process, AChildForkedUnderAPollingThreadCanUseVulkan, .speeds = kImmediate) {
+    setenv("FENCEPOST_GPU_MODE", "null", 1);  // the simulated GPU's own lock would not survive the fork
+    App polled({.layers = {kLayerName}});
+    VkSemaphore idle = polled.timeline();
+    std::jthread poller([&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) polled.counter(idle);
+    });
+    for (int round = 0; round < 30; ++round) {
+        const pid_t child = fork();
+        if (child == 0) {
+            alarm(20);
+            App({.layers = {kLayerName}}).close();
+            std::_Exit(0);
+        }
+        int status = -1;
+        waitpid(child, &status, 0);
+        ASSERT_EQ(status, 0);
+    }
+}
+
+SCENARIO(Process, AMessengerThatThrowsStopsNothing, .speeds = kImmediate) {
+    messenger({.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+               .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+               .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+               .pfnUserCallback = [](auto, auto, auto, auto) -> VkBool32 { throw std::runtime_error("validation"); }});
+    submit(graphics, {.fence = fence(true)});
+    vkSetEvent(device, event(VK_EVENT_CREATE_DEVICE_ONLY_BIT));
+    expect_findings({error("fence.submit-signaled"), error("event.device-only")});
+}
+
+SCENARIO(Process, ASecondInstanceSaysWhichSettingsCannotApply, .speeds = kImmediate) {
+    const ChildResult child = in_child([&] {
+        setenv("VK_FENCEPOST_SYNC_ON_ERROR", "abort", 1);
+        setenv("VK_FENCEPOST_SYNC_PROVOKE", "sometimes", 1);
+        const App second({.layers = {kLayerName}});
+    });
+    EXPECT_NE(child.output.find("first live instance"), std::string::npos) << child.output;
+    EXPECT_NE(child.output.find("sometimes"), std::string::npos) << child.output;
+}
+
 SCENARIO(Process, AThreadOutlivesItsInstance, .speeds = kImmediate) {
     std::atomic<int> turn = 0;
     const auto pass_turn = [&](int next) {
@@ -163,6 +203,16 @@ SCENARIO(Layers, CallSitesAreInTheApplicationOnEitherSideOfTheKhronosLayer, .spe
     for (const auto& layers : {std::vector{kKhronos, kLayerName}, std::vector{kLayerName, kKhronos}}) {
         sandbox->clear_logs();
         App app({.layers = layers, .optional_extensions = false});
+        std::array<VkPhysicalDeviceToolProperties, 2> tools{};
+        tools.fill({.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES});
+        uint32_t room = 1;
+        if (layers[0] == kLayerName) {
+            EXPECT_EQ(app.instance_proc<PFN_vkGetPhysicalDeviceToolProperties>("vkGetPhysicalDeviceToolPropertiesEXT")(
+                          app.physical_device, &room, tools.data()),
+                      VK_INCOMPLETE);
+        }
+        EXPECT_EQ(room, 1U);
+        EXPECT_STREQ(tools[1].name, "");
         VkEvent flag = app.named(app.event(), "flag");
         app.run(app.graphics, [&](auto commands) {
             vkCmdResetEvent(commands, flag, VK_PIPELINE_STAGE_TRANSFER_BIT);

@@ -230,3 +230,11 @@ SCENARIO(HangProcessLegal, AskingTheDriverNeverCollidesWithTheApplication, .sett
     }
     EXPECT_TRUE(gpu::collisions().empty());
 }
+
+SCENARIO(HangProcessSlow, TheWatchdogDoesNotKeepAProcessAlive, .settings = kTolerant, .speeds = kImmediate) {
+    EXPECT_EQ(wait(fence(), kMillisecondNs), VK_TIMEOUT);
+    EXPECT_TRUE(eventually([] { return find_watchdog().has_value(); }));
+    EXPECT_TRUE(eventually([] { return !find_watchdog(); }));
+    EXPECT_EQ(wait(fence(), kMillisecondNs), VK_TIMEOUT);
+    EXPECT_TRUE(eventually([] { return find_watchdog().has_value(); }));
+}

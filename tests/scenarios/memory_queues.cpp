@@ -231,3 +231,24 @@ SCENARIO(QueueRace, FirstOfManyUploadsThatNothingWaitedFor) {
     run(graphics, [&](auto commands) { copy_from(*this, commands, first); });
     expect_error(kRule);
 }
+
+SCENARIO(QueueRaceLegal, AtomicsOnTwoQueues) {
+    const Buffer counts = shared_buffer(*this);
+    for (VkQueue queue : {graphics, compute}) run(queue, Kernel(*this, "count.comp", storage(counts)));
+}
+
+SCENARIO(QueueRaceLegal, AShaderOnlyAsksForAnImagesSize) {
+    const Image picture = image();
+    run(graphics, [&](auto commands) { clear(commands, picture); });
+    run(graphics2, Kernel(*this, "image_size.comp", sampled(*this, picture.view)));
+}
+
+SCENARIO(QueueRace, AnAliasMadeAfterTheFirstBufferWasUsed) {
+    VkDeviceMemory heap = memory(4096);
+    const auto buffer_at = [&](VkDeviceSize offset) { return buffer({.size = 512, .memory = heap, .offset = offset}); };
+    run(graphics, filling(buffer_at(0)));
+    run(graphics2, filling(buffer_at(512)));
+    expect_silent();
+    run(graphics2, filling(buffer_at(256)));
+    expect_error(kRule);
+}

@@ -58,6 +58,32 @@ void read_through_copied_descriptor(App& app, Commands commands, const Buffer& b
     app.dispatch(commands, kernel.pipeline, {twin});
 }
 
+void write_in_fragment_shader(App& app, Commands commands, const Buffer& buffer) {
+    const Kernel kernel(app, "write_storage.comp", storage(buffer, kUsedOffset));
+    in_pass(app, commands, [&] {
+        app.bind(commands, app.graphics_pipeline(app.render_target(), {kernel.layout}, "write_storage.frag"),
+                 {kernel.set});
+        vkCmdDraw(commands, 3, 1, 0, 0);
+    });
+}
+
+void draw_with_unused_vertices(App& app, Commands commands, const Buffer& buffer) {
+    in_pass(app, commands, [&] {
+        app.bind(commands, app.graphics_pipeline(app.render_target(), {}, "white.frag", "no_inputs.vert"));
+        vkCmdBindVertexBuffers(commands, 0, 1, &buffer.handle, &kUsedOffset);
+        vkCmdDraw(commands, 3, 1, 0, 0);
+    });
+}
+
+void count_transform_feedback(App& app, Commands commands, const Buffer& buffer) {
+    in_pass(app, commands, [&] {
+        app.proc<PFN_vkCmdBeginTransformFeedbackEXT>("vkCmdBeginTransformFeedbackEXT")(commands, 0, 0, nullptr,
+                                                                                       nullptr);
+        app.proc<PFN_vkCmdEndTransformFeedbackEXT>("vkCmdEndTransformFeedbackEXT")(commands, 0, 1, &buffer.handle,
+                                                                                   &kUsedOffset);
+    });
+}
+
 void read_in_fragment_shader(App& app, Commands commands, const Buffer& buffer) {
     const Kernel kernel(app, "nothing.comp", uniform(buffer));
     in_pass(app, commands, [&] {
@@ -272,11 +298,13 @@ std::vector<Use<Buffer>> buffer_writes() {
         through("write_storage.comp", Declared, 16, storage({})),
         pushed("write_storage.comp", Declared, 16),
         through("count.comp", Declared, 4, storage({})),
+        {"vkCmdDraw with a fragment shader", Declared, 16, write_in_fragment_shader},
     };
 }
 
 std::vector<Use<Buffer>> possible_buffer_reads() {
     return {
+        {"a vertex attribute that the shader does not use", Possible, 0, draw_with_unused_vertices},
         through("nothing.comp", Possible, 0, {}),
         through("never_called.comp", Possible, 0, storage({})),
         through("read_array.comp", Possible, 0, storage({})),
@@ -339,6 +367,7 @@ std::vector<Use<Buffer>> possible_buffer_writes() {
         through("write_table.comp", Possible, 0, storage({}), {.flags = kBindless, .count = 100}),
         through("write_storage.comp", Possible, 0, storage({}), {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT}),
         {"a storage texel buffer", Possible, 0, write_texels},
+        {"a transform feedback counter", Possible, 0, count_transform_feedback},
         pushed("write_array.comp", Possible, 0),
         pushed("write_table.comp", Possible, 0, 2),
         {"an indirect dispatch", Possible, 0,
