@@ -19,6 +19,8 @@ foreach(shader confetti.frag confetti.vert cull.comp drift.comp object.frag obje
 endforeach()
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/shaders)
 
+add_custom_target(fencepost_renderer_shaders DEPENDS ${shader_headers})
+
 add_executable(fencepost-renderer
     benchmark.cpp
     breaks.cpp
@@ -39,8 +41,8 @@ add_executable(fencepost-renderer
     scene/scene.cpp
     threads/submit_thread.cpp
     threads/upload_thread.cpp
-    options.cpp
-    ${shader_headers})
+    options.cpp)
+add_dependencies(fencepost-renderer fencepost_renderer_shaders)
 target_include_directories(fencepost-renderer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(fencepost-renderer SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(fencepost-renderer PRIVATE GLM_FORCE_DEPTH_ZERO_TO_ONE GLFW_INCLUDE_VULKAN)

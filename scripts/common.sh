@@ -12,6 +12,9 @@ build_packages=(
     libcli11-dev libglm-dev libstb-dev libglfw3-dev
 )
 
+# shellcheck disable=SC2034
+test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev libx11-dev xvfb xauth dpkg-dev file)
+
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
 
 is_offered() { [[ $(apt-cache policy "$1" 2>/dev/null) =~ Candidate:\ [0-9] ]]; }

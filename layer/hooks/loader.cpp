@@ -190,8 +190,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL replace_vkGetDeviceProcAddr(VkDevice ha
     if (is_ours) return next_of<PFN_vkVoidFunction>(*device, known->command) != nullptr ? known->hook : nullptr;
     const PFN_vkVoidFunction next =
         next_of<PFN_vkGetDeviceProcAddr>(*device, Command::vkGetDeviceProcAddr)(handle, name);
-    if (known == nullptr && next != nullptr) meet_unknown_command(static_cast<Device&>(*device), name);
-    return next;
+    return known == nullptr && next != nullptr ? wire_unknown_command(static_cast<Device&>(*device), name, next) : next;
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL replace_vkGetInstanceProcAddr(VkInstance instance, const char* name) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "hooks/scopes.h"
+#include "platform/tripwire.h"
 #include "platform/tsan.h"
+#include "rules/mapped_memory.h"
 
 namespace fencepost::hooks {
 namespace {
@@ -20,11 +22,43 @@ bool may_bind_or_write_memory(std::string_view name) {
            (name.starts_with("vkBind") && mentions("Memory"));
 }
 
+// The unknown commands met so far, by the number of their tripwire. Guarded by the lock of the device list.
+std::vector<std::string>& wired_names() {
+    static auto* const names = new std::vector<std::string>;
+    return *names;
+}
+
+[[gnu::noinline]] PFN_vkVoidFunction trip(const void* dispatchable, size_t wire) noexcept {
+    auto& device = static_cast<Device&>(*scope_of(dispatchable));
+    if (!device.accesses_unknown) {
+        std::unique_lock locked(device_list_lock());
+        const std::string_view name = wired_names()[wire];
+        locked.unlock();
+        stand_down_memory_rules(device, name, ", which is newer than this build of the layer");
+    }
+    return device.unknown_next[wire];
+}
+
 }  // namespace
 
-void meet_unknown_command(Device& device, std::string_view name) {
-    if (may_bind_or_write_memory(name))
-        stand_down_memory_rules(device, name, ", which is newer than this build of the layer");
+PFN_vkVoidFunction wire_unknown_command(Device& device, std::string_view name, PFN_vkVoidFunction next) noexcept {
+    if (!may_bind_or_write_memory(name)) return next;
+    try {
+        const tsan::InLayer in_layer;
+        const Locked locked(device_list_lock());
+        std::vector<std::string>& names = wired_names();
+        names.reserve(kTripwires);  // so that the names never move
+        const size_t wire = std::ranges::find(names, name) - names.begin();
+        if (wire < kTripwires) {
+            if (wire == names.size()) names.emplace_back(name);
+            device.unknown_next[wire] = next;
+            return tripwire<trip>(wire);
+        }
+    } catch (const std::bad_alloc&) {
+        device.failed = true;
+    }
+    stand_down_memory_rules(device, "many commands that are newer than this build of the layer");
+    return next;
 }
 
 void stand_down_memory_rules(Device& device, std::string_view cause, std::string_view remark) noexcept {
@@ -39,13 +73,19 @@ void stand_down_memory_rules(Device& device, std::string_view cause, std::string
 }
 
 void stand_down_memory_rules(rules::Check& check, std::string_view cause) {
-    if (check.device().accesses_unknown) return;
-    check.device().accesses_unknown = true;
-    check.note_limit("accesses",
-                     "memory.* and transfer.missing are not checked on this device, nor is the destruction of what "
-                     "descriptors hold.",
-                     rules::text("The application can use ", cause,
-                                 ", so the layer cannot see all that the device reads and writes."));
+    Device& device = check.device();
+    if (device.accesses_unknown) return;
+    {
+        // Memory may be about to be unmapped unseen.
+        const Locked locked(device.lock);
+        rules::drop_snapshots(device);
+        device.accesses_unknown = true;
+    }
+    check.note_limit(
+        "accesses",
+        "memory.* and transfer.missing are not checked on this device, nor is the destruction of what "
+        "descriptors hold.",
+        rules::text("The application uses ", cause, ", so the layer cannot see all that the device reads and writes."));
 }
 
 }  // namespace fencepost::hooks

@@ -9,6 +9,7 @@
 #include "model/resources.h"
 #include "model/schedule.h"
 #include "model/scope.h"
+#include "platform/tripwire.h"
 #include "report/finding.h"
 
 namespace fencepost {
@@ -59,6 +60,7 @@ struct Device : Scope {
     Relaxed<bool> has_unjudged_waits;      // some StarvedWait is not reported yet
     Relaxed<uint32_t> listed_pools;        // destroyed pools in `activity`
     Relaxed<bool> exiting;                 // the process is, and the driver may be gone
+    std::array<PFN_vkVoidFunction, kTripwires> unknown_next{};
     RecordingStore recordings;
     Device* next_kept = nullptr;
 

@@ -38,6 +38,7 @@ Batch& Schedule::open(Lane& lane, Origin&& origin) {
     Batch& batch = *lane.batches.emplace_back(std::move(lane.spare.back()));
     lane.spare.pop_back();
     ++held_;
+    newest_ = &lane;
     batch.origin = std::move(origin);
     batch.origin.at = {lane.index, lane.last_tick + 1};
     batch.end = Tick{lane.last_tick + 2};
@@ -91,6 +92,8 @@ bool Schedule::is_ready(Batch& batch) const {
 }
 
 Batch* Schedule::release_next() {
+    // Most batches are released as soon as they are submitted, with no need to look at other lanes.
+    if (held_ == 1 && newest_->has_held() && is_ready(newest_->first_held())) return release_first_held(*newest_);
     while (held_ > 0) {
         Lane* forced = nullptr;
         bool forced_more = false;

@@ -109,6 +109,7 @@ class Schedule {
     std::optional<uint32_t> acquire_lane_;
     Clock host_;
     size_t held_ = 0;
+    Lane* newest_ = nullptr;
 };
 
 }  // namespace fencepost

@@ -234,7 +234,7 @@ Point point_of(const Batch& batch, const Snapshot& snapshot) {
 void compare(Check& check, const Batch& batch, const Snapshot& snapshot, std::vector<const Resource*>& changed) {
     if (hash_of(*snapshot.memory, snapshot.bytes) == snapshot.hash) return;
     Resource* buffer = snapshot.buffer.pin();
-    if (buffer == nullptr || buffer->written_unseen || check.device().accesses_unknown) return;
+    if (buffer == nullptr || buffer->written_unseen) return;
     if (snapshot.memory->changes_unseen(snapshot.bytes) || std::ranges::find(changed, buffer) != changed.end()) return;
     changed.push_back(buffer);
 

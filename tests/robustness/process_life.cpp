@@ -158,7 +158,8 @@ SCENARIO(Newer, BindDescriptorSets2ReplacesTheBoundSet) {
 }
 
 SCENARIO(Newer, AnUnknownCommandStandsDownOnlyTheMemoryRules) {
-    ASSERT_NE(proc<PFN_vkVoidFunction>("vkCmdWriteFromTheFutureEXT"), nullptr);
+    record([&](auto commands) { proc<newer::CmdWithInfo>("vkCmdWriteFromTheFutureEXT")(commands, nullptr); });
+    EXPECT_EQ(gpu::call_count("vkCmdWriteFromTheFutureEXT"), 1U);
     const Buffer source = buffer({.mapped = true});
     const Buffer target = buffer();
     VkFence done = fence();
@@ -168,6 +169,17 @@ SCENARIO(Newer, AnUnknownCommandStandsDownOnlyTheMemoryRules) {
     vkDeviceWaitIdle(device);
     EXPECT_TRUE(
         expect_findings({note("layer.limit"), error("fence.reset-in-use")})[0].mentions("vkCmdWriteFromTheFutureEXT"));
+}
+
+// Loaders ask for every command that they know.
+SCENARIO(Newer, AnUnknownCommandThatIsNeverCalledChangesNothing) {
+    ASSERT_NE(proc<PFN_vkVoidFunction>("vkCmdWriteFromTheFutureEXT"), nullptr);
+    const Buffer source = buffer({.mapped = true});
+    run(graphics, [&](auto commands) { copy(commands, source, buffer()); });
+    source.words[0] = 7;
+    vkDeviceWaitIdle(device);
+    expect_error("memory.host-write-in-flight");
+    EXPECT_EQ(findings().size(), 1U);
 }
 
 SCENARIO(Tooling, ListsTheLayerAndHonoursTheCount, .speeds = kImmediate) {

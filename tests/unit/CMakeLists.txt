@@ -13,7 +13,8 @@ add_executable(fencepost_unit_tests
     settings_test.cpp
     stall_timer_test.cpp
     suppressions_test.cpp
-    symbols_test.cpp)
+    symbols_test.cpp
+    tripwire_test.cpp)
 set_target_properties(fencepost_unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The code under test is in the libraries; optimizing the tests would only slow the build.
 target_compile_options(fencepost_unit_tests PRIVATE -O0)
