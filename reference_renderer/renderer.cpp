@@ -44,7 +44,7 @@ void Renderer::draw(VkExtent2D size, const Buffer* readback) {
     const Clock::duration updating = Clock::now() - update_began;
 
     // No lock is held across any of the waits. After this one, the fences of this slot are ours again.
-    if (number >= 2) frame_for(number - 2).submitted->wait();
+    if (number >= 2) wait_for(*frame_for(number - 2).submitted);
     if (number >= kFramesInFlight && !planted(Break::kNoFenceWait)) retire(frame);  // BREAK: three frames is no proof.
 
     const Clock::time_point recycling_began = Clock::now();
@@ -55,7 +55,7 @@ void Renderer::draw(VkExtent2D size, const Buffer* readback) {
     frame.view.write(0, frame.list.view);
     attach_resources(frame, size);
     preparing_[frame.slot] = updating + (Clock::now() - recycling_began);
-    if (number >= 1) frame_for(number - 1).recorded->wait();
+    if (number >= 1) wait_for(*frame_for(number - 1).recorded);
 
     if (planted(Break::kWaitUnderLock)) {  // BREAK: the workers need this lock to finish the frame.
         const std::lock_guard lock(event_pool_.mutex());

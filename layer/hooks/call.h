@@ -73,8 +73,9 @@ class Call {
   public:
     rules::Check check;
     rules::Claims claims{check};
-    Handle subject;       // the command's first parameter
-    bool blocks = false;  // it has told the watchdog that it may
+    Handle subject;                // the command's first parameter
+    bool slows_recording = false;  // it counts in Scope::names_being_set
+    bool blocks = false;           // it has told the watchdog that it may
 
   private:
     class InDriver {

@@ -70,6 +70,7 @@ void before_vkBeginCommandBuffer(Call& call, const VkCommandBufferBeginInfo* inf
     buffer->opened_by = thread.id;
     buffer->damaged = false;
     buffer->render_pass = {};
+    buffer->last_set = nullptr;
 
     Recording::Facts& facts = buffer->open->facts;
     facts.command_buffer = buffer;

@@ -25,18 +25,30 @@ VkObjectType type_of(VkDebugReportObjectTypeEXT type) {
                                                                 : VK_OBJECT_TYPE_UNKNOWN;
 }
 
-void begin_naming(Call& call, VkObjectType vulkan_type, Handle handle, const char* name) {
-    const ObjectType type = type_of(vulkan_type);
-    Registry& objects = call.scope_for(type).objects;
-    ++call.device().names_being_set;
-    Object* object = objects.find(type, handle);
-    if (object == nullptr) return;
-    call.device().epoch.change();
-    call.claims.write_against_everyone(*object);
-    if (name != nullptr) objects.set_name(*object, name);
+// Naming conflicts with every use, so for these types it takes all recording off the fast path while it lasts.
+bool is_recorded_unlooked(ObjectType type) {
+    const bool is_looked_up = type == DescriptorSet::kType || type == Event::kType;
+    return type == CommandBuffer::kType || (can_be_recorded(type) && !is_looked_up);
 }
 
-void end_naming(Call& call) { --call.device().names_being_set; }
+void begin_naming(Call& call, VkObjectType vulkan_type, Handle handle, const char* name) {
+    const ObjectType type = type_of(vulkan_type);
+    Object* object = call.scope_for(type).objects.find(type, handle);
+    if (object == nullptr) return;
+    if (is_recorded_unlooked(type)) {
+        call.slows_recording = true;
+        ++call.device().names_being_set;
+        call.device().epoch.change();
+        call.claims.write_against_everyone(*object);
+    } else {
+        call.claims.write(*object);
+    }
+    if (name != nullptr) Registry::set_name(*object, name);
+}
+
+void end_naming(Call& call) {
+    if (call.slows_recording) --call.device().names_being_set;
+}
 
 void begin_label(Recorder& recorder, const char* name) {
     const std::string_view text = text_of(name).substr(0, LabelOp::kLongest);

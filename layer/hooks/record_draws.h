@@ -12,7 +12,8 @@ namespace fencepost::hooks {
 // Gives the number of dynamic offsets that the set takes.
 FENCEPOST_HOT size_t bind_set(Recorder& recorder, BindPoint point, uint32_t slot, VkDescriptorSet handle,
                               std::span<const uint32_t> offsets) {
-    auto* set = recorder.reads<DescriptorSet>(handle);
+    DescriptorSet*& last_set = recorder.command_buffer().last_set;
+    auto* set = last_set = recorder.reads(handle, last_set);
     // After a set that is not known, neither is where the next one's offsets start.
     const size_t taken = set != nullptr             ? std::min<size_t>(set->dynamic_offsets, offsets.size())
                          : handle != VK_NULL_HANDLE ? offsets.size()

@@ -66,8 +66,10 @@ class Recorder {
 
     // For the types that other threads write while recordings exist.
     template <typename T>
-    [[gnu::always_inline]] T* reads(Handle handle) {
-        T* object = state_.device->objects.find<T>(handle);
+    [[gnu::always_inline]] T* reads(Handle handle, T* guess = nullptr) {
+        const bool guessed =
+            guess != nullptr && handle && guess->handle.load(std::memory_order_acquire) == handle.value;
+        T* object = guessed && !guess->muted ? guess : state_.device->objects.find<T>(handle);
         if (object == nullptr) return nullptr;
         state_.thread->publish_read(state_.device->key_of(T::kType, handle));
         if (state_.careful || !rules::Claims::is_quiet_read(*state_.thread, object->usage)) [[unlikely]] {

@@ -41,12 +41,14 @@ void add_activity(Device& device, Activity& total) {
     total.mapped_submits_checked += own.mapped_submits_checked;
     total.mapped_bytes += own.mapped_bytes;
     total.mapped_bytes_checked += own.mapped_bytes_checked;
+    std::vector<Object*> used;
     for (const ObjectType type : {ObjectType::Queue, ObjectType::CommandPool, ObjectType::DescriptorPool}) {
         device.objects.for_each(type, [&](Object& object) {
-            if (object.usage.last_writer != 0 && total.usage.size() < kMostListedObjects)
-                total.usage.push_back(rules::usage_of(device, object));
+            if (object.usage.last_writer != 0 && total.usage.size() + used.size() < kMostListedObjects)
+                used.push_back(&object);
         });
     }
+    for (Object* object : used) total.usage.push_back(rules::usage_of(device, *object));
     const size_t room = std::min(own.usage.size(), kMostListedObjects - total.usage.size());
     total.usage.insert(total.usage.end(), own.usage.begin(), own.usage.begin() + room);
 }

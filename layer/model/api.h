@@ -40,6 +40,24 @@ inline bool is_instance_level(ObjectType type) {
            type == ObjectType::DebugUtilsMessengerEXT || type == ObjectType::DebugReportCallbackEXT;
 }
 
+// Whether recordings can depend on objects of this type.
+inline bool can_be_recorded(ObjectType type) {
+    switch (type) {
+        case ObjectType::Fence:
+        case ObjectType::Semaphore:
+        case ObjectType::CommandPool:
+        case ObjectType::CommandBuffer:
+        case ObjectType::DescriptorPool:
+        case ObjectType::DescriptorSetLayout:
+        case ObjectType::PipelineLayout:
+        case ObjectType::PipelineCache:
+        case ObjectType::ShaderModule:
+            return false;
+        default:
+            return true;
+    }
+}
+
 // Any Vulkan handle, as a number.
 struct Handle {
     constexpr Handle(uint64_t number = 0) : value(number) {}

@@ -41,6 +41,7 @@ struct CommandBuffer : Object {
     uint64_t logged_epoch = 0;       // of the log's last ContextOp
     ThreadId logged_thread = 0;
     Ref<RenderPass> render_pass;
+    DescriptorSet* last_set = nullptr;  // often bound again, with other offsets
 
     std::atomic<Recording*> recording{nullptr};
     Relaxed<ThreadId> opened_by;

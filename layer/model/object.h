@@ -2,8 +2,10 @@
 
 #include <atomic>
 
+#include <string>
 #include "model/api.h"
 #include "model/clock.h"
+
 #include "model/usage.h"
 
 namespace fencepost {
@@ -44,7 +46,7 @@ struct Object {
 
     std::atomic<uint64_t> handle{0};  // 0 once destroyed
     ObjectType type{};
-    Relaxed<bool> named;
+
     Relaxed<bool> muted;  // several live objects share the handle value, so nothing is known of any
 
   private:
@@ -54,6 +56,11 @@ struct Object {
     Usage usage;
     Relaxed<uint64_t> born_epoch;
     Relaxed<uint64_t> born_submit;
+
+    Lock name_lock;  // guards what follows
+    uint32_t named_generation = 0;
+    std::string name;
+    Relaxed<bool> named;
 
     // Guarded by the registry.
     uint32_t twins = 0;

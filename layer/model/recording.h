@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -132,6 +133,7 @@ class Recording {
     template <typename Visit>
     void for_each_indexed_op(Visit visit) const {
         Tick shift = 1;
+        prefetch_ops();
         for (const size_t offset : index_) visit_op(offset, shift, visit);
     }
 
@@ -140,6 +142,7 @@ class Recording {
     void for_each_naming_op(Visit visit) const {
         Tick shift = 1;
         auto indexed = index_.begin();
+        prefetch_ops();
         for_each_first_bind([&](const Op& bind) {
             for (; indexed != index_.end() && *indexed < offset_of(bind); ++indexed) visit_op(*indexed, shift, visit);
             visit_op(offset_of(bind), shift, visit);
@@ -150,6 +153,8 @@ class Recording {
     // At least one graphics bind or push of each object, and far fewer than there are.
     template <typename Visit>
     void for_each_first_bind(Visit visit) const {
+        for (size_t i = 0; i < std::min(first_bind_count_, kPrefetched); ++i)
+            __builtin_prefetch(bytes_.get() + first_binds_[i] * alignof(Op));
         for (size_t i = 0; i < first_bind_count_; ++i) visit(op_at(first_binds_[i] * alignof(Op)));
     }
 
@@ -189,7 +194,14 @@ class Recording {
   private:
     static constexpr uint64_t kSealed = uint64_t{1} << 31;
 
+    static constexpr size_t kPrefetched = 32;
+
     void grow(size_t more);
+
+    // Another core wrote them, and far apart.
+    void prefetch_ops() const {
+        for (size_t i = 0; i < std::min(index_.size(), kPrefetched); ++i) __builtin_prefetch(bytes_.get() + index_[i]);
+    }
 
     template <typename Visit>
     void visit_op(size_t offset, Tick& shift, Visit& visit) const {

@@ -11,8 +11,6 @@
 namespace fencepost {
 namespace {
 
-constexpr size_t kMostDeadNames = 4096;
-
 // Threads cache pointers to command buffers, so that memory outlives its device and goes to the next one.
 struct SpareCommandBuffers {
     Lock lock;
@@ -98,7 +96,7 @@ Object* Registry::add(ObjectType type, Handle handle, uint64_t epoch, uint64_t s
     shard.spare = object->next_spare;
     object->recycle();
     object->usage.forget_history();
-    object->named = false;
+
     object->muted = false;
     object->twins = 0;
     object->marks = {};
@@ -121,13 +119,19 @@ void Registry::unlink_locked(Shard& shard, Object& object) {
 
 void Registry::remove(const Grave& grave) {
     Object& object = *grave.object.object;
-    if (object.named) age_name(grave.object);
+
     Shard& shard = *shard_of(object.type, grave.object.handle);
     const std::lock_guard locked(shard.map);
     if (shard.map.find_locked(grave.object.handle.value) != &object) return;
     unlink_locked(shard, object);
     if (shard.graves.size() < kGravesPerShard) shard.graves.emplace_back();
-    shard.graves[shard.buried++ % kGravesPerShard] = grave;
+    NamedGrave& buried = shard.graves[shard.buried++ % kGravesPerShard];
+    static_cast<Grave&>(buried) = grave;
+    buried.name.clear();
+    if (!object.named) return;
+    const Locked name_locked(object.name_lock);
+    buried.name.swap(object.name);
+    object.named = false;
 }
 
 void Registry::remove_if_muted(ObjectType type, Handle handle) {
@@ -159,7 +163,7 @@ std::optional<Grave> Registry::grave_of(const Ref<>& object) const {
     Shard& shard = *shard_of(object.object->type, object.handle);
     const std::lock_guard locked(shard.map);
     const auto grave = std::ranges::find(shard.graves, object, &Grave::object);
-    return grave != shard.graves.end() ? std::optional(*grave) : std::nullopt;
+    return grave != shard.graves.end() ? std::optional<Grave>(*grave) : std::nullopt;
 }
 
 void Registry::for_each(ObjectType type, const std::function<void(Object&)>& visit) const {
@@ -171,24 +175,23 @@ void Registry::for_each(ObjectType type, const std::function<void(Object&)>& vis
     }
 }
 
-void Registry::set_name(Object& object, std::string name) {
-    const Locked locked(names_lock_);
-    names_[{&object, object.generation()}] = std::move(name);
+void Registry::set_name(Object& object, std::string_view name) {
+    const Locked locked(object.name_lock);
+    object.name = name;
+    object.named_generation = object.generation();
     object.named = true;
 }
 
 std::string Registry::name_of(const Ref<>& object) const {
-    const Locked locked(names_lock_);
-    const auto name = names_.find({object.object, object.generation});
-    return name != names_.end() ? name->second : std::string();
-}
-
-void Registry::age_name(const Ref<>& object) {
-    const Locked locked(names_lock_);
-    dead_names_.emplace_back(object.object, object.generation);
-    if (dead_names_.size() <= kMostDeadNames) return;
-    names_.erase(dead_names_.front());
-    dead_names_.pop_front();
+    {
+        const Locked locked(object.object->name_lock);
+        if (object.object->named && object.object->named_generation == object.generation) return object.object->name;
+    }
+    Shard* shard = object.alive() ? nullptr : shard_of(object.object->type, object.handle);
+    if (shard == nullptr) return {};
+    const std::lock_guard locked(shard->map);
+    const auto grave = std::ranges::find(shard->graves, object, &Grave::object);
+    return grave != shard->graves.end() ? grave->name : std::string();
 }
 
 }  // namespace fencepost

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 
@@ -66,25 +64,28 @@ class Registry {
     std::optional<Grave> grave_since(ObjectType type, Handle handle, uint64_t epoch) const;
     std::optional<Grave> grave_of(const Ref<>& object) const;
 
-    // `visit` must not add or remove objects.
+    // `visit` must not add, remove or name objects, or ask for a name.
     void for_each(ObjectType type, const std::function<void(Object&)>& visit) const;
 
     // Names outlive their objects for a while, because reports are often about objects just destroyed.
-    void set_name(Object& object, std::string name);
+    static void set_name(Object& object, std::string_view name);
     std::string name_of(const Ref<>& object) const;
 
   private:
     static constexpr int kShardBits = 4;
     static constexpr size_t kGravesPerShard = 64;
 
+    struct NamedGrave : Grave {
+        std::string name;
+    };
+
     struct alignas(64) Shard {
         HandleMap<Object> map;  // its lock guards what follows
         Object* spare = nullptr;
-        std::vector<Grave> graves;
+        std::vector<NamedGrave> graves;
         size_t buried = 0;
     };
     using Table = std::array<Shard, 1 << kShardBits>;
-    using NameKey = std::pair<const Object*, uint32_t>;
 
     Shard* shard_of(ObjectType type, Handle handle) const {
         Table* table = tables_[static_cast<size_t>(type)].load(std::memory_order_acquire);
@@ -95,14 +96,10 @@ class Registry {
         return shard != nullptr ? shard->map.find(handle.value) : nullptr;
     }
     static void unlink_locked(Shard& shard, Object& object);
-    void age_name(const Ref<>& object);
 
     std::array<std::atomic<Table*>, kObjectTypeCount> tables_{};
 
     Lock adopting_lock_;
-    mutable Lock names_lock_;  // guards what follows
-    std::map<NameKey, std::string> names_;
-    std::deque<NameKey> dead_names_;
 };
 
 }  // namespace fencepost

@@ -39,24 +39,6 @@ std::string_view in_use_vuid(Command command) {
     return found != std::end(kVuids) ? found->second : "";
 }
 
-// Whether recordings can depend on objects of this type.
-bool can_be_recorded(ObjectType type) {
-    switch (type) {
-        case ObjectType::Fence:
-        case ObjectType::Semaphore:
-        case ObjectType::CommandPool:
-        case ObjectType::CommandBuffer:
-        case ObjectType::DescriptorPool:
-        case ObjectType::DescriptorSetLayout:
-        case ObjectType::PipelineLayout:
-        case ObjectType::PipelineCache:
-        case ObjectType::ShaderModule:
-            return false;
-        default:
-            return true;
-    }
-}
-
 void report_in_use(Check& check, Object& object, const Origin& use, Point until, const Ref<>& through_set = {},
                    const Ref<>& pool = {}) {
     if (Draft finding = check.error(Rule::LifetimeDestroyedInUse, &object, use.call, check.call)) {

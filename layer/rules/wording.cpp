@@ -23,9 +23,8 @@ std::string describe_proof(const Check& check, const Ref<>& object, uint64_t val
 
 NamedObject named_object(const Scope& scope, const Ref<>& object) {
     const ObjectTypeFacts& facts = facts_of(object.object->type);
-    std::string name = scope.objects.name_of(object);
-    if (name.empty()) name = scope.instance_scope->objects.name_of(object);
-    return {facts.name, facts.vulkan_type, object.handle.value, std::move(name)};
+    const Scope& owner = is_instance_level(object.object->type) ? *scope.instance_scope : scope;
+    return {facts.name, facts.vulkan_type, object.handle.value, owner.objects.name_of(object)};
 }
 
 std::string thread_name(ThreadId thread) { return Thread::name_of(thread).name; }

@@ -85,10 +85,8 @@ void Frame::recycle() {
     graphics_events.recycle();
     compute_events.return_to_pool();
     for (Share& share : shares) {
-        share.commands.recycle();
-        share.descriptors.recycle();
-        share.events.recycle();
         share.draws_recorded = 0;
+        if (planted(Break::kSharedCommandPool)) share.commands.recycle();  // BREAK: no one worker can reset it.
     }
     arrivals.clear();
     textures = {};

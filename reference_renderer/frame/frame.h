@@ -33,6 +33,13 @@ struct alignas(64) Share {
           descriptors(device, owner),
           events(device, event_pool, owner) {}
 
+    // By the worker itself, so that its pools never change hands and the resets run in parallel.
+    void recycle() {
+        commands.recycle();
+        descriptors.recycle();
+        events.recycle();
+    }
+
     CommandAllocator commands;
     DescriptorAllocator descriptors;
     EventAllocator events;
@@ -51,7 +58,7 @@ struct Frame {
     // Waits until both queues are done with this frame. A timeout is not an error: it is logged, and the wait goes on.
     void wait() const;
 
-    // After wait(): frees or resets all that the last use left behind.
+    // After wait(): frees or resets all that the last use left behind, except in the shares.
     void recycle();
 
     // Workers only bind these, so they are written before recording starts.

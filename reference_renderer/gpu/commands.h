@@ -41,6 +41,7 @@ class CommandAllocator {
 
     // Call after the frame's fence. One reset of the pool is cheaper than one for each buffer.
     void recycle() {
+        if (levels_[0].used + levels_[1].used == 0) return;
         check(vkResetCommandPool(device_.handle(), pool_.get(), 0), "vkResetCommandPool");
         for (Level& level : levels_) level.used = 0;
     }

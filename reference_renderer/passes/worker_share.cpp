@@ -97,6 +97,7 @@ VkCommandBuffer begin_secondary(Share& share, const RenderPass& pass) {
 
 void record_share(Frame& frame, uint32_t worker) {
     Share& share = frame.shares[worker];
+    share.recycle();
     const size_t tasks = frame.list.tasks.size();
     const Run run{tasks * worker / frame.shares.size(), tasks * (worker + 1) / frame.shares.size()};
     if (run.begin < run.end) copy_models(frame, share, run);

@@ -42,7 +42,7 @@ void SubmitThread::submit(Frame* frame) {
         graphics.signal(screen->drawn, 0);
     }
 
-    frame->recorded->wait();
+    wait_for(*frame->recorded);
     record_graphics_passes(*frame, screen ? &screen->image : nullptr, cull.leaked, graphics);
     graphics.submit(queues.graphics, frame->graphics_fence.get());
     if (planted(Break::kEarlyFree)) {  // BREAK: submitted is not finished.
