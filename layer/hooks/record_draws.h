@@ -28,7 +28,8 @@ FENCEPOST_HOT size_t bind_set(Recorder& recorder, BindPoint point, uint32_t slot
     op.generation = set->generation();
     op.version = set->version.load(std::memory_order_relaxed);
     recorder.log().facts.binds_writable |= set->writable;
-    if (!set->bound) set->bound = set->ever_bound = true;
+    if (!set->bound) set->bound = true;
+    set->binders.add(recorder.log());
     auto* copies = reinterpret_cast<uint32_t*>(&op + 1);
     for (size_t i = 0; i < kept; ++i) copies[i] = offsets[i];
     return taken;

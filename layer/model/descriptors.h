@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "model/binders.h"
 #include "model/pool.h"
 #include "model/region.h"
 
@@ -68,7 +69,10 @@ struct DescriptorSet : Object {
     static constexpr ObjectType kType = ObjectType::DescriptorSet;
     static constexpr uint32_t kMostParts = 32;
 
-    void recycle() override { bound = ever_bound = false; }
+    void recycle() override {
+        bound = false;
+        binders.clear();
+    }
     void lay_out(const SetLayout* set_layout, const DescriptorPool& pool);
 
     // Stands for one descriptor that threads may update while others update its neighbours.
@@ -84,7 +88,7 @@ struct DescriptorSet : Object {
 
     std::atomic<uint32_t> version{0};  // counts the updates that invalidate recordings
     Relaxed<bool> bound;               // some recording has bound this version
-    Relaxed<bool> ever_bound;
+    Binders binders;
     Relaxed<CallSite> updated_by;
     Relaxed<ThreadId> updated_by_thread;
 };

@@ -38,7 +38,8 @@ struct Object {
         uint32_t life = generation << 1;
         return life_.compare_exchange_strong(life, life + 2);
     }
-    bool end_with_device_locked(uint32_t generation) {
+    // Needs the device lock, unless nothing that holds the lock can reach the object.
+    bool end_even_if_pinned(uint32_t generation) {
         if (!pin(generation)) return false;
         life_.store((generation << 1) + 2, std::memory_order_release);
         return true;

@@ -82,6 +82,9 @@ class Recording {
     bool try_clear();
     void seal();
 
+    // Changes whenever it is cleared.
+    uint32_t version() const { return static_cast<uint32_t>(state_.load(std::memory_order_acquire) >> 32); }
+
     // 0 unless it is sealed.
     uint32_t sealed_version() const {
         const uint64_t state = state_.load(std::memory_order_acquire);

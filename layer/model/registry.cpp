@@ -48,7 +48,7 @@ void dispose(Object* object) {
         return;
     }
     object->handle = 0;
-    object->end_with_device_locked(object->generation());
+    object->end_even_if_pinned(object->generation());
     static_cast<CommandBuffer*>(object)->recording = nullptr;
     const Locked locked(spare_command_buffers.lock);
     object->next_spare = std::exchange(spare_command_buffers.first, object);

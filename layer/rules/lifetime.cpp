@@ -104,8 +104,7 @@ void prepare_to_destroy(Check& check, Object& object, Pool* pool) {
 
 bool may_be_in_unindexed_work(const Device& device, const Object& object) {
     return can_be_recorded(object.type) && device.has_unindexed_work.load(std::memory_order_acquire) &&
-           object.born_submit != device.last_submit.load(std::memory_order_acquire) &&
-           (object.type != DescriptorSet::kType || static_cast<const DescriptorSet&>(object).ever_bound);
+           object.born_submit != device.last_submit.load(std::memory_order_acquire);
 }
 
 void list_pool_in_summary(Check& check, Object& pool) {
@@ -159,17 +158,20 @@ void destroy_object(Check& check, Claims& claims, Object& object, Pool* with_poo
     claims.write(object);
     claims.release(object.usage);
 
-    const bool needs_lock = scope.is_device && may_be_in_unindexed_work(check.device(), object);
-    if (needs_lock || !object.end_unpinned(victim.generation)) {
+    const bool is_unbound_set =
+        object.type == DescriptorSet::kType && static_cast<DescriptorSet&>(object).binders.are_all_reset();
+    if (is_unbound_set) {
+        if (!object.end_even_if_pinned(victim.generation)) return;
+    } else if ((scope.is_device && may_be_in_unindexed_work(check.device(), object)) ||
+               !object.end_unpinned(victim.generation)) {
         if (!scope.is_device) return;
         const Locked locked(check.device().lock);
         if (victim.pin() == nullptr) return;
         prepare_to_destroy(check, object, with_pool);
         if (object.type == Swapchain::kType) swapchain_images = std::move(static_cast<Swapchain&>(object).state.slots);
-        object.end_with_device_locked(victim.generation);
+        object.end_even_if_pinned(victim.generation);
     }
-    const bool invalidates = object.type == DescriptorSet::kType ? static_cast<DescriptorSet&>(object).ever_bound.get()
-                                                                 : can_be_recorded(object.type);
+    const bool invalidates = can_be_recorded(object.type) && !is_unbound_set;
     scope.objects.remove({victim, check.call, check.thread.id, invalidates ? scope.epoch.change() : 0});
     for (const auto& slot : swapchain_images) {
         if (slot.image.alive()) destroy_object(check, claims, *slot.image.object);
