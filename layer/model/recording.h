@@ -98,7 +98,7 @@ class Recording {
 
     // The caller fills in the op. `extra` bytes follow it.
     template <typename T>
-    T* append(size_t extra = 0) {
+    [[gnu::always_inline]] T* append(size_t extra = 0) {
         const size_t size = (sizeof(T) + extra + 7) & ~size_t{7};
         if (size > static_cast<size_t>(limit_ - end_)) [[unlikely]] {
             grow(size);

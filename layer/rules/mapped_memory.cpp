@@ -62,7 +62,11 @@ class Charge {
 };
 
 uint64_t hash_of(const Memory& memory, ByteRange bytes) {
-    return XXH3_64bits(memory.state.mapping + (bytes.begin - memory.state.mapped.begin), bytes.size());
+    const std::byte* start = memory.state.mapping + (bytes.begin - memory.state.mapped.begin);
+    const size_t size = bytes.size();
+    if (size <= XXH3_MIDSIZE_MAX || size > 2 * XXH3_MIDSIZE_MAX) return XXH3_64bits(start, size);
+    // A 256-byte uniform slot is just too long for XXH3's short path, which is three times as fast.
+    return mix(XXH3_64bits(start, size / 2), XXH3_64bits(start + size / 2, size - size / 2));
 }
 
 // Visits the released batches that the host has not seen finish, newest first in each lane, while `visit` says so.
