@@ -105,7 +105,7 @@ class Registry:
 
     def _read_types(self, root: Element) -> None:
         for element in _find(root, "types/type"):
-            name = element.get("name") or element.findtext("name", "")
+            name = element.get("name", element.findtext("name", ""))
             if alias := element.get("alias"):
                 self._type_aliases.setdefault(name, alias)
             elif name not in self._portable:
@@ -119,7 +119,7 @@ class Registry:
 
     def _read_commands(self, root: Element) -> None:
         for element in _find(root, "commands/command"):
-            name = element.get("name") or element.findtext("proto/name", "")
+            name = element.get("name", element.findtext("proto/name", ""))
             is_new = name not in self.known_names
             self.known_names.add(name)
             if not is_new or name not in self._portable:
