@@ -32,8 +32,10 @@ add_library(VkLayer_fencepost MODULE ${sources} ${generated}
     platform/lock.cpp platform/stack.cpp platform/thread.cpp platform/tsan.cpp)
 set_target_properties(VkLayer_fencepost PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(VkLayer_fencepost SYSTEM PRIVATE ${FENCEPOST_SPIRV_CROSS_INCLUDE_DIR} ${FENCEPOST_XXHASH_INCLUDE_DIR})
-target_compile_definitions(VkLayer_fencepost PRIVATE
-    FENCEPOST_VERSION="${PROJECT_VERSION}" $<$<BOOL:${FENCEPOST_SANITIZE}>:FENCEPOST_INSTRUMENTED>)
+target_compile_definitions(VkLayer_fencepost PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
+if(FENCEPOST_SANITIZE)
+    target_compile_definitions(VkLayer_fencepost PRIVATE FENCEPOST_INSTRUMENTED)
+endif()
 find_package(fmt REQUIRED)
 target_link_libraries(VkLayer_fencepost PRIVATE fencepost_model_headers fencepost_report fencepost_settings
     fmt::fmt-header-only ${FENCEPOST_SPIRV_CROSS_CORE} Threads::Threads)

@@ -53,8 +53,8 @@ SCENARIO(ScaleSlow, ManyFrames, .speeds = kImmediate) {
         VkEvent event;
         Buffer staging;
     };
-    std::vector<Slot> slots;
-    for (int i = 0; i < 3; ++i) slots.push_back({command_buffer(), fence(true), event(), buffer({.mapped = true})});
+    std::vector<Slot> slots(3);
+    for (Slot& slot : slots) slot = {command_buffer(), fence(true), event(), buffer({.mapped = true})};
     const Buffer target = buffer();
     VkSemaphore frames = timeline();
     VkCommandBuffer side_work = record({}, {.queue = compute, .flags = kSimultaneous});
