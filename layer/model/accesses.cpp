@@ -182,6 +182,7 @@ class AccessReader {
     void add(Resource& resource, const Region& region, AccessKind kind, Grade grade) {
         if ((grade == Grade::Possible && kind == AccessKind::Read) || region.empty()) return;
         // Built in place and clipped only if need be: this is most of what a copy costs.
+
         Access& added = found_.all.emplace_back();
         added.resource = &resource;
         added.region = region;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include <memory>
 #include <string>
 #include "model/api.h"
 #include "model/clock.h"
@@ -58,10 +59,10 @@ struct Object {
     Relaxed<uint64_t> born_epoch;
     Relaxed<uint64_t> born_submit;
 
+    Relaxed<bool> named;
     Lock name_lock;  // guards what follows
     uint32_t named_generation = 0;
-    std::string name;
-    Relaxed<bool> named;
+    std::unique_ptr<std::string> name;
 
     // Guarded by the registry.
     uint32_t twins = 0;

@@ -130,7 +130,7 @@ void Registry::remove(const Grave& grave) {
     buried.name.clear();
     if (!object.named) return;
     const Locked name_locked(object.name_lock);
-    buried.name.swap(object.name);
+    buried.name.swap(*object.name);
     object.named = false;
 }
 
@@ -177,7 +177,8 @@ void Registry::for_each(ObjectType type, const std::function<void(Object&)>& vis
 
 void Registry::set_name(Object& object, std::string_view name) {
     const Locked locked(object.name_lock);
-    object.name = name;
+    if (!object.name) object.name = std::make_unique<std::string>();
+    *object.name = name;
     object.named_generation = object.generation();
     object.named = true;
 }
@@ -185,7 +186,7 @@ void Registry::set_name(Object& object, std::string_view name) {
 std::string Registry::name_of(const Ref<>& object) const {
     {
         const Locked locked(object.object->name_lock);
-        if (object.object->named && object.object->named_generation == object.generation) return object.object->name;
+        if (object.object->named && object.object->named_generation == object.generation) return *object.object->name;
     }
     Shard* shard = object.alive() ? nullptr : shard_of(object.object->type, object.handle);
     if (shard == nullptr) return {};

@@ -62,11 +62,7 @@ class Charge {
 };
 
 uint64_t hash_of(const Memory& memory, ByteRange bytes) {
-    const std::byte* start = memory.state.mapping + (bytes.begin - memory.state.mapped.begin);
-    const size_t size = bytes.size();
-    if (size <= XXH3_MIDSIZE_MAX || size > 2 * XXH3_MIDSIZE_MAX) return XXH3_64bits(start, size);
-    // A 256-byte uniform slot is just too long for XXH3's short path, which is three times as fast.
-    return mix(XXH3_64bits(start, size / 2), XXH3_64bits(start + size / 2, size - size / 2));
+    return XXH3_64bits(memory.state.mapping + (bytes.begin - memory.state.mapped.begin), bytes.size());
 }
 
 // Visits the released batches that the host has not seen finish, newest first in each lane, while `visit` says so.
@@ -177,6 +173,7 @@ void list_mapped_reads(Device& device, const Batch& batch, const Memory* only, s
                         const ByteRange bytes = bytes_in_memory(*buffer, access).clipped_to(memory->state.mapped);
                         if (bytes.empty() || device_may_write(host, *memory, bytes)) return;
                         const auto index = static_cast<uint32_t>(&execution - batch.executions.data());
+
                         reads.push_back({memory, bytes, 0, access.resource, access.place, index, access.grade});
                     });
 }
