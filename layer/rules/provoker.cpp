@@ -52,6 +52,7 @@ struct Ledger {
     std::atomic<int64_t> spent_ns{0};
     std::atomic<uint64_t> holds{0};
     Relaxed<Nanoseconds> longest;
+    Relaxed<uint32_t> first_tries;
     Relaxed<uint64_t> run;  // part of every key, so that a new run finds no old suspects
 };
 constinit Ledger ledger;
@@ -129,10 +130,14 @@ Nanoseconds hold_length(const Suspect& suspect, const Allowance& allowance) {
     return std::min((suspect.gap.get() * 3 / 2 + kHoldMargin) * stretch, allowance.longest_hold);
 }
 
+// About what it takes to try every suspect once. With few of them, retries keep nobody waiting.
+Nanoseconds competition() { return std::min(ledger.first_tries.get(), 100U) * 2ms; }
+
 // The more a suspect or its site has had, the more of the budget it must leave for those that have had less.
 bool reserve(const Allowance& allowance, Nanoseconds length, Nanoseconds had, Nanoseconds now) {
     const double weight = static_cast<double>((had + length / 2).count());
-    const double kept_back = allowance.initial.count() * weight / (weight + allowance.initial.count() / 20.0);
+    const Nanoseconds most_kept_back = std::min(allowance.initial, allowance.initial / 10 + competition());
+    const double kept_back = most_kept_back.count() * weight / (weight + allowance.initial.count() / 20.0);
     const double earned = allowance.initial.count() + allowance.share_of_run_time * (now - ledger.start.get()).count();
     int64_t spent = ledger.spent_ns.load(std::memory_order_relaxed);
     do {
@@ -178,9 +183,10 @@ bool try_suspect(Check& check, Suspect& suspect, Nanoseconds had_by_kin, Nanosec
     ledger.spent_ns += (taken - length).count();
     ++ledger.holds;
     ledger.longest = std::max(ledger.longest.get(), taken);
-    suspect.tries.add(proven ? 8 : 1);
+    if (suspect.tries == 0) ledger.first_tries.add(1);
+    suspect.tries.add(proven ? 12 : 1);
     suspect.weight.add(length + (proven ? kWeightOfAnAnswer : kWeightOfATry));
-    suspect.not_before = end + length * (1 << std::min(suspect.tries / 2, 16U));
+    suspect.not_before = end + length * (1 << std::min(suspect.tries / 3, 16U));
 
     return true;
 }
@@ -213,7 +219,7 @@ void learn_from_hold(const Usage& usage, const Sharing::Visit& held, Nanoseconds
     if (suspect != nullptr && held.time >= disturbance.from.get() && disturbance.covers(now)) {
         suspect->weight.add(kWeightOfAnAnswer);
         // The more suspects there are, the longer it must let the others go first.
-        suspect->not_before = std::max(suspect->not_before.get(), now + 4 * Nanoseconds(ledger.spent_ns.load()));
+        suspect->not_before = std::max(suspect->not_before.get(), now + competition());
     }
 }
 
@@ -355,6 +361,7 @@ void begin_provoking() {
     ledger.start = precise_now();
     ledger.spent_ns = 0;
     ledger.holds = 0;
+    ledger.first_tries = 0;
     ledger.longest = Nanoseconds{};
     ledger.run.add(1);
     std::ranges::fill(suspect_sites, CallSite{});
