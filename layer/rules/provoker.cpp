@@ -135,7 +135,7 @@ Nanoseconds competition() { return std::min(ledger.first_tries.get(), 100U) * 2m
 
 // The more a suspect or its site has had, the more of the budget it must leave for those that have had less.
 bool reserve(const Allowance& allowance, Nanoseconds length, Nanoseconds had, Nanoseconds now) {
-    const double weight = static_cast<double>((had + length / 2).count());
+    const double weight = static_cast<double>((had + length / 16).count());
     const Nanoseconds most_kept_back = std::min(allowance.initial, allowance.initial / 10 + competition());
     const double kept_back = most_kept_back.count() * weight / (weight + allowance.initial.count() / 20.0);
     const double earned = allowance.initial.count() + allowance.share_of_run_time * (now - ledger.start.get()).count();
