@@ -57,6 +57,15 @@ void report_in_use(Check& check, Object& object, const Origin& use, Point until,
     }
 }
 
+// A present is not a batch in the specification's sense either. Without present fences, the most that a program can
+// wait for before it destroys a present's semaphore is later work on the same queue, as Zink does.
+bool is_overtaken(const Schedule& schedule, const Batch& batch) {
+    const Lane& lane = schedule.lane(batch.lane());
+    if (lane.kind != LaneKind::Present) return false;
+    const auto commands = lane.queue->state.lanes[static_cast<size_t>(LaneKind::Commands)];
+    return commands && schedule.lane(*commands).last_finished > batch.origin.submit;
+}
+
 void check_semaphore(Check& check, Semaphore& semaphore) {
     const Schedule& schedule = check.schedule();
     const auto is_ours = [&](const SemaphoreUse& use) { return use.semaphore == Ref<Semaphore>(&semaphore); };
@@ -66,7 +75,7 @@ void check_semaphore(Check& check, Semaphore& semaphore) {
             continue;
         const Point until{lane->index, semaphore.last_uses[lane->index]};
         const Batch* batch = schedule.find(until);
-        if (batch != nullptr &&
+        if (batch != nullptr && !is_overtaken(schedule, *batch) &&
             (std::ranges::any_of(batch->waits, is_ours) || std::ranges::any_of(batch->signals, is_ours))) {
             return report_in_use(check, semaphore, batch->origin, until);
         }

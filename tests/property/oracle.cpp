@@ -51,9 +51,11 @@ template <typename Predicate>
 void Oracle::destroy_recorded(Operations uses, const Predicate& names_it) {
     check_destroyed(uses);
     for (CommandBuffer& buffer : command_buffers_) {
-        if (std::any_of(buffer.commands.begin(), buffer.commands.begin() + buffer.length, names_it)) {
-            buffer.phase = CommandBuffer::Phase::Invalid;
-        }
+        // Those commands do nothing to the object that takes its place.
+        const auto end = buffer.commands.begin() + buffer.length;
+        const auto removed = end - std::remove_if(buffer.commands.begin(), end, names_it);
+        buffer.length -= removed;
+        if (removed > 0) buffer.phase = CommandBuffer::Phase::Invalid;
     }
 }
 

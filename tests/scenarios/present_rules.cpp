@@ -203,6 +203,25 @@ SCENARIO(PresentLegal, DestroyedAfterIdle) {
     destroy(chain.handle);
 }
 
+SCENARIO(PresentLegal, SemaphoreDestroyedAfterLaterWorkOnItsQueue) {
+    VkSemaphore rendered = semaphore();
+    VkFence later = fence();
+    show(*this, swapchain(), rendered);
+    submit(graphics, {.fence = later});
+    wait(later);
+    destroy(rendered);
+}
+
+SCENARIO(Present, SemaphoreDestroyedAfterOnlyItsOwnFrame) {
+    const Swapchain chain = swapchain();
+    VkSemaphore rendered = semaphore();
+    VkFence done = fence();
+    present(graphics, chain, {render(*this, chain, rendered, done).image, {rendered}});
+    wait(done);
+    destroy(rendered);
+    expect_error("lifetime.destroyed-in-use");
+}
+
 SCENARIO(PresentLegal, AcquireSemaphoresRotateOnceTheirImageComesBack) {
     const Swapchain chain = swapchain({.images = 1});
     VkSemaphore acquired = semaphore();
