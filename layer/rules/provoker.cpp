@@ -19,6 +19,7 @@ constexpr Allowance kHardAllowance{1s, 0.25, 100ms};
 
 constexpr Nanoseconds kHoldMargin = 200us;
 constexpr Nanoseconds kCheapGap = 500us;
+constexpr Nanoseconds kRetriesWait = 50ms;
 // What counts against a suspect besides the time it was held: each try, and each that showed a lock or a race.
 constexpr Nanoseconds kWeightOfATry = 2ms;
 constexpr Nanoseconds kWeightOfAnAnswer = 6ms;
@@ -53,6 +54,7 @@ struct Ledger {
     std::atomic<uint64_t> holds{0};
     Relaxed<Nanoseconds> longest;
     Relaxed<uint32_t> first_tries;
+    Relaxed<Nanoseconds> untried_seen;
     Relaxed<uint64_t> run;  // part of every key, so that a new run finds no old suspects
 };
 constinit Ledger ledger;
@@ -130,13 +132,16 @@ Nanoseconds hold_length(const Suspect& suspect, const Allowance& allowance) {
     return std::min((suspect.gap.get() * 3 / 2 + kHoldMargin) * stretch, allowance.longest_hold);
 }
 
-// About what it takes to try every suspect once. With few of them, retries keep nobody waiting.
-Nanoseconds competition() { return std::min(ledger.first_tries.get(), 100U) * 2ms; }
+// About what it takes to try every suspect once. With few of them, or none untried of late, retries keep nobody
+// waiting.
+Nanoseconds competition(Nanoseconds now) {
+    return now - ledger.untried_seen.get() < kRetriesWait ? std::min(ledger.first_tries.get(), 100U) * 2ms : 0ms;
+}
 
 // The more a suspect or its site has had, the more of the budget it must leave for those that have had less.
 bool reserve(const Allowance& allowance, Nanoseconds length, Nanoseconds had, Nanoseconds now) {
     const double weight = static_cast<double>((had + length / 16).count());
-    const Nanoseconds most_kept_back = std::min(allowance.initial, allowance.initial / 10 + competition());
+    const Nanoseconds most_kept_back = std::min(allowance.initial, allowance.initial / 10 + competition(now));
     const double kept_back = most_kept_back.count() * weight / (weight + allowance.initial.count() / 20.0);
     const double earned = allowance.initial.count() + allowance.share_of_run_time * (now - ledger.start.get()).count();
     int64_t spent = ledger.spent_ns.load(std::memory_order_relaxed);
@@ -168,6 +173,7 @@ bool hold(Check& check, Nanoseconds at_least, Nanoseconds until) {
 bool try_suspect(Check& check, Suspect& suspect, Nanoseconds had_by_kin, Nanoseconds partner_seen, Nanoseconds now) {
     const Allowance& allowance = check.scope.settings.provoke == Provoke::Hard ? kHardAllowance : kDefaultAllowance;
     if (now < suspect.not_before.get() || suspect.gap.get() > allowance.longest_hold) return false;
+    if (suspect.tries == 0) ledger.untried_seen = now;
     if (disturbance.spoils_a_hold(check.thread.id, partner_seen, now)) return false;
     const Nanoseconds length = hold_length(suspect, allowance);
     if (!reserve(allowance, length, suspect.weight.get() + had_by_kin, now)) return false;
@@ -219,7 +225,7 @@ void learn_from_hold(const Usage& usage, const Sharing::Visit& held, Nanoseconds
     if (suspect != nullptr && held.time >= disturbance.from.get() && disturbance.covers(now)) {
         suspect->weight.add(kWeightOfAnAnswer);
         // The more suspects there are, the longer it must let the others go first.
-        suspect->not_before = std::max(suspect->not_before.get(), now + competition());
+        suspect->not_before = std::max(suspect->not_before.get(), now + std::min(competition(now), kRetriesWait));
     }
 }
 
