@@ -145,8 +145,9 @@ std::string source_line(const LoggedFrame& site) {
     return line;
 }
 
-// Objects are created and destroyed through function pointers.
+// Objects are created, labelled and destroyed through function pointers.
 std::string call_in_source(const std::string& command) {
+    if (command.ends_with("DebugUtilsLabelEXT")) return "_label_(";
     if (command.starts_with("vkCreate") || command == "vkAllocateMemory") return "make(";
     return command.starts_with("vkDestroy") || command == "vkFreeMemory" ? "function(" : command;
 }

@@ -161,9 +161,11 @@ Use legal_suspects(App& app, std::integer_sequence<int, Pool...>) {
     std::vector<VkCommandBuffer> buffers{(void(Pool), app.command_buffer())...};
     for (VkCommandBuffer commands : buffers) app.begin(commands);
     return [buffers, locks = std::make_shared<std::vector<std::mutex>>(buffers.size())](int thread) {
-        ((std::lock_guard(locks->at(Pool)),
-          (thread % 2 ? record_at<2 * Pool> : record_at<2 * Pool + 1>)(buffers[Pool])),
-         ...);
+        const auto use = [&](int pool, void (*record)(VkCommandBuffer)) {
+            const std::lock_guard lock(locks->at(pool));
+            record(buffers[pool]);
+        };
+        (use(Pool, thread % 2 ? record_at<2 * Pool> : record_at<2 * Pool + 1>), ...);
     };
 }
 
