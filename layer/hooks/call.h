@@ -74,8 +74,8 @@ class Call {
     rules::Check check;
     rules::Claims claims{check};
     Handle subject;                // the command's first parameter
-    bool slows_recording = false;  // it counts in Scope::names_being_set
     bool blocks = false;           // it has told the watchdog that it may
+    bool slows_recording = false;  // it counts in Scope::names_being_set
 
   private:
     class InDriver {

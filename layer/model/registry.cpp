@@ -130,7 +130,7 @@ void Registry::remove(const Grave& grave) {
     buried.name.clear();
     if (!object.named) return;
     const Locked name_locked(object.name_lock);
-    buried.name.swap(*object.name);
+    if (object.named_generation == grave.object.generation) buried.name.swap(*object.name);
     object.named = false;
 }
 

@@ -136,6 +136,8 @@ void observe_event(Check& check, Event& event, bool signaled) {
     }
     const Event::Change change = *first_change();
     state.seen_through = change.at;
+    // Only a command that waits for every stage shows that all earlier work has really finished.
+    if (change.proves.tick > change.at.tick) return observe(check, change.proves);
     assume(check, change.proves);
 }
 

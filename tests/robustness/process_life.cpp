@@ -1,7 +1,10 @@
 // The layer's life in a process, and beside what it does not know.
 
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "driver/newer_vulkan.h"
 #include "harness/scenario.h"
@@ -35,6 +38,19 @@ SCENARIO(Process, AnExitHandlerMayStillUseTheDevice, .speeds = kLate) {
     const Log log = sandbox->log();
     ASSERT_EQ(log.summaries.size(), 1U);
     EXPECT_EQ(log.summaries[0].at("/errors"), "1");
+}
+
+SCENARIO(Process, ASignalHandlerExitsWhileTheLayerHoldsItsLock, .speeds = kLate) {
+    const ChildResult child = in_child([&] {
+        const Buffer source = buffer({.size = 4096, .mapped = true});
+        VkCommandBuffer commands = record([&](auto upload) { copy(upload, source, buffer({.size = 4096})); });
+        // The layer reads mapped memory under the lock.
+        ASSERT_EQ(mprotect(source.words, 4096, PROT_NONE), 0);
+        std::signal(SIGSEGV, [](int) { std::exit(5); });  // NOLINT(bugprone-signal-handler): programs do this
+        submit(graphics, commands);
+    });
+    EXPECT_EQ(child.status, 5) << child.output;
+    EXPECT_EQ(sandbox->log().summaries.size(), 1U);
 }
 
 SCENARIO(Process, AForkedChildWritesNoSummary, .speeds = kImmediate) {

@@ -100,3 +100,14 @@ SCENARIO(UnseenWriteLegal, AnExportedSignalProvesAHeldRelease) {
     gpu::finish();
     run(graphics, hand_over);
 }
+
+SCENARIO(UnseenWrite, AnEventThatFollowsEveryStageIsRealProof) {
+    const Buffer data = buffer({.mapped = true});
+    VkEvent done = event();
+    run(graphics, [&](auto commands) { set_event(commands, done); });
+    while (vkGetEventStatus(device, done) != VK_EVENT_SET) std::this_thread::yield();
+    run(graphics, [&](auto commands) { copy_from(*this, commands, data); });
+    data.words[0] = 8;
+    vkQueueWaitIdle(graphics);
+    expect_error("memory.host-write-in-flight");
+}

@@ -80,7 +80,7 @@ void run_frames(const Pace& pace, int frames, const Use& work, const std::functi
         over = frames-- == 0 || (stop && stop());
     });
     on_threads(pace.threads, [&](int thread) {
-        for (next_frame.arrive_and_wait(); !over; next_frame.arrive_and_wait()) {
+        while (next_frame.arrive_and_wait(), !over) {
             std::this_thread::sleep_until(start + thread * kGap);
             work(thread);
         }
