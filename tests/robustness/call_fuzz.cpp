@@ -14,10 +14,14 @@ using namespace fencepost::test;
 
 namespace {
 
-uint64_t from_environment(const char* name, uint64_t otherwise) {
+uint64_t from_environment(const char* name, uint64_t otherwise) noexcept {
     const char* value = std::getenv(name);
-    return value != nullptr ? std::stoull(value) : otherwise;
+    return value != nullptr ? std::strtoull(value, nullptr, 10) : otherwise;
 }
+
+// Read before a sandbox hides them.
+const uint64_t kSeconds = from_environment("FENCEPOST_FUZZ_SECONDS", 2);
+const uint64_t kFirstSeed = from_environment("FENCEPOST_FUZZ_SEED", 1);
 
 class Fuzzer {
   public:
@@ -263,10 +267,8 @@ class Fuzzer {
 }  // namespace
 
 SCENARIO(Fuzz, CallsInAnyOrder, .settings = {{"hang_timeout_ms", "16"}}, .speeds = kLate) {
-    const auto end =
-        std::chrono::steady_clock::now() + std::chrono::seconds(from_environment("FENCEPOST_FUZZ_SECONDS", 2));
-    const uint64_t first = from_environment("FENCEPOST_FUZZ_SEED", 1);
-    uint64_t seed = first;
+    const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(kSeconds);
+    uint64_t seed = kFirstSeed;
     do {
         restart();
         std::printf("seed %lu\r", seed);
@@ -283,5 +285,5 @@ SCENARIO(Fuzz, CallsInAnyOrder, .settings = {{"hang_timeout_ms", "16"}}, .speeds
         // An exception inside the layer shows as this note.
         for (const LoggedFinding& finding : log.findings) ASSERT_FALSE(finding.mentions("ran out of memory"));
     } while (std::chrono::steady_clock::now() < end);
-    std::printf("%lu programs of 2000 steps\n", seed - first);
+    std::printf("%lu programs of 2000 steps\n", seed - kFirstSeed);
 }

@@ -12,7 +12,10 @@ using namespace fencepost::test;
 
 namespace {
 
-size_t full_or(size_t full, size_t brief) { return std::getenv("FENCEPOST_LONG_TESTS") != nullptr ? full : brief; }
+// Read before a sandbox hides it.
+const bool kLong = std::getenv("FENCEPOST_LONG_TESTS") != nullptr;
+
+size_t full_or(size_t full, size_t brief) { return kLong ? full : brief; }
 
 size_t heap_in_use() {
     const auto heap = mallinfo2();
