@@ -121,8 +121,8 @@ std::string draw_node(const LaneLayout& layout, const LaneLayout::Node& node, co
     }
     std::string svg;
     if (node.recording_lane) {
-        const Box origin{box.left, box.width, lane_middle(layout, *node.recording_lane),
-                         node.side->command.starts_with("vkCmd") ? "recorded" : "called", site_text(*node.side)};
+        const Box origin{box.left, box.width, lane_middle(layout, *node.recording_lane), verb_of(*node.side),
+                         site_text(*node.side)};
         svg = draw_box(origin, "origin", describe_origin(*node.side));
     }
     return svg + draw_box(box, "side", describe_operation(*node.side));

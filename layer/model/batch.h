@@ -47,6 +47,9 @@ struct Batch {
     uint32_t lane() const { return origin.at.lane; }
     Point start() const { return origin.at; }
     Point finish() const { return {lane(), end}; }
+    bool any_recording(bool Recording::Facts::*fact) const {
+        return std::ranges::any_of(executions, [&](const Execution& each) { return each.recording->facts.*fact; });
+    }
     Origin origin_of_signals() const {
         Origin signals = origin;
         signals.at = finish();

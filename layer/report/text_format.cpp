@@ -133,11 +133,13 @@ std::string describe_operation(const Side& side) {
     return join(parts, ", ");
 }
 
+const char* verb_of(const Side& side) { return side.command.starts_with("vkCmd") ? "recorded" : "called"; }
+
 std::string describe_origin(const Side& side) {
     const StackFrame* site = call_site(side);
     const bool has_thread = !side.thread.empty() || side.thread_id != 0;
     if (!has_thread && site == nullptr) return {};
-    std::string text = side.command.starts_with("vkCmd") ? "recorded" : "called";
+    std::string text = verb_of(side);
     if (has_thread) text += " by thread " + describe_thread(side);
     if (site != nullptr) text += " at " + describe_location(*site);
     if (site != nullptr && site->file.empty() && !site->function.empty()) {

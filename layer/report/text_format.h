@@ -40,6 +40,9 @@ std::string describe_operation(const Side& side);
 // Its name in quotes, or its id.
 std::string describe_thread(const Side& side);
 
+// "recorded" for a command in a command buffer, otherwise "called".
+const char* verb_of(const Side& side);
+
 // `recorded by thread "worker-3" at cull_pass.cpp:88`
 std::string describe_origin(const Side& side);
 

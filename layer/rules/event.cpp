@@ -15,10 +15,7 @@ constexpr size_t kMostStarvedWaits = 256;
 
 bool is_event_command(const Op& op) { return op.kind >= OpKind::SetEvent && op.kind <= OpKind::WaitEvent; }
 
-bool has_ordering_ops(const Batch& batch) {
-    return std::ranges::any_of(batch.executions,
-                               [](const Execution& each) { return each.recording->facts.has_ordering_ops; });
-}
+bool has_ordering_ops(const Batch& batch) { return batch.any_recording(&Recording::Facts::has_ordering_ops); }
 
 std::string_view role_of(OpKind kind) {
     return kind == OpKind::SetEvent ? "set" : kind == OpKind::ResetEvent ? "reset" : "wait";

@@ -316,8 +316,7 @@ void unmap_memory(Check& check, Memory& memory) {
 
 void watch_mapped_reads(Check& check, Batch& batch) {
     Device& device = check.device();
-    const auto has_commands = [](const Execution& each) { return each.recording->facts.has_accesses; };
-    if (std::ranges::none_of(batch.executions, has_commands)) return;
+    if (!batch.any_recording(&Recording::Facts::has_accesses)) return;
     const bool has_run = batch.start().tick <= device.schedule.lane(batch.lane()).forced_until;
     const bool wanted = !has_run && may_take_snapshots(check);
     device.activity.mapped_submits += wanted ? 1 : 0;

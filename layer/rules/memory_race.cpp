@@ -156,8 +156,7 @@ void judge_cross_queue_accesses(Check& check, Batch& batch) {
     if (device.queues.size() < 2 || device.accesses_unknown ||
         !check.scope.settings.enabled(Rule::MemoryCrossQueueRace))
         return;
-    const auto has_accesses = [](const Execution& each) { return each.recording->facts.has_accesses; };
-    if (std::ranges::none_of(batch.executions, has_accesses) || order_is_hidden(device, batch)) return;
+    if (!batch.any_recording(&Recording::Facts::has_accesses) || order_is_hidden(device, batch)) return;
     std::vector<Run> theirs;
     for (const Batch* rival : find_rivals(device, batch)) add_runs(device, *rival, theirs);
     if (theirs.empty()) return;

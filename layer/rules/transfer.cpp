@@ -36,8 +36,7 @@ bool has_alias(const Device& device, const Resource& buffer) {
 
 class Judge {
   public:
-    Judge(Check& check, Batch& batch)
-        : check_(check), batch_(batch), family_(check.schedule().lane(batch.lane()).queue->family) {}
+    Judge(Check& check, Batch& batch, uint32_t family) : check_(check), batch_(batch), family_(family) {}
 
     void take(const Execution& execution, const Access& access) {
         Resource* resource = access.resource.pin();
@@ -293,7 +292,7 @@ void judge_ownership(Check& check, Batch& batch) {
             return !resource.ownership.reported && std::ranges::any_of(resource.ownership.owners, is_foreign);
         });
     }
-    Judge judge(check, batch);
+    Judge judge(check, batch, family);
     for_each_access(device, batch, Accesses::Depth::AllWrites,
                     [&](const Execution& execution, const Access& access) { judge.take(execution, access); });
 }
