@@ -39,7 +39,7 @@ if(BUILD_TESTING)
     include(GoogleTest)
 endif()
 
-foreach(part layer/settings layer/report layer manifest cli reference_renderer)
+foreach(part layer/findings layer/settings layer/report layer manifest cli reference_renderer)
     add_subdirectory(${part})
 endforeach()
 if(BUILD_TESTING)

@@ -4,8 +4,8 @@
 
 #include <stdexcept>
 
-#include "report/rule_table.h"
-#include "report/strings.h"
+#include "findings/rule_table.h"
+#include "findings/strings.h"
 
 namespace fencepost::cli {
 namespace {

@@ -8,9 +8,9 @@
 #include <iostream>
 #include <system_error>
 
+#include "findings/json_format.h"
+#include "findings/strings.h"
 #include "merged_log.h"
-#include "report/json_format.h"
-#include "report/strings.h"
 
 namespace fencepost::cli {
 namespace {

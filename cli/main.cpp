@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "explain.h"
-#include "report/strings.h"
+#include "findings/strings.h"
 #include "run_command.h"
 #include "settings/setting_table.h"
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "report/rule_table.h"
-#include "report/strings.h"
-#include "report/text_format.h"
+#include "findings/rule_table.h"
+#include "findings/strings.h"
+#include "findings/text_format.h"
 
 namespace fencepost::cli {
 namespace {

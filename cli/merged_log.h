@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "report/records.h"
+#include "findings/records.h"
 
 namespace fencepost::cli {
 

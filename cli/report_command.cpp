@@ -8,11 +8,11 @@
 #include <fstream>
 #include <system_error>
 
+#include "findings/json_format.h"
+#include "findings/strings.h"
+#include "findings/text_format.h"
 #include "html/html_report.h"
 #include "platform/log_file.h"
-#include "report/json_format.h"
-#include "report/strings.h"
-#include "report/text_format.h"
 #include "sarif_report.h"
 
 namespace fencepost::cli {

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "child_process.h"
-#include "report/strings.h"
+#include "findings/strings.h"
 #include "settings/setting_table.h"
 
 namespace fencepost::cli {

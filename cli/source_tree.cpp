@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "report/strings.h"
+#include "findings/strings.h"
 
 namespace fencepost::cli {
 namespace {

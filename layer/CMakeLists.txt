@@ -8,7 +8,8 @@ find_path(FENCEPOST_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB generator CONFIGURE_DEPENDS generator/*.py generator/*.xml)
 file(GLOB hook_files CONFIGURE_DEPENDS hooks/*)
-file(GLOB sources CONFIGURE_DEPENDS hooks/*.cpp model/*.cpp rules/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp threads/*.cpp objects/*.cpp record/*.cpp order/*.cpp memory/*.cpp rules/*.cpp
+    engine/*.cpp hooks/*.cpp)
 set(generated tables.h tables.cpp handlers.h hook_table.cpp recording_hooks.cpp other_hooks.cpp)
 list(TRANSFORM generated PREPEND ${CMAKE_CURRENT_BINARY_DIR}/generated/)
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "report/rule_table.h"
+#include "findings/rule_table.h"
 #include "settings/setting_table.h"
 
 namespace {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "findings/rule_table.h"
+#include "findings/text_format.h"
 #include "html/lane_picture.h"
 #include "html/markup.h"
 #include "page_assets.h"
-#include "report/rule_table.h"
-#include "report/text_format.h"
 
 namespace fencepost::cli {
 namespace {

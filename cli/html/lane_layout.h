@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/finding.h"
+#include "findings/finding.h"
 
 namespace fencepost::cli {
 

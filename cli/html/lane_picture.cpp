@@ -6,8 +6,8 @@
 #include <array>
 #include <set>
 
+#include "findings/text_format.h"
 #include "html/markup.h"
-#include "report/text_format.h"
 
 namespace fencepost::cli {
 namespace {

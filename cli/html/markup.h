@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/strings.h"
+#include "findings/strings.h"
 
 namespace fencepost::cli {
 

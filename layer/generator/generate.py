@@ -117,7 +117,7 @@ def tables_source(registry: Registry, names: list[str]) -> str:
     formats = [
         f"case {f.name}: return {{{f.block_bytes}, {', '.join(map(str, f.block_extent))}}};" for f in registry.formats
     ]
-    return in_namespace("fencepost", ['"model/api.h"'], [
+    return in_namespace("fencepost", ['"api/api.h"'], [
         'const char* const kCommandNames[] = {"",', *(f'"{name}",' for name in names), "};",
         'const ObjectTypeFacts kObjectTypes[] = {{"", VK_OBJECT_TYPE_UNKNOWN},', *types, "};",
         "TexelBlock texel_block(VkFormat format) { switch (format) {", *formats, "default: return {}; } }",

@@ -1,9 +1,9 @@
 #include "hooks/call.h"
 
-#include "model/pipeline.h"
+#include "engine/progress.h"
+#include "objects/pipeline.h"
 #include "rules/hang.h"
 #include "rules/lifetime.h"
-#include "rules/progress.h"
 
 namespace fencepost::hooks {
 

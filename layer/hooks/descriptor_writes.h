@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/descriptors.h"
-#include "model/device.h"
+#include "device/device.h"
+#include "objects/descriptors.h"
 
 namespace fencepost::hooks {
 

@@ -1,9 +1,9 @@
 // Fences and semaphores whose payloads others can see.
 
+#include "engine/progress.h"
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "rules/mapped_memory.h"
-#include "rules/progress.h"
 #include "rules/semaphore.h"
 
 namespace fencepost::hooks {

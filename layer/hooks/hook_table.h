@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "model/api.h"
+#include "api/api.h"
 
 namespace fencepost::hooks {
 

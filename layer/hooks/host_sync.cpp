@@ -3,12 +3,12 @@
 #include <bit>
 #include <cstring>
 
+#include "engine/progress.h"
 #include "generated/handlers.h"
 #include "hooks/chain.h"
 #include "hooks/waits.h"
 #include "rules/event.h"
 #include "rules/fence.h"
-#include "rules/progress.h"
 #include "rules/timeline.h"
 
 namespace fencepost::hooks {

@@ -1,7 +1,7 @@
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "hooks/chain.h"
-#include "model/pipeline.h"
+#include "objects/pipeline.h"
 
 namespace fencepost::hooks {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "hooks/chain.h"
 #include "hooks/recorder.h"
-#include "model/descriptors.h"
+#include "objects/descriptors.h"
 
 // Binds and draws are nearly all the calls that an application makes, so their handlers are compiled into the hooks.
 #define FENCEPOST_HOT [[gnu::always_inline]] inline

@@ -4,7 +4,7 @@
 #include "hooks/call.h"
 #include "hooks/chain.h"
 #include "hooks/record_sync.h"
-#include "model/render_pass.h"
+#include "objects/render_pass.h"
 
 namespace fencepost::hooks {
 namespace {

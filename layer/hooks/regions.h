@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/region.h"
+#include "api/region.h"
 #include "platform/newer_vulkan.h"
 
 // Vulkan's ways to name part of an image, as regions.

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/device.h"
+#include "device/device.h"
 
 // A run lasts from the first instance's creation to the last one's destruction, or to the process's exit.
 namespace fencepost::hooks {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "model/device.h"
-#include "model/handle_map.h"
+#include "device/device.h"
+#include "objects/handle_map.h"
 
 // The live instances and devices, found by the loader's dispatch pointer at the start of any dispatchable object.
 namespace fencepost::hooks {

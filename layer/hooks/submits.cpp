@@ -2,9 +2,9 @@
 
 #include "hooks/submits.h"
 
+#include "engine/submission.h"
 #include "generated/handlers.h"
 #include "hooks/chain.h"
-#include "rules/submission.h"
 
 namespace fencepost::hooks {
 namespace {

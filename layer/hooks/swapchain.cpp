@@ -1,12 +1,12 @@
+#include "engine/progress.h"
+#include "engine/submission.h"
 #include "generated/handlers.h"
 #include "hooks/chain.h"
 #include "hooks/regions.h"
 #include "hooks/submits.h"
 #include "hooks/waits.h"
 #include "rules/fence.h"
-#include "rules/progress.h"
 #include "rules/semaphore.h"
-#include "rules/submission.h"
 
 namespace fencepost::hooks {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "model/device.h"
+#include "device/device.h"
 
 // One thread, started by the first wait, that looks at all waits a few times in each timeout. It sleeps while there
 // are none, and soon ends.

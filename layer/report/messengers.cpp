@@ -8,12 +8,12 @@
 #include <thread>
 #include <utility>
 
+#include "findings/rule_table.h"
+#include "findings/strings.h"
+#include "findings/text_format.h"
 #include "platform/process.h"
 #include "report/output.h"
 #include "report/reporter.h"
-#include "report/rule_table.h"
-#include "report/strings.h"
-#include "report/text_format.h"
 
 namespace fencepost::report {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vulkan/vulkan_core.h>
 
-#include "report/finding.h"
+#include "findings/finding.h"
 
 namespace fencepost::report {
 

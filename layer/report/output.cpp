@@ -6,9 +6,9 @@
 #include <mutex>
 #include <set>
 
+#include "findings/strings.h"
 #include "platform/log_file.h"
 #include "platform/process.h"
-#include "report/strings.h"
 
 namespace fencepost::report {
 namespace {

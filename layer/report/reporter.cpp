@@ -7,14 +7,14 @@
 #include <mutex>
 #include <thread>
 
+#include "findings/json_format.h"
+#include "findings/strings.h"
+#include "findings/text_format.h"
 #include "platform/process.h"
-#include "platform/symbols.h"
-#include "report/json_format.h"
 #include "report/messengers.h"
 #include "report/output.h"
-#include "report/strings.h"
+#include "report/symbols.h"
 #include "report/tally.h"
-#include "report/text_format.h"
 
 namespace fencepost::report {
 namespace {

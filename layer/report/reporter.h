@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "report/finding.h"
+#include "findings/finding.h"
 #include "settings/settings.h"
 
 // The process's one reporter. Every function is thread-safe, and its state outlives static destructors.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/strings.h"
+#include "findings/strings.h"
 
 namespace fencepost {
 namespace {

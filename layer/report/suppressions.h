@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "report/config_lines.h"
-#include "report/finding.h"
-#include "report/rule_table.h"
+#include "findings/config_lines.h"
+#include "findings/finding.h"
+#include "findings/rule_table.h"
 
 namespace fencepost {
 

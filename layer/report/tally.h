@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "report/records.h"
+#include "findings/records.h"
 #include "report/reporter.h"
 #include "report/suppressions.h"
 

@@ -1,7 +1,7 @@
 #include "rules/check.h"
 
+#include "findings/strings.h"
 #include "report/reporter.h"
-#include "report/strings.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/device.h"
-#include "report/finding.h"
+#include "device/device.h"
+#include "findings/finding.h"
 
 namespace fencepost::rules {
 

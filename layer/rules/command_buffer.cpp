@@ -1,7 +1,7 @@
 #include "rules/command_buffer.h"
 
-#include "model/dependencies.h"
-#include "model/descriptors.h"
+#include "memory/dependencies.h"
+#include "objects/descriptors.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

@@ -1,7 +1,7 @@
 #include "rules/descriptor.h"
 
-#include "model/dependencies.h"
-#include "model/walk.h"
+#include "memory/dependencies.h"
+#include "order/walk.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

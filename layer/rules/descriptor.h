@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/descriptors.h"
+#include "objects/descriptors.h"
 #include "rules/check.h"
 
 namespace fencepost::rules {

@@ -1,7 +1,7 @@
 #include "rules/event.h"
 
-#include "model/stage_order.h"
-#include "model/walk.h"
+#include "order/stage_order.h"
+#include "order/walk.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

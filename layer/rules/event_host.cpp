@@ -1,5 +1,5 @@
+#include "engine/progress.h"
 #include "rules/event.h"
-#include "rules/progress.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

@@ -1,12 +1,12 @@
 #include "rules/lifetime.h"
 
-#include "model/dependencies.h"
-#include "model/descriptors.h"
-#include "model/walk.h"
+#include "engine/progress.h"
+#include "memory/dependencies.h"
+#include "objects/descriptors.h"
+#include "order/walk.h"
 #include "rules/command_buffer.h"
 #include "rules/fence.h"
 #include "rules/mapped_memory.h"
-#include "rules/progress.h"
 #include "rules/thread_race.h"
 #include "rules/wording.h"
 

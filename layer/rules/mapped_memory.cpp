@@ -3,8 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "model/accesses.h"
-#include "model/walk.h"
+#include "memory/accesses.h"
+#include "order/walk.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

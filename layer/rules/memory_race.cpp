@@ -1,8 +1,8 @@
 #include "rules/memory_race.h"
 
-#include "model/accesses.h"
-#include "model/rivals.h"
-#include "model/walk.h"
+#include "memory/accesses.h"
+#include "memory/rivals.h"
+#include "order/walk.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

@@ -1,6 +1,6 @@
 #include "rules/provoker.h"
 
-#include "model/descriptors.h"
+#include "objects/descriptors.h"
 #include "rules/claims.h"
 
 namespace fencepost::rules {

@@ -1,6 +1,6 @@
 #include "rules/semaphore.h"
 
-#include "rules/progress.h"
+#include "engine/progress.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/host_wait.h"
+#include "threads/host_wait.h"
 
 namespace fencepost::rules {
 

@@ -1,6 +1,6 @@
 #include "rules/thread_race.h"
 
-#include "model/descriptors.h"
+#include "objects/descriptors.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

@@ -1,7 +1,7 @@
 #include "rules/timeline.h"
 
+#include "engine/progress.h"
 #include "rules/hang.h"
-#include "rules/progress.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

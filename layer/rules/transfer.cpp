@@ -2,8 +2,8 @@
 
 #include <vulkan/vk_enum_string_helper.h>
 
-#include "model/accesses.h"
-#include "model/walk.h"
+#include "memory/accesses.h"
+#include "order/walk.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <vulkan/vk_enum_string_helper.h>
 
-#include "report/strings.h"
+#include "findings/strings.h"
 
 namespace fencepost::rules {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <span>
 
+#include "findings/strings.h"
 #include "platform/process.h"
-#include "report/strings.h"
 #include "settings/setting_table.h"
 
 namespace fencepost {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "report/config_lines.h"
+#include "findings/config_lines.h"
 #include "settings/settings.h"
 
 namespace fencepost {

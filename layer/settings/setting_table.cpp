@@ -5,8 +5,8 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "report/rule_table.h"
-#include "report/strings.h"
+#include "findings/rule_table.h"
+#include "findings/strings.h"
 
 namespace fencepost {
 namespace {

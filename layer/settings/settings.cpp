@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
+#include "findings/strings.h"
 #include "platform/settings_file.h"
-#include "report/strings.h"
 #include "settings/setting_sources.h"
 #include "settings/setting_table.h"
 

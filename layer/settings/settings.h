@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "report/rule.h"
+#include "findings/rule.h"
 
 namespace fencepost {
 

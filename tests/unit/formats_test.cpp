@@ -1,6 +1,6 @@
 #include "explain.h"
-#include "report/strings.h"
-#include "report/text_format.h"
+#include "findings/strings.h"
+#include "findings/text_format.h"
 #include "report_samples.h"
 
 namespace fencepost {

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <string>
 
-#include "report/json_format.h"
+#include "findings/json_format.h"
 
 namespace fencepost::samples {
 

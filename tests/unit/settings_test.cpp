@@ -1,6 +1,6 @@
 #include <array>
 
-#include "report/rule_table.h"
+#include "findings/rule_table.h"
 #include "report_samples.h"
 #include "settings/setting_sources.h"
 #include "settings/setting_table.h"

@@ -1,4 +1,4 @@
-#include "platform/symbols.h"
+#include "report/symbols.h"
 
 #include <dlfcn.h>
 

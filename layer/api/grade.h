@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+namespace fencepost {
+
+// Whether an access happens. Bound does not mean accessed.
+enum class Certainty : uint8_t {
+    Never,
+    Possible,  // behind a condition that is not known, so it can excuse but never accuse
+    Likely,    // if the command does any work
+    Certain,
+};
+
+// Why an access is not known exactly. The summary counts commands by it.
+enum class Doubt : uint8_t {
+    None,
+    Sampled,            // which texels a sampler reads
+    IndexedVertices,    // which vertices the indices name
+    Fragments,          // which fragments a draw covers
+    IndirectSize,       // the size of the command is in a buffer
+    OffsetFromMemory,   // the place in a buffer or image depends on loaded data
+    ComplexOffset,      // the place is computed in a way that is not evaluated
+    UnknownCondition,   // a branch or loop bound that cannot be evaluated
+    EntryFromMemory,    // the index into a descriptor array is not known
+    AddressFromMemory,  // a device address is not known
+    ConditionalRendering,
+    SparseResource,
+    UnreadShader,       // the code was not seen, could not be parsed, or took too long
+    UnseenDescriptors,  // descriptor buffers, or descriptors that the layer has lost track of
+    Count,
+};
+
+}  // namespace fencepost

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "objects/registry.h"
+#include "platform/stack.h"
+#include "settings/settings.h"
+
+namespace fencepost {
+
+// Dates the changes that can invalidate a recording, and the recorded commands between them. The value is odd from a
+// change until it is next observed, so a run of changes, or of observations, writes to it only once.
+class Epoch {
+  public:
+    static constexpr uint64_t kNever = ~uint64_t{0};
+
+    uint64_t current() const { return value_.load(); }
+
+    // Every later change has a greater value.
+    uint64_t observe() {
+        uint64_t value = current();
+        while ((value & 1) != 0 && !value_.compare_exchange_weak(value, value + 1)) {
+        }
+        return value + (value & 1);
+    }
+
+    uint64_t change() {
+        const uint64_t value = current();
+        return ((value & 1) != 0 ? value : value_.fetch_or(1)) | 1;
+    }
+
+  private:
+    alignas(64) std::atomic<uint64_t> value_{0};
+};
+
+// What instances and devices have in common.
+struct Scope {
+    // Stands for the object in Thread::publish_read.
+    uint64_t key_of(ObjectType type, Handle handle) const {
+        return handle.value ^ salt ^ scramble(static_cast<uint64_t>(type));
+    }
+
+    std::array<PFN_vkVoidFunction, kCommandCount> next{};  // the layer or driver below; only hooks call it
+    PFN_vkGetInstanceProcAddr next_physical_device_lookup = nullptr;
+    Settings settings;
+    VkInstance instance = VK_NULL_HANDLE;
+    Scope* instance_scope = this;
+    CallersAbove callers;
+    bool is_device = false;
+    uint64_t salt = 0;
+    uint64_t bit = 0;
+    Relaxed<bool> failed;                   // the layer ran out of memory, and now only forwards calls
+    std::atomic<uint32_t> names_being_set;  // naming conflicts with every use, so recorded commands then look closer
+    Relaxed<uint64_t> frame;
+    Registry objects;
+    Epoch epoch;
+};
+
+}  // namespace fencepost

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "findings/rule.h"
+
+namespace fencepost {
+
+// Strings that come from the application are kept as its raw bytes; each output escapes them in its own way.
+
+struct NamedObject {
+    std::string type;         // "VkEvent"
+    int32_t object_type = 0;  // the VkObjectType, for messengers
+    uint64_t handle = 0;
+    std::string name;
+};
+
+struct StackFrame {
+    std::string function;
+    std::string file;
+    int line = 0;
+    std::string module;
+    uint64_t offset = 0;
+};
+
+// One operation that takes part in a hazard, or one link in the chain of a hang.
+struct Side {
+    std::string role;     // a word or two: "reset", "wait", "first", "root"
+    std::string command;  // "vkCmdResetEvent"; empty where a link is not a call
+    std::string detail;   // a sentence about this side, or empty
+    std::string thread;   // the thread that made the call
+    uint64_t thread_id = 0;
+    std::string command_buffer;  // set for a recorded command
+    std::string queue;           // set, with `submit`, for work on a queue
+    std::optional<uint64_t> submit;
+    std::optional<uint64_t> frame;
+    std::vector<std::string> labels;          // outermost first
+    std::vector<uintptr_t> return_addresses;  // innermost first; the reporter turns them into `stack`
+    std::vector<StackFrame> stack;
+};
+
+// The submits around a hazard and what orders them.
+struct Ordering {
+    struct Submit {
+        uint64_t submit = 0;  // numbered across all queues of the device, in call order
+        std::string queue;
+        std::string command;
+        uint64_t frame = 0;
+        bool seen_finished = false;
+    };
+    struct Edge {
+        std::optional<uint64_t> from;  // a submit, or the host
+        std::optional<uint64_t> to;
+        std::string kind;  // "semaphore", "timeline" or "fence"
+        std::string label;
+    };
+    // Indices into Finding::sides: `from` should happen before `to`, and nothing makes it so.
+    struct MissingEdge {
+        uint32_t from = 0;
+        uint32_t to = 0;
+    };
+
+    std::vector<Submit> submits;
+    std::vector<Edge> edges;
+    std::optional<MissingEdge> missing;
+};
+
+// A row of the thread table that comes with a hang.
+struct ThreadActivity {
+    Side last_call;
+    uint64_t idle_ms = 0;
+    bool inside = false;
+    bool exited = false;
+    std::vector<std::string> open_recordings;
+};
+
+struct Finding {
+    Rule rule{};
+    Severity severity{};
+    std::string message;
+    std::string why;
+    std::string fix;
+    std::vector<std::string> vuids;  // whole, with "VUID-"
+    uint64_t frame = 0;
+    std::vector<NamedObject> objects;
+    std::vector<Side> sides;
+    Ordering ordering;
+    std::vector<ThreadActivity> threads;
+    uint64_t id = 0;  // from report::admit; ties the finding to its count in the summary
+};
+
+// Which threads used a command pool, descriptor pool or queue.
+struct ObjectUsage {
+    NamedObject object;
+    std::vector<std::string> threads;
+    uint64_t handovers = 0;
+};
+
+// What the layer did in a run, apart from its findings.
+struct Activity {
+    uint64_t calls = 0;
+    uint64_t submits = 0;
+    uint64_t frames = 0;
+    uint64_t holds = 0;  // calls delayed to provoke a race
+    uint64_t held_us = 0;
+    uint64_t longest_hold_us = 0;
+    uint64_t mapped_submits = 0;          // batches that could read mapped memory
+    uint64_t mapped_submits_checked = 0;  // those that the time budget allowed a look at
+    uint64_t mapped_bytes = 0;            // mapped bytes that the checked batches read
+    uint64_t mapped_bytes_checked = 0;
+    std::vector<ObjectUsage> usage;
+};
+
+}  // namespace fencepost
