@@ -61,11 +61,21 @@ struct Ordering {
     struct MissingEdge {
         uint32_t from = 0;
         uint32_t to = 0;
+        std::string what;  // what is missing: "barrier", "transfer", "set", "wait"; empty means a wait
     };
 
     std::vector<Submit> submits;
     std::vector<Edge> edges;
     std::optional<MissingEdge> missing;
+};
+
+// One step from the first access of a barrier hazard to the second. Stages are named like "COMPUTE_SHADER".
+struct StageStep {
+    std::string command;
+    std::vector<std::string> source;  // an access has its stage here
+    std::vector<std::string> destination;
+    bool is_barrier = false;
+    std::optional<uint32_t> side;  // an index into Finding::sides
 };
 
 // A row of the thread table that comes with a hang.
@@ -83,13 +93,16 @@ struct Finding {
     std::string message;
     std::string why;
     std::string fix;
+    std::string fix_code;            // lines of C to paste; never holds text from the application
     std::vector<std::string> vuids;  // whole, with "VUID-"
     uint64_t frame = 0;
     std::vector<NamedObject> objects;
     std::vector<Side> sides;
     Ordering ordering;
+    std::vector<StageStep> stage_steps;  // the first access, the barriers in between in order, the second access
     std::vector<ThreadActivity> threads;
-    uint64_t id = 0;  // from report::admit; ties the finding to its count in the summary
+    std::vector<uint64_t> causes;  // not logged; a finding that shares one with a reported finding is dropped
+    uint64_t id = 0;               // from report::admit; ties the finding to its count in the summary
 };
 
 // Which threads used a command pool, descriptor pool or queue.
@@ -101,6 +114,12 @@ struct ObjectUsage {
 
 // What the layer did in a run, apart from its findings.
 struct Activity {
+    // Why some draws and dispatches were not judged exactly.
+    struct Reason {
+        std::string text;
+        uint64_t commands = 0;
+    };
+
     uint64_t calls = 0;
     uint64_t submits = 0;
     uint64_t frames = 0;
@@ -111,6 +130,11 @@ struct Activity {
     uint64_t mapped_submits_checked = 0;  // those that the time budget allowed a look at
     uint64_t mapped_bytes = 0;            // mapped bytes that the checked batches read
     uint64_t mapped_bytes_checked = 0;
+    uint64_t mapped_bytes_exempt = 0;  // mapped bytes that were not judged at all
+    uint64_t commands_exact = 0;       // draws and dispatches, by how they were judged
+    uint64_t commands_coarse = 0;
+    uint64_t commands_unjudged = 0;
+    std::vector<Reason> reasons;  // most frequent first
     std::vector<ObjectUsage> usage;
 };
 
