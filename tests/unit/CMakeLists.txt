@@ -6,8 +6,10 @@ endforeach()
 target_compile_definitions(fencepost_symbols_layer PRIVATE ACT_AS_LAYER)
 
 add_executable(fencepost_unit_tests
+    foreign_memory_test.cpp
     formats_test.cpp
     fuzz_test.cpp
+    layer_stack_test.cpp
     merged_log_test.cpp
     reporter_test.cpp
     settings_test.cpp

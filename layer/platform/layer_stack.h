@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+
+// Applications call Vulkan on fibers with 16 KB of stack, and reading debug information takes ten times that.
+namespace fencepost {
+namespace stack_switch {
+
+// The stack addresses at which the calling thread is known to have room for deep work.
+struct Room {
+    uintptr_t lowest = 0;
+    uintptr_t size = 0;
+};
+extern constinit thread_local Room room [[gnu::tls_model("initial-exec")]];
+
+struct Job {
+    template <typename Work>
+    explicit Job(Work* its_work)
+        : run([](void* erased) { (*static_cast<Work*>(erased))(); }),
+          work(const_cast<std::remove_const_t<Work>*>(its_work)) {}
+
+    void (*run)(void*);
+    void* work;
+};
+
+void to_layer_stack(Job job);
+void to_caller_stack(Job job);
+
+}  // namespace stack_switch
+
+// Runs `work` with at least 1 MB of stack: in place if the thread's own stack has that much left, otherwise on one that
+// is borrowed for the call. It may be nested. Exceptions pass through, and unwinding reaches the caller's frames.
+template <typename Work>
+void on_layer_stack(Work&& work) {
+    const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    if (here - stack_switch::room.lowest < stack_switch::room.size) [[likely]] {
+        work();
+    } else {
+        stack_switch::to_layer_stack(stack_switch::Job(std::addressof(work)));
+    }
+}
+
+// Runs `work` on the stack that the application called with. This is for the application's own code, such as a
+// messenger, which may switch fibers or check where its stack is.
+template <typename Work>
+void on_caller_stack(Work&& work) {
+    stack_switch::to_caller_stack(stack_switch::Job(std::addressof(work)));
+}
+
+}  // namespace fencepost

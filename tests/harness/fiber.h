@@ -1,0 +1,83 @@
+#pragma once
+
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <functional>
+#include <utility>
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void**, const void*, size_t);
+extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void*, const void**, size_t*);
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace fencepost::test {
+
+// Runs a function on a small stack with a guard below it, as job systems do. Any thread may resume it.
+class Fiber {
+  public:
+    // Instrumented code has far larger frames.
+    static inline const size_t kBytes = __sanitizer_start_switch_fiber != nullptr ? 128 << 10 : 16 << 10;
+
+    explicit Fiber(std::function<void()> body)
+        : body_(std::move(body)),
+          memory_(static_cast<char*>(mmap(nullptr, kGuard + kBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
+        mprotect(memory_ + kGuard, kBytes, PROT_READ | PROT_WRITE);
+        getcontext(&inside_);
+        inside_.uc_stack = {.ss_sp = memory_ + kGuard, .ss_size = kBytes};
+        inside_.uc_link = &outside_;
+        makecontext(&inside_, start, 0);
+    }
+    Fiber(const Fiber&) = delete;
+    Fiber& operator=(const Fiber&) = delete;
+    ~Fiber() { munmap(memory_, kGuard + kBytes); }
+
+    // Returns when the body ends or yields.
+    void resume() {
+        starting_ = this;
+        void* frames = nullptr;
+        if (announces()) __sanitizer_start_switch_fiber(&frames, memory_ + kGuard, kBytes);
+        swapcontext(&outside_, &inside_);
+        if (announces()) __sanitizer_finish_switch_fiber(frames, nullptr, nullptr);
+    }
+
+    void yield() {
+        void* frames = nullptr;
+        if (announces()) __sanitizer_start_switch_fiber(&frames, outside_bottom_, outside_size_);
+        swapcontext(&inside_, &outside_);
+        if (announces()) __sanitizer_finish_switch_fiber(frames, &outside_bottom_, &outside_size_);
+    }
+
+    bool is_current() const {
+        const auto* here = static_cast<const char*>(__builtin_frame_address(0));
+        return here >= memory_ && here < memory_ + kGuard + kBytes;
+    }
+
+    // The most that it has needed so far.
+    size_t bytes_used() const {
+        size_t untouched = 0;
+        while (untouched < kBytes && memory_[kGuard + untouched] == 0) ++untouched;
+        return kBytes - untouched;
+    }
+
+  private:
+    static constexpr size_t kGuard = 1 << 20;
+
+    static bool announces() { return __sanitizer_start_switch_fiber != nullptr; }
+    static void start() {
+        Fiber& self = *starting_;
+        if (announces()) __sanitizer_finish_switch_fiber(nullptr, &self.outside_bottom_, &self.outside_size_);
+        self.body_();
+        if (announces()) __sanitizer_start_switch_fiber(nullptr, self.outside_bottom_, self.outside_size_);
+    }
+
+    static inline thread_local Fiber* starting_ = nullptr;
+    std::function<void()> body_;
+    char* memory_;
+    ucontext_t inside_{};
+    ucontext_t outside_{};
+    const void* outside_bottom_ = nullptr;
+    size_t outside_size_ = 0;
+};
+
+}  // namespace fencepost::test
