@@ -164,6 +164,7 @@ void reset() {
     set_progress(Progress::Immediate);
     set_real_blocking(false);
     set_handles(Handles::Unique);
+    set_min_image_count(1);
     const std::lock_guard lock(driver_mutex());
     immortal<Controls>() = {};
 }

@@ -50,6 +50,8 @@ void lose_device(VkDevice device);
 
 // Acquire and present on it give VK_ERROR_OUT_OF_DATE_KHR; a present still consumes its semaphores.
 void make_out_of_date(VkSwapchainKHR swapchain);
+// What surfaces give as minImageCount, 1 by default. The presentation engine keeps one image fewer than that.
+void set_min_image_count(uint32_t count);
 // The next acquire gives this image, if it is free. Images otherwise rotate.
 void prefer_image(VkSwapchainKHR swapchain, uint32_t index);
 

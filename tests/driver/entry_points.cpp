@@ -70,6 +70,20 @@ struct Default<VkResult (*)(VkDevice, VkPipelineCache, uint32_t, const Info*, co
     }
 };
 
+template <typename Info, Handle Created>
+struct Default<VkResult (*)(VkDevice, uint32_t, const Info*, const VkAllocationCallbacks*, Created*)> {
+    using Pipelines =
+        Default<VkResult (*)(VkDevice, VkPipelineCache, uint32_t, const Info*, const VkAllocationCallbacks*, Created*)>;
+    static VkResult simulated(VkDevice device, uint32_t count, const Info* infos, const VkAllocationCallbacks*,
+                              Created* created) {
+        return Pipelines::simulated(device, VK_NULL_HANDLE, count, infos, nullptr, created);
+    }
+    static VkResult null(VkDevice device, uint32_t count, const Info* infos, const VkAllocationCallbacks*,
+                         Created* created) {
+        return Pipelines::null(device, VK_NULL_HANDLE, count, infos, nullptr, created);
+    }
+};
+
 template <Handle Parent, Handle Destroyed>
 struct Default<void (*)(Parent, Destroyed, const VkAllocationCallbacks*)> {
     static void simulated(Parent, Destroyed handle, const VkAllocationCallbacks*) { remove_object(value_of(handle)); }
@@ -192,6 +206,13 @@ Commands::Commands() {
         ENTRY(vkCmdPushDescriptorSet, PFN_vkCmdPushDescriptorSetKHR)
         ENTRY(vkCmdPushDescriptorSetWithTemplate, PFN_vkCmdPushDescriptorSetWithTemplateKHR)
         ENTRY(vkWaitForPresent2KHR, newer::WaitForPresent2)
+        ENTRY(vkCopyMemoryToImage, newer::CopyMemoryToImage)
+        ENTRY(vkCopyMemoryToImageEXT, newer::CopyMemoryToImage)
+        ENTRY(vkTransitionImageLayout, newer::TransitionImageLayout)
+        ENTRY(vkTransitionImageLayoutEXT, newer::TransitionImageLayout)
+        ENTRY(vkCreateShadersEXT, newer::CreateShaders)
+        ENTRY(vkDestroyShaderEXT, newer::DestroyShader)
+        ENTRY(vkCmdBindShadersEXT, newer::CmdBindShaders)
         // No header will ever have this one, so it is unknown to every build of the layer.
         ENTRY(vkCmdWriteFromTheFutureEXT, newer::CmdWithInfo)
     };

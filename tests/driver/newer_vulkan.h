@@ -48,6 +48,81 @@ struct PresentWait2Info {
     uint64_t timeout = UINT64_MAX;
 };
 
+inline constexpr VkImageUsageFlags kHostTransferUsage = 1U << 22;
+
+struct HostImageCopyFeatures {
+    VkStructureType sType = structure_type(1000270000);
+    void* pNext = nullptr;
+    VkBool32 hostImageCopy = VK_FALSE;
+};
+
+struct MemoryToImageCopy {
+    VkStructureType sType = structure_type(1000270002);
+    const void* pNext = nullptr;
+    const void* pHostPointer = nullptr;
+    uint32_t memoryRowLength = 0;
+    uint32_t memoryImageHeight = 0;
+    VkImageSubresourceLayers imageSubresource{};
+    VkOffset3D imageOffset{};
+    VkExtent3D imageExtent{};
+};
+
+struct CopyMemoryToImageInfo {
+    VkStructureType sType = structure_type(1000270005);
+    const void* pNext = nullptr;
+    VkFlags flags = 0;
+    VkImage dstImage = VK_NULL_HANDLE;
+    VkImageLayout dstImageLayout = VK_IMAGE_LAYOUT_UNDEFINED;
+    uint32_t regionCount = 0;
+    const MemoryToImageCopy* pRegions = nullptr;
+};
+
+struct HostImageLayoutTransitionInfo {
+    VkStructureType sType = structure_type(1000270006);
+    const void* pNext = nullptr;
+    VkImage image = VK_NULL_HANDLE;
+    VkImageLayout oldLayout = VK_IMAGE_LAYOUT_UNDEFINED;
+    VkImageLayout newLayout = VK_IMAGE_LAYOUT_UNDEFINED;
+    VkImageSubresourceRange subresourceRange{};
+};
+
+struct PipelineCreateFlags2 {
+    VkStructureType sType = structure_type(1000470005);
+    const void* pNext = nullptr;
+    VkFlags64 flags = 0;
+};
+
+struct PipelineBinaryInfo {
+    VkStructureType sType = structure_type(1000483002);
+    const void* pNext = nullptr;
+    uint32_t binaryCount = 0;
+    const uint64_t* pPipelineBinaries = nullptr;
+};
+
+using Shader = struct OpaqueShader*;
+
+struct ShaderCreateInfo {
+    VkStructureType sType = structure_type(1000482002);
+    const void* pNext = nullptr;
+    VkFlags flags = 0;
+    VkShaderStageFlagBits stage = VK_SHADER_STAGE_COMPUTE_BIT;
+    VkShaderStageFlags nextStage = 0;
+    int32_t codeType = 1;  // SPIR-V
+    size_t codeSize = 0;
+    const void* pCode = nullptr;
+    const char* pName = "main";
+    uint32_t setLayoutCount = 0;
+    const VkDescriptorSetLayout* pSetLayouts = nullptr;
+    uint32_t pushConstantRangeCount = 0;
+    const VkPushConstantRange* pPushConstantRanges = nullptr;
+    const VkSpecializationInfo* pSpecializationInfo = nullptr;
+};
+
+using CopyMemoryToImage = VkResult (*)(VkDevice, const CopyMemoryToImageInfo*);
+using TransitionImageLayout = VkResult (*)(VkDevice, uint32_t, const HostImageLayoutTransitionInfo*);
+using CreateShaders = VkResult (*)(VkDevice, uint32_t, const ShaderCreateInfo*, const VkAllocationCallbacks*, Shader*);
+using DestroyShader = void (*)(VkDevice, Shader, const VkAllocationCallbacks*);
+using CmdBindShaders = void (*)(VkCommandBuffer, uint32_t, const VkShaderStageFlagBits*, const Shader*);
 using MapMemory2 = VkResult (*)(VkDevice, const MemoryMapInfo*, void**);
 using UnmapMemory2 = VkResult (*)(VkDevice, const MemoryUnmapInfo*);
 using CmdBindDescriptorSets2 = void (*)(VkCommandBuffer, const BindDescriptorSetsInfo*);

@@ -5,6 +5,7 @@
 
 #include "driver/commands.h"
 #include "driver/device_limits.h"
+#include "driver/newer_vulkan.h"
 #include "driver/objects.h"
 
 namespace fencepost::gpu {
@@ -34,7 +35,16 @@ constexpr VkExtensionProperties kDeviceExtensions[] = {
     {"VK_KHR_dynamic_rendering", 1},
     {"VK_KHR_push_descriptor", 2},
     {"VK_EXT_conditional_rendering", 2},
+    {"VK_KHR_pipeline_library", 1},
+    {"VK_EXT_graphics_pipeline_library", 1},
+    {"VK_EXT_mesh_shader", 1},
+    {"VK_EXT_descriptor_buffer", 1},
+    {"VK_KHR_deferred_host_operations", 4},
+    {"VK_KHR_acceleration_structure", 13},
     // Newer than the oldest supported headers.
+    {"VK_EXT_host_image_copy", 1},
+    {"VK_EXT_shader_object", 1},
+    {"VK_KHR_pipeline_binary", 1},
     {"VK_KHR_map_memory2", 1},
     {"VK_KHR_maintenance5", 1},
     {"VK_KHR_maintenance6", 1},
@@ -110,6 +120,7 @@ void get_features2(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2* feature
         {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR, sizeof(VkPhysicalDevicePresentWaitFeaturesKHR)},
         {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT,
          sizeof(VkPhysicalDeviceSwapchainMaintenance1FeaturesEXT)},
+        {newer::HostImageCopyFeatures{}.sType, sizeof(newer::HostImageCopyFeatures)},
     };
     get_features(physical, &features->features);
     for (const auto& [type, size] : kSupported) {
@@ -178,6 +189,14 @@ void get_properties2(VkPhysicalDevice, VkPhysicalDeviceProperties2* properties) 
     fill(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PUSH_DESCRIPTOR_PROPERTIES_KHR,
         +[](VkPhysicalDevicePushDescriptorPropertiesKHR& own) { own.maxPushDescriptors = 32; });
+    fill(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_PROPERTIES_EXT,
+        +[](VkPhysicalDeviceDescriptorBufferPropertiesEXT& own) {
+            own.descriptorBufferOffsetAlignment = 16;
+            own.maxDescriptorBufferBindings = own.maxResourceDescriptorBufferBindings = 4;
+            std::fill(&own.samplerDescriptorSize, &own.accelerationStructureDescriptorSize + 1, 16);
+            own.maxResourceDescriptorBufferRange = own.resourceDescriptorBufferAddressSpaceSize = kHeapSize;
+        });
 }
 
 VkFormatProperties format_properties(VkFormat format) {

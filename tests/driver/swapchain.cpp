@@ -8,7 +8,7 @@
 namespace fencepost::gpu {
 namespace {
 
-constexpr VkSurfaceCapabilitiesKHR kCapabilities{
+VkSurfaceCapabilitiesKHR surface_capabilities{
     .minImageCount = 1,
     .maxImageCount = 16,
     .currentExtent = {UINT32_MAX, UINT32_MAX},
@@ -20,7 +20,7 @@ constexpr VkSurfaceCapabilitiesKHR kCapabilities{
     .supportedCompositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
     .supportedUsageFlags = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
                            VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT |
-                           VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+                           VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | newer::kHostTransferUsage,
 };
 constexpr VkSurfaceFormatKHR kFormats[] = {
     {VK_FORMAT_B8G8R8A8_UNORM}, {VK_FORMAT_B8G8R8A8_SRGB}, {VK_FORMAT_R8G8B8A8_UNORM}};
@@ -111,14 +111,14 @@ void add_surface_commands(Implementations& table) {
         return VK_SUCCESS;
     };
     COMMAND(vkGetPhysicalDeviceSurfaceCapabilitiesKHR) = [](auto, auto, VkSurfaceCapabilitiesKHR* capabilities) {
-        *capabilities = kCapabilities;
+        *capabilities = surface_capabilities;
         return VK_SUCCESS;
     };
     COMMAND(vkGetPhysicalDeviceSurfaceCapabilities2KHR) = [](auto, auto, VkSurfaceCapabilities2KHR* capabilities) {
-        capabilities->surfaceCapabilities = kCapabilities;
+        capabilities->surfaceCapabilities = surface_capabilities;
         if (auto* shared = find_in_chain<VkSharedPresentSurfaceCapabilitiesKHR>(
                 capabilities->pNext, VK_STRUCTURE_TYPE_SHARED_PRESENT_SURFACE_CAPABILITIES_KHR)) {
-            shared->sharedPresentSupportedUsageFlags = kCapabilities.supportedUsageFlags;
+            shared->sharedPresentSupportedUsageFlags = surface_capabilities.supportedUsageFlags;
         }
         return VK_SUCCESS;
     };
@@ -139,6 +139,11 @@ void make_out_of_date(VkSwapchainKHR swapchain) {
     const std::lock_guard lock(driver_mutex());
     get<Swapchain>(swapchain)->out_of_date = true;
     host_changed_state();
+}
+
+void set_min_image_count(uint32_t count) {
+    const std::lock_guard lock(driver_mutex());
+    surface_capabilities.minImageCount = count;
 }
 
 void prefer_image(VkSwapchainKHR swapchain, uint32_t index) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "driver/newer_vulkan.h"
+
 namespace fencepost::test {
 namespace {
 
@@ -73,10 +75,18 @@ void App::create_device(const AppOptions& options) {
         extensions, offered,
         {"VK_KHR_swapchain", "VK_EXT_swapchain_maintenance1", "VK_KHR_shared_presentable_image", "VK_KHR_present_id",
          "VK_KHR_present_wait", "VK_KHR_external_fence_fd", "VK_KHR_external_semaphore_fd", "VK_KHR_push_descriptor"});
+    // Real drivers offer it for only some formats, layouts and swapchains.
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(physical_device, &properties);
+    host_image_copy_ =
+        properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU && offers(offered, "VK_EXT_host_image_copy");
+    if (host_image_copy_) extensions.push_back("VK_EXT_host_image_copy");
 
     VkPhysicalDeviceVulkan13Features features13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
     VkPhysicalDeviceVulkan12Features features12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &features13};
-    VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &features12};
+    VkPhysicalDeviceVulkan11Features features11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &features12};
+    VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &features11};
+    newer::HostImageCopyFeatures host_copies;
     VkPhysicalDevicePresentIdFeaturesKHR ids{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR};
     VkPhysicalDevicePresentWaitFeaturesKHR waits{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR};
     VkPhysicalDeviceSwapchainMaintenance1FeaturesEXT maintenance{
@@ -89,6 +99,7 @@ void App::create_device(const AppOptions& options) {
     chain("VK_KHR_present_id", ids);
     chain("VK_KHR_present_wait", waits);
     chain("VK_EXT_swapchain_maintenance1", maintenance);
+    if (host_image_copy_) chain("VK_EXT_host_image_copy", host_copies);
     vkGetPhysicalDeviceFeatures2(physical_device, &features);
     features.features.robustBufferAccess = VK_FALSE;
     features13.pNext = const_cast<void*>(options.device_next);

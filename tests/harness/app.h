@@ -143,6 +143,9 @@ class App {
                     VkPipelineStageFlags destination = kAllCommands);
     void reset_event(VkCommandBuffer commands, VkEvent event, VkPipelineStageFlags stages = kAllCommands);
     void barrier(VkCommandBuffer commands, const Barrier& barrier = {});
+    // The two halves of a split barrier.
+    void set_event(VkCommandBuffer commands, VkEvent event, const Barrier& barrier);
+    void wait_event(VkCommandBuffer commands, VkEvent event, const Barrier& barrier);
     void begin_label(VkCommandBuffer commands, const std::string& text);
     void end_label(VkCommandBuffer commands);
     void begin_label(VkQueue queue, const std::string& text);
@@ -161,6 +164,7 @@ class App {
     VkDeviceMemory memory(VkDeviceSize size);
     uint32_t* map(VkDeviceMemory memory);
     Buffer buffer(const BufferOptions& options = {});
+    VkDeviceAddress address_of(VkBuffer buffer);
     Image image(const ImageOptions& options = {});
     VkSampler sampler();
     void copy(VkCommandBuffer commands, const Buffer& from, const Buffer& to);
@@ -174,15 +178,18 @@ class App {
     VkShaderModule shader(std::string_view file);
     VkPipelineLayout pipeline_layout(const std::vector<VkDescriptorSetLayout>& sets);
     Pipeline compute_pipeline(std::string_view file = "nothing.comp",
-                              const std::vector<VkDescriptorSetLayout>& sets = {});
+                              const std::vector<VkDescriptorSetLayout>& sets = {},
+                              const VkSpecializationInfo* constants = nullptr);
     // Takes one vec4 for each vertex, from binding 0.
     Pipeline graphics_pipeline(const RenderTarget& target, const std::vector<VkDescriptorSetLayout>& sets = {},
                                std::string_view fragment = "white.frag", std::string_view vertex = "position.vert");
+    Pipeline graphics_pipeline(const GraphicsOptions& options);
     RenderTarget render_target();
     void begin_pass(VkCommandBuffer commands, const RenderTarget& target,
                     VkSubpassContents contents = VK_SUBPASS_CONTENTS_INLINE);
     void bind(VkCommandBuffer commands, const Pipeline& pipeline, const std::vector<VkDescriptorSet>& sets = {},
               const std::vector<uint32_t>& dynamic_offsets = {});
+    void push(VkCommandBuffer commands, const Pipeline& pipeline, const std::vector<uint32_t>& words);
     // Binds, then dispatches one group.
     void dispatch(VkCommandBuffer commands, const Pipeline& pipeline, const std::vector<VkDescriptorSet>& sets = {},
                   const std::vector<uint32_t>& dynamic_offsets = {});
@@ -206,9 +213,14 @@ class App {
     void set_name(VkObjectType type, uint64_t handle, const std::string& name);
     void remember(Owned object);
     void forget_and_destroy(Owned object);
-    VkDeviceMemory allocate(VkDeviceSize size, uint32_t allowed_types, VkMemoryPropertyFlags wanted);
+    VkDeviceMemory allocate(VkDeviceSize size, uint32_t allowed_types, VkMemoryPropertyFlags wanted,
+                            bool addressable = false);
+    void set_layout_on_host(VkImage image, VkImageAspectFlags aspects, VkImageLayout layout);
+    void write_on_host(VkImage image, const ImageOptions& options);
+    void make_presentable(const Swapchain& swapchain);
     std::vector<uint32_t> sharing_families(bool concurrent) const;
 
+    bool host_image_copy_ = false;
     std::mutex owned_mutex_;
     std::vector<Owned> owned_;
 };

@@ -75,40 +75,32 @@ VkResult submit2(VkQueue queue, const std::vector<Batch>& batches, VkFence fence
 }
 
 // The ends of the pipeline access no memory.
-VkAccessFlags access_of(VkPipelineStageFlags stages) {
-    return stages & ~(VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT | VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT) ? kAnyAccess : 0;
+VkAccessFlags2 access_of(VkPipelineStageFlags2 stages) {
+    return stages & ~(VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT) ? kAnyAccess : 0;
 }
 
-VkMemoryBarrier memory_barrier1(VkPipelineStageFlags source, VkPipelineStageFlags destination) {
-    return {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, access_of(source), access_of(destination)};
-}
-
-VkMemoryBarrier2 memory_barrier2(VkPipelineStageFlags source, VkPipelineStageFlags destination) {
-    return {
-        VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, nullptr, source, access_of(source), destination, access_of(destination)};
-}
-
-VkDependencyInfo dependency(const VkMemoryBarrier2& barrier) {
-    return {VK_STRUCTURE_TYPE_DEPENDENCY_INFO, nullptr, 0, 1, &barrier};
-}
-
-// The members of buffer and image barriers have the same names in both versions.
+// The members of barriers have the same names in both versions.
 template <typename Struct>
-Struct resource_barrier(VkStructureType type, const App& app, const Barrier& barrier) {
-    Struct result{.sType = type,
-                  .srcAccessMask = access_of(barrier.source),
-                  .dstAccessMask = access_of(barrier.destination),
-                  .srcQueueFamilyIndex = app.family_of(barrier.from),
-                  .dstQueueFamilyIndex = app.family_of(barrier.to)};
+Struct barrier_struct(VkStructureType type, const App& app, const Barrier& barrier) {
+    using Access = decltype(Struct::srcAccessMask);
+    Struct result{
+        .sType = type,
+        .srcAccessMask = static_cast<Access>(barrier.source_access.value_or(access_of(barrier.source))),
+        .dstAccessMask = static_cast<Access>(barrier.destination_access.value_or(access_of(barrier.destination)))};
     if constexpr (requires { result.srcStageMask; }) {
         result.srcStageMask = barrier.source;
         result.dstStageMask = barrier.destination;
+    }
+    if constexpr (requires { result.srcQueueFamilyIndex; }) {
+        result.srcQueueFamilyIndex = app.family_of(barrier.from);
+        result.dstQueueFamilyIndex = app.family_of(barrier.to);
     }
     if constexpr (requires { result.buffer; }) {
         result.buffer = barrier.buffer;
         result.offset = barrier.offset;
         result.size = barrier.size;
-    } else {
+    }
+    if constexpr (requires { result.image; }) {
         result.image = barrier.image;
         result.oldLayout = barrier.old_layout;
         result.newLayout = barrier.new_layout;
@@ -116,6 +108,34 @@ Struct resource_barrier(VkStructureType type, const App& app, const Barrier& bar
     }
     return result;
 }
+
+// A barrier as the arguments of either version's commands.
+struct Dependency {
+    Dependency(const App& owner, const Barrier& described) : app(owner), barrier(described) {}
+    Dependency(const Dependency&) = delete;
+
+    const App& app;
+    const Barrier& barrier;
+    uint32_t buffers = barrier.buffer ? 1 : 0;
+    uint32_t images = barrier.image ? 1 : 0;
+    uint32_t globals = buffers + images == 0 ? 1 : 0;
+
+    VkPipelineStageFlags source = static_cast<VkPipelineStageFlags>(barrier.source);
+    VkPipelineStageFlags destination = static_cast<VkPipelineStageFlags>(barrier.destination);
+    VkMemoryBarrier memory = barrier_struct<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER, app, barrier);
+    VkBufferMemoryBarrier buffer =
+        barrier_struct<VkBufferMemoryBarrier>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, app, barrier);
+    VkImageMemoryBarrier image =
+        barrier_struct<VkImageMemoryBarrier>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, app, barrier);
+
+    VkMemoryBarrier2 memory2 = barrier_struct<VkMemoryBarrier2>(VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, app, barrier);
+    VkBufferMemoryBarrier2 buffer2 =
+        barrier_struct<VkBufferMemoryBarrier2>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2, app, barrier);
+    VkImageMemoryBarrier2 image2 =
+        barrier_struct<VkImageMemoryBarrier2>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2, app, barrier);
+    VkDependencyInfo info{
+        VK_STRUCTURE_TYPE_DEPENDENCY_INFO, nullptr, 0, globals, &memory2, buffers, &buffer2, images, &image2};
+};
 
 void label(const App& app, const char* command, auto target, const std::string& text) {
     const VkDebugUtilsLabelEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, text.c_str()};
@@ -207,21 +227,25 @@ VkCommandBuffer App::rerecord(VkCommandBuffer commands, const Commands& body, co
 
 void App::set_event(VkCommandBuffer commands, VkEvent event, VkPipelineStageFlags source,
                     VkPipelineStageFlags destination) {
-    if (api == Api::Sync1) return vkCmdSetEvent(commands, event, source);
-    const VkMemoryBarrier2 memory = memory_barrier2(source, destination);
-    const VkDependencyInfo info = dependency(memory);
-    vkCmdSetEvent2(commands, event, &info);
+    set_event(commands, event, {.source = source, .destination = destination});
 }
 
 void App::wait_event(VkCommandBuffer commands, VkEvent event, VkPipelineStageFlags source,
                      VkPipelineStageFlags destination) {
-    if (api == Api::Sync1) {
-        const VkMemoryBarrier memory = memory_barrier1(source, destination);
-        return vkCmdWaitEvents(commands, 1, &event, source, destination, 1, &memory, 0, nullptr, 0, nullptr);
-    }
-    const VkMemoryBarrier2 memory = memory_barrier2(source, destination);
-    const VkDependencyInfo info = dependency(memory);
-    vkCmdWaitEvents2(commands, 1, &event, &info);
+    wait_event(commands, event, {.source = source, .destination = destination});
+}
+
+void App::set_event(VkCommandBuffer commands, VkEvent event, const Barrier& barrier) {
+    const Dependency all(*this, barrier);
+    if (api == Api::Sync1) return vkCmdSetEvent(commands, event, all.source);
+    vkCmdSetEvent2(commands, event, &all.info);
+}
+
+void App::wait_event(VkCommandBuffer commands, VkEvent event, const Barrier& barrier) {
+    const Dependency all(*this, barrier);
+    if (api == Api::Sync2) return vkCmdWaitEvents2(commands, 1, &event, &all.info);
+    vkCmdWaitEvents(commands, 1, &event, all.source, all.destination, all.globals, &all.memory, all.buffers,
+                    &all.buffer, all.images, &all.image);
 }
 
 void App::reset_event(VkCommandBuffer commands, VkEvent event, VkPipelineStageFlags stages) {
@@ -230,26 +254,10 @@ void App::reset_event(VkCommandBuffer commands, VkEvent event, VkPipelineStageFl
 }
 
 void App::barrier(VkCommandBuffer commands, const Barrier& barrier) {
-    const uint32_t buffers = barrier.buffer ? 1 : 0;
-    const uint32_t images = barrier.image ? 1 : 0;
-    const uint32_t globals = buffers + images == 0 ? 1 : 0;
-    if (api == Api::Sync1) {
-        const auto memory = memory_barrier1(barrier.source, barrier.destination);
-        const auto buffer =
-            resource_barrier<VkBufferMemoryBarrier>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, *this, barrier);
-        const auto image =
-            resource_barrier<VkImageMemoryBarrier>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, *this, barrier);
-        return vkCmdPipelineBarrier(commands, barrier.source, barrier.destination, 0, globals, &memory, buffers,
-                                    &buffer, images, &image);
-    }
-    const auto memory = memory_barrier2(barrier.source, barrier.destination);
-    const auto buffer =
-        resource_barrier<VkBufferMemoryBarrier2>(VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER_2, *this, barrier);
-    const auto image =
-        resource_barrier<VkImageMemoryBarrier2>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER_2, *this, barrier);
-    const VkDependencyInfo info{
-        VK_STRUCTURE_TYPE_DEPENDENCY_INFO, nullptr, 0, globals, &memory, buffers, &buffer, images, &image};
-    vkCmdPipelineBarrier2(commands, &info);
+    const Dependency all(*this, barrier);
+    if (api == Api::Sync2) return vkCmdPipelineBarrier2(commands, &all.info);
+    vkCmdPipelineBarrier(commands, all.source, all.destination, 0, all.globals, &all.memory, all.buffers, &all.buffer,
+                         all.images, &all.image);
 }
 
 void App::begin_label(VkCommandBuffer commands, const std::string& text) {

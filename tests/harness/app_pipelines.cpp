@@ -8,8 +8,9 @@
 namespace fencepost::test {
 namespace {
 
-VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits kind, VkShaderModule module) {
-    return {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, kind, module, "main"};
+VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits kind, VkShaderModule module,
+                                      const VkSpecializationInfo* constants = nullptr) {
+    return {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, kind, module, "main", constants};
 }
 
 }  // namespace
@@ -19,7 +20,8 @@ VkDescriptorSetLayout App::set_layout(const std::vector<Binding>& bindings) {
     std::vector<VkDescriptorBindingFlags> flags;
     VkDescriptorSetLayoutCreateFlags layout_flags = 0;
     for (const Binding& binding : bindings) {
-        entries.push_back({static_cast<uint32_t>(entries.size()), binding.type, binding.count, VK_SHADER_STAGE_ALL});
+        entries.push_back({static_cast<uint32_t>(entries.size()), binding.type, binding.count, VK_SHADER_STAGE_ALL,
+                           binding.immutable_sampler ? &binding.immutable_sampler : nullptr});
         flags.push_back(binding.flags);
         if (binding.flags & VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT) {
             layout_flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT;
@@ -54,7 +56,7 @@ VkDescriptorSet App::descriptor_set(VkDescriptorSetLayout layout, VkDescriptorPo
 
 void App::write(VkDescriptorSet set, const DescriptorWrite& what) {
     const VkDescriptorBufferInfo buffer{what.buffer, what.offset, what.range};
-    const VkDescriptorImageInfo image{what.sampler, what.view, VK_IMAGE_LAYOUT_GENERAL};
+    const VkDescriptorImageInfo image{what.sampler, what.view, what.layout};
     const VkWriteDescriptorSet info{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                     nullptr,
                                     set,
@@ -84,13 +86,14 @@ VkShaderModule App::shader(std::string_view file) {
 
 VkPipelineLayout App::pipeline_layout(const std::vector<VkDescriptorSetLayout>& sets) {
     return create(vkCreatePipelineLayout, {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0,
-                                           static_cast<uint32_t>(sets.size()), sets.data()});
+                                           static_cast<uint32_t>(sets.size()), sets.data(), 1, &kPushConstants});
 }
 
-Pipeline App::compute_pipeline(std::string_view file, const std::vector<VkDescriptorSetLayout>& sets) {
+Pipeline App::compute_pipeline(std::string_view file, const std::vector<VkDescriptorSetLayout>& sets,
+                               const VkSpecializationInfo* constants) {
     Pipeline result{.layout = pipeline_layout(sets)};
     const VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, 0,
-                                           stage(VK_SHADER_STAGE_COMPUTE_BIT, shader(file)), result.layout};
+                                           stage(VK_SHADER_STAGE_COMPUTE_BIT, shader(file), constants), result.layout};
     check(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &result.handle));
     own(result.handle);
     return result;
@@ -98,9 +101,19 @@ Pipeline App::compute_pipeline(std::string_view file, const std::vector<VkDescri
 
 Pipeline App::graphics_pipeline(const RenderTarget& target, const std::vector<VkDescriptorSetLayout>& sets,
                                 std::string_view fragment, std::string_view vertex) {
-    Pipeline result{.layout = pipeline_layout(sets), .bind_point = VK_PIPELINE_BIND_POINT_GRAPHICS};
-    const VkPipelineShaderStageCreateInfo stages[] = {stage(VK_SHADER_STAGE_VERTEX_BIT, shader(vertex)),
-                                                      stage(VK_SHADER_STAGE_FRAGMENT_BIT, shader(fragment))};
+    return graphics_pipeline({.sets = sets,
+                              .fragment = fragment,
+                              .vertex = vertex,
+                              .render_pass = target.render_pass,
+                              .extent = target.extent});
+}
+
+Pipeline App::graphics_pipeline(const GraphicsOptions& options) {
+    Pipeline result{.layout = pipeline_layout(options.sets), .bind_point = VK_PIPELINE_BIND_POINT_GRAPHICS};
+    const auto first_stage =
+        options.vertex.ends_with(".mesh") ? VK_SHADER_STAGE_MESH_BIT_EXT : VK_SHADER_STAGE_VERTEX_BIT;
+    const VkPipelineShaderStageCreateInfo stages[] = {stage(first_stage, shader(options.vertex)),
+                                                      stage(VK_SHADER_STAGE_FRAGMENT_BIT, shader(options.fragment))};
     const VkVertexInputBindingDescription binding{0, 4 * sizeof(float)};
     const VkVertexInputAttributeDescription attribute{0, 0, VK_FORMAT_R32G32B32A32_SFLOAT};
     const VkPipelineVertexInputStateCreateInfo input{
@@ -108,9 +121,9 @@ Pipeline App::graphics_pipeline(const RenderTarget& target, const std::vector<Vk
     const VkPipelineInputAssemblyStateCreateInfo assembly{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
         .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
-    const VkViewport viewport{0, 0, static_cast<float>(target.extent.width), static_cast<float>(target.extent.height),
+    const VkViewport viewport{0, 0, static_cast<float>(options.extent.width), static_cast<float>(options.extent.height),
                               0, 1};
-    const VkRect2D scissor{{}, target.extent};
+    const VkRect2D scissor{{}, options.extent};
     const VkPipelineViewportStateCreateInfo viewports{
         VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO, nullptr, 0, 1, &viewport, 1, &scissor};
     const VkPipelineRasterizationStateCreateInfo raster{
@@ -118,28 +131,50 @@ Pipeline App::graphics_pipeline(const RenderTarget& target, const std::vector<Vk
     const VkPipelineMultisampleStateCreateInfo samples{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
         .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
-    const VkPipelineColorBlendAttachmentState attachment{.colorWriteMask = 0xf};
+    const VkPipelineColorBlendAttachmentState attachment{.blendEnable = options.blends,
+                                                         .srcColorBlendFactor = VK_BLEND_FACTOR_ONE,
+                                                         .dstColorBlendFactor = VK_BLEND_FACTOR_ONE,
+                                                         .colorWriteMask = 0xf};
     const VkPipelineColorBlendStateCreateInfo blend{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-                                                    .attachmentCount = 1,
+                                                    .attachmentCount = options.colors,
                                                     .pAttachments = &attachment};
-    const VkGraphicsPipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-                                            .stageCount = 2,
-                                            .pStages = stages,
-                                            .pVertexInputState = &input,
-                                            .pInputAssemblyState = &assembly,
-                                            .pViewportState = &viewports,
-                                            .pRasterizationState = &raster,
-                                            .pMultisampleState = &samples,
-                                            .pColorBlendState = &blend,
-                                            .layout = result.layout,
-                                            .renderPass = target.render_pass};
+    VkPipelineDepthStencilStateCreateInfo depth_stencil = options.depth_stencil;
+    depth_stencil.sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO;
+    const VkPipelineDynamicStateCreateInfo dynamic{VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO, nullptr, 0,
+                                                   static_cast<uint32_t>(options.dynamic.size()),
+                                                   options.dynamic.data()};
+    const VkFormat color_format = ImageOptions{}.format;
+    const bool has_stencil = options.depth_format >= VK_FORMAT_S8_UINT;
+    const VkPipelineRenderingCreateInfo rendering{VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+                                                  nullptr,
+                                                  options.view_mask,
+                                                  options.colors,
+                                                  &color_format,
+                                                  options.depth_format,
+                                                  has_stencil ? options.depth_format : VK_FORMAT_UNDEFINED};
+    VkGraphicsPipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+                                      .pNext = options.render_pass ? nullptr : &rendering,
+                                      .stageCount = 2,
+                                      .pStages = stages,
+                                      .pVertexInputState = &input,
+                                      .pInputAssemblyState = &assembly,
+                                      .pViewportState = &viewports,
+                                      .pRasterizationState = &raster,
+                                      .pMultisampleState = &samples,
+                                      .pDepthStencilState = &depth_stencil,
+                                      .pColorBlendState = &blend,
+                                      .pDynamicState = options.dynamic.empty() ? nullptr : &dynamic,
+                                      .layout = result.layout,
+                                      .renderPass = options.render_pass,
+                                      .subpass = options.subpass};
+    if (options.adjust) options.adjust(info);
     check(vkCreateGraphicsPipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &result.handle));
     own(result.handle);
     return result;
 }
 
 RenderTarget App::render_target() {
-    const ImageOptions options;
+    const ImageOptions options{.layout = VK_IMAGE_LAYOUT_UNDEFINED};
     RenderTarget target{.image = image(options), .extent = {options.size, options.size}};
     const VkAttachmentDescription attachment{.format = options.format,
                                              .samples = VK_SAMPLE_COUNT_1_BIT,
@@ -176,6 +211,11 @@ void App::bind(VkCommandBuffer commands, const Pipeline& pipeline, const std::ve
     if (sets.empty()) return;
     vkCmdBindDescriptorSets(commands, pipeline.bind_point, pipeline.layout, 0, static_cast<uint32_t>(sets.size()),
                             sets.data(), static_cast<uint32_t>(dynamic_offsets.size()), dynamic_offsets.data());
+}
+
+void App::push(VkCommandBuffer commands, const Pipeline& pipeline, const std::vector<uint32_t>& words) {
+    vkCmdPushConstants(commands, pipeline.layout, kPushConstants.stageFlags, 0,
+                       static_cast<uint32_t>(words.size() * sizeof(uint32_t)), words.data());
 }
 
 void App::dispatch(VkCommandBuffer commands, const Pipeline& pipeline, const std::vector<VkDescriptorSet>& sets,

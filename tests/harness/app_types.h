@@ -3,13 +3,17 @@
 #include <vulkan/vulkan_core.h>
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // The arguments and results of App's helpers. Arguments are meant for designated initializers.
 namespace fencepost::test {
 
 inline constexpr VkPipelineStageFlags kAllCommands = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+inline constexpr VkPushConstantRange kPushConstants{VK_SHADER_STAGE_ALL, 0, 128};  // of every pipeline layout
 inline constexpr VkCommandBufferUsageFlags kSimultaneous = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
 inline constexpr VkCommandBufferUsageFlags kOneTime = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
 
@@ -24,7 +28,7 @@ struct AppOptions {
     const void* device_next = nullptr;
     VkDeviceQueueCreateFlags queue_flags = 0;
     uint32_t queues_per_family = 4;   // at most
-    bool optional_extensions = true;  // false leaves out the surface, swapchain and external ones
+    bool optional_extensions = true;  // false leaves out surfaces, swapchains, external handles and host image copies
     const char* name = "fencepost-test";
 };
 
@@ -77,6 +81,14 @@ struct ImageOptions {
     bool concurrent = false;
     VkImageUsageFlags usage = 0x1f;  // transfers, sampled, storage, colour attachment
     VkImageTiling tiling = VK_IMAGE_TILING_OPTIMAL;
+    // The host sets the layout and writes the contents, so no submit is spent on it. With UNDEFINED, or on a device
+    // with no host image copy, the image stays as it was created.
+    VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
+    bool written = true;  // never, if it is multisampled
+    VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+    VkImageCreateFlags flags = 0;
+    VkDeviceMemory memory = VK_NULL_HANDLE;  // by default its own
+    const void* next = nullptr;
 };
 
 inline constexpr VkImageSubresourceRange kWholeImage{VK_IMAGE_ASPECT_COLOR_BIT, 0, VK_REMAINING_MIP_LEVELS, 0,
@@ -100,8 +112,11 @@ struct Barrier {
     VkImageLayout old_layout = VK_IMAGE_LAYOUT_GENERAL;
     VkImageLayout new_layout = VK_IMAGE_LAYOUT_GENERAL;
     VkImageSubresourceRange range = kWholeImage;
-    VkPipelineStageFlags source = kAllCommands;
-    VkPipelineStageFlags destination = kAllCommands;
+    VkPipelineStageFlags2 source = kAllCommands;
+    VkPipelineStageFlags2 destination = kAllCommands;
+    // By default every access of the stages.
+    std::optional<VkAccessFlags2> source_access;
+    std::optional<VkAccessFlags2> destination_access;
 };
 
 // Bindings are numbered by their position.
@@ -109,6 +124,7 @@ struct Binding {
     VkDescriptorType type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
     VkDescriptorBindingFlags flags = 0;
     uint32_t count = 1;
+    VkSampler immutable_sampler = VK_NULL_HANDLE;  // for a count of one
 };
 
 struct DescriptorWrite {
@@ -118,8 +134,9 @@ struct DescriptorWrite {
     VkBuffer buffer = VK_NULL_HANDLE;
     VkDeviceSize offset = 0;
     VkDeviceSize range = VK_WHOLE_SIZE;
-    VkImageView view = VK_NULL_HANDLE;  // in the general layout
+    VkImageView view = VK_NULL_HANDLE;
     VkSampler sampler = VK_NULL_HANDLE;
+    VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
 };
 
 struct Pipeline {
@@ -127,6 +144,22 @@ struct Pipeline {
     VkPipelineLayout layout = VK_NULL_HANDLE;
     VkPipelineBindPoint bind_point = VK_PIPELINE_BIND_POINT_COMPUTE;
     operator VkPipeline() const { return handle; }
+};
+
+struct GraphicsOptions {
+    std::vector<VkDescriptorSetLayout> sets;
+    std::string_view fragment = "white.frag";
+    std::string_view vertex = "position.vert";  // or a mesh shader
+    VkRenderPass render_pass = VK_NULL_HANDLE;  // by default it is for dynamic rendering
+    uint32_t subpass = 0;
+    uint32_t colors = 1;  // at most one, in the default format
+    VkFormat depth_format = VK_FORMAT_UNDEFINED;
+    VkPipelineDepthStencilStateCreateInfo depth_stencil{};  // sType may be left out
+    bool blends = false;
+    uint32_t view_mask = 0;
+    VkExtent2D extent{16, 16};
+    std::vector<VkDynamicState> dynamic;
+    std::function<void(VkGraphicsPipelineCreateInfo&)> adjust;  // has the last word
 };
 
 // One colour attachment, cleared at the start and left in the general layout.
@@ -142,6 +175,9 @@ struct SwapchainOptions {
     VkPresentModeKHR mode = VK_PRESENT_MODE_FIFO_KHR;
     VkSurfaceKHR surface = VK_NULL_HANDLE;  // by default a new headless one
     VkSwapchainKHR old = VK_NULL_HANDLE;
+    // Each image is acquired, given the layout for presenting by the host, and released. So a frame that draws nothing
+    // is valid. False, or a shared mode, leaves the images as they were created.
+    bool presentable = true;
 };
 
 struct Swapchain {

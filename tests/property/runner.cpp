@@ -68,7 +68,12 @@ Result Runner::vk(Result (*function)(Parameters...), std::type_identity_t<Parame
 }
 
 Runner::Runner()
-    : sandbox_({{"log_file", "none"}, {"log_json", "none"}, {"provoke", "off"}, {"hang_timeout_ms", "0"}}) {
+    // The oracle models no barriers on memory.
+    : sandbox_({{"disable", "barrier.*"},
+                {"log_file", "none"},
+                {"log_json", "none"},
+                {"provoke", "off"},
+                {"hang_timeout_ms", "0"}}) {
     open();
 }
 

@@ -68,7 +68,10 @@ SCENARIO(CommandBuffer, RerecordedAndSubmittedEachFrameIsOneFinding) {
     const Buffer target = buffer();
     for (int frame = 0; frame < 12; ++frame) {
         vkResetCommandBuffer(commands, 0);
-        submit(graphics, rerecord(commands, [&](auto c) { fill(c, target); }));
+        submit(graphics, rerecord(commands, [&](auto c) {
+                   barrier(c);
+                   fill(c, target);
+               }));
     }
     expect_error(kReset);
 }
@@ -299,6 +302,7 @@ SCENARIO(CommandBufferLegal, HandleValuesRecur) {
                      destroy(buffer().handle);
                      fill(c, buffer());
                      fill(c, target);
+                     barrier(c);
                      kernel.dispatch(c);
                  },
                  {.flags = kOneTime});

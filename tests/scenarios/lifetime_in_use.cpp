@@ -195,7 +195,7 @@ SCENARIO(Lifetime, SwapchainWhoseImageIsBeingCleared) {
     const Swapchain chain = swapchain();
     VkSemaphore acquired = semaphore();
     VkImage picture = chain.images[acquire(chain, acquired)];
-    run(graphics, [&](auto commands) { clear(commands, picture); }, {.waits = {{acquired}}});
+    run(graphics, [&](auto commands) { clear_for_present(*this, commands, picture); }, {.waits = {{acquired}}});
     destroy(chain.handle);
     expect_mentions(expect_error(kDestroyed), {"01282"});
 }
@@ -233,8 +233,8 @@ SCENARIO(LifetimeLegal, ResourceInADescriptorThatNeedNotBeValid) {
     const std::pair<const char*, Binding> cases[] = {
         {"nothing.comp", {}},
         {"never_called.comp", {}},
-        {"write_storage.comp", {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT}},
-        {"write_table.comp", {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT, .count = 100}},
+        {"maybe_write.comp", {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT}},
+        {"write_any_entry.comp", {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT, .count = 100}},
     };
     for (const auto& [shader, binding] : cases) {
         const Buffer data = buffer();
@@ -298,7 +298,8 @@ SCENARIO(LifetimeLegal, PresentSemaphoreAfterWaitIdle) {
     VkSemaphore acquired = semaphore();
     VkSemaphore drawn = semaphore();
     const uint32_t index = acquire(chain, acquired);
-    run(graphics, [&](auto c) { clear(c, chain.images[index]); }, {.waits = {{acquired}}, .signals = {{drawn}}});
+    run(graphics, [&](auto c) { clear_for_present(*this, c, chain.images[index]); },
+        {.waits = {{acquired}}, .signals = {{drawn}}});
     present(graphics, chain, {.image = index, .waits = {drawn}});
     vkQueueWaitIdle(graphics);
     destroy(drawn);

@@ -89,7 +89,7 @@ SCENARIO(QueueRace, EveryImageAccessAgainstAWrite) {
                 clear(commands, picture, {kColor, 0, 1, 1, VK_REMAINING_ARRAY_LAYERS});
             });
             submit(graphics, user);
-            vkQueueWaitIdle(graphics);
+            vkDeviceWaitIdle(device);
             expect_silent();
             run(graphics2, [&](auto commands) { clear(commands, picture); });
             submit(graphics, user);
@@ -226,7 +226,12 @@ SCENARIO(QueueRaceLegal, OrderedThroughAnotherApi) {
 SCENARIO(QueueRace, FirstOfManyUploadsThatNothingWaitedFor) {
     const Buffer first = shared_buffer(*this);
     run(transfer, filling(first));
-    VkCommandBuffer other = record(filling(buffer()), {.queue = transfer, .flags = kSimultaneous});
+    VkCommandBuffer other = record(
+        [&](auto commands) {
+            barrier(commands);
+            fill(commands, buffer());
+        },
+        {.queue = transfer, .flags = kSimultaneous});
     for (int i = 0; i < 200; ++i) submit(transfer, other);
     run(graphics, [&](auto commands) { copy_from(*this, commands, first); });
     expect_error(kRule);

@@ -259,6 +259,11 @@ SCENARIO(PresentLegal, SharedImageIsAcquiredOnce) {
     for (const auto mode : {VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR, VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR}) {
         const Swapchain chain = swapchain({.mode = mode});
         acquire_and_wait(*this, chain, 0);
+        run(graphics, [&](auto commands) {
+            barrier(commands, {.image = chain.images[0],
+                               .old_layout = VK_IMAGE_LAYOUT_UNDEFINED,
+                               .new_layout = VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR});
+        });
         const VkSemaphore rendered[] = {semaphore(), semaphore()};
         for (int frame = 0; frame < 6; ++frame) {
             run(graphics, {}, {.signals = {{rendered[frame % 2]}}});

@@ -215,6 +215,12 @@ void clear(Commands commands, VkImage image, const VkImageSubresourceRange& rang
     vkCmdClearColorImage(commands, image, kGeneral, &black, 1, &range);
 }
 
+void clear_for_present(App& app, Commands commands, VkImage image) {
+    app.barrier(commands, {.image = image, .old_layout = VK_IMAGE_LAYOUT_UNDEFINED});
+    clear(commands, image);
+    app.barrier(commands, {.image = image, .new_layout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR});
+}
+
 void render_to(Commands commands, VkImageView view, VkAttachmentLoadOp load, VkAttachmentStoreOp store, VkRect2D area) {
     const VkRenderingAttachmentInfo color{.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
                                           .imageView = view,

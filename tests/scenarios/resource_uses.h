@@ -62,6 +62,8 @@ void in_pass(App& app, VkCommandBuffer commands, const std::function<void()>& dr
 void draw_vertices(App& app, VkCommandBuffer commands, VkBuffer vertices, VkDeviceSize offset, uint32_t first = 0);
 void copy_from(App& app, VkCommandBuffer commands, VkBuffer source, VkDeviceSize offset = 0, VkDeviceSize size = 16);
 void clear(VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range = kWholeImage);
+// Takes a swapchain image from any layout, and leaves it ready to present.
+void clear_for_present(App& app, VkCommandBuffer commands, VkImage image);
 void render_to(VkCommandBuffer commands, VkImageView view, VkAttachmentLoadOp load, VkAttachmentStoreOp store,
                VkRect2D area = {{}, {16, 16}});
 

@@ -15,6 +15,15 @@ App::Commands half(App& app, const Barrier& barrier) {
     return [&app, barrier](VkCommandBuffer commands) { app.barrier(commands, barrier); };
 }
 
+// In the general layout with nothing in it, and out of the host's reach.
+Image device_image(App& app, ImageOptions options = {}) {
+    options.layout = VK_IMAGE_LAYOUT_UNDEFINED;
+    const Image made = app.image(options);
+    app.run(app.graphics, half(app, {.image = made, .old_layout = VK_IMAGE_LAYOUT_UNDEFINED}));
+    vkQueueWaitIdle(app.graphics);
+    return made;
+}
+
 // Runs each step on its queue, behind a semaphore from the one before.
 void in_order(App& app, const std::vector<std::pair<VkQueue, App::Commands>>& steps) {
     VkSemaphore order = app.timeline();
@@ -64,7 +73,7 @@ SCENARIO(Transfer, EveryReadOfAnUploadThatWasNeverHandedOver) {
 
 SCENARIO(Transfer, EveryReadOfAnImageThatComputeWrote) {
     FOR_EACH_CASE(use, image_reads()) {
-        const Image picture = image();
+        const Image picture = device_image(*this);
         run(compute, [&](auto commands) { clear(commands, picture); });
         vkQueueWaitIdle(compute);
         run(graphics, [&](auto commands) { use.record(*this, commands, picture); });
@@ -79,7 +88,7 @@ SCENARIO(Transfer, EveryWriteMakesItsFamilyTheOwner) {
         expect_findings({use.verdict(kMissing)});
     }
     FOR_EACH_CASE(use, image_writes()) {
-        const Image picture = image();
+        const Image picture = device_image(*this);
         in_order(*this, {{graphics, [&](auto c) { use.record(*this, c, picture); }},
                          {compute, [&](auto c) { image_reads().front().record(*this, c, picture); }}});
         expect_error(kMissing);
@@ -87,7 +96,7 @@ SCENARIO(Transfer, EveryWriteMakesItsFamilyTheOwner) {
 }
 
 SCENARIO(Transfer, ComputeShaderWritesAnImageThatGraphicsSamples) {
-    const Image picture = image();
+    const Image picture = device_image(*this);
     in_order(
         *this,
         {{compute, half(*this, {.image = picture, .old_layout = VK_IMAGE_LAYOUT_UNDEFINED})},
@@ -97,7 +106,7 @@ SCENARIO(Transfer, ComputeShaderWritesAnImageThatGraphicsSamples) {
 }
 
 SCENARIO(Transfer, TextureUploadWithOnlyLayoutTransitions, .apis = kBothApis) {
-    const Image picture = image();
+    const Image picture = device_image(*this);
     in_order(*this, {{transfer, half(*this, {.image = picture, .old_layout = VK_IMAGE_LAYOUT_UNDEFINED})},
                      {transfer, [&](auto commands) { image_writes().at(3).record(*this, commands, picture); }},
                      {graphics, half(*this, {.image = picture, .new_layout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL})},
@@ -134,7 +143,7 @@ SCENARIO(Transfer, AcquireWithoutRelease, .apis = kBothApis) {
 }
 
 SCENARIO(Transfer, AcquireTwice) {
-    const Barrier move{.image = image(), .from = compute, .to = graphics};
+    const Barrier move{.image = device_image(*this), .from = compute, .to = graphics};
     in_order(*this, {{compute, half(*this, move)}, {graphics, half(*this, move)}});
     expect_silent();
     run(graphics, half(*this, move));
@@ -163,7 +172,7 @@ SCENARIO(Transfer, HalvesWithNothingBetweenThem, .apis = kBothApis) {
 }
 
 SCENARIO(Transfer, UnorderedHalvesThatChangeLayoutAreOneFinding) {
-    const Barrier move{.image = image(), .from = transfer, .to = graphics, .new_layout = kReadOnly};
+    const Barrier move{.image = device_image(*this), .from = transfer, .to = graphics, .new_layout = kReadOnly};
     run(transfer, half(*this, move));
     run(graphics, half(*this, move));
     expect_error("transfer.unordered");
@@ -187,8 +196,9 @@ SCENARIO(Transfer, HalvesThatDiffer, .apis = kBothApis) {
     FOR_EACH_CASE(each, cases) {
         const Upload upload(*this);
         const Barrier release =
-            each.of_image ? Barrier{.image = image({.levels = 2, .layers = 2}), .from = transfer, .to = graphics}
-                          : upload.barrier;
+            each.of_image
+                ? Barrier{.image = device_image(*this, {.levels = 2, .layers = 2}), .from = transfer, .to = graphics}
+                : upload.barrier;
         Barrier acquire = release;
         each.change(acquire);
         if (!each.of_image) run(transfer, upload.write);
@@ -201,7 +211,7 @@ SCENARIO(Transfer, HalvesThatDiffer, .apis = kBothApis) {
 
 SCENARIO(Transfer, Maintenance9DoesNotCoverAttachments,
          .app = {.device_extensions = {"VK_KHR_maintenance9"}, .device_next = &kMaintenance9}) {
-    const Image picture = image();
+    const Image picture = device_image(*this);
     in_order(*this, {{compute, [&](auto commands) { clear(commands, picture); }},
                      {graphics, [&](auto commands) { image_reads().front().record(*this, commands, picture); }}});
     expect_error(kMissing);
@@ -211,7 +221,8 @@ SCENARIO(TransferLegal, Maintenance9,
          .app = {.device_extensions = {"VK_KHR_maintenance9"}, .device_next = &kMaintenance9}) {
     const Upload upload(*this);
     in_order(*this, {{transfer, upload.write}, {graphics, upload.read}});
-    for (const Image& picture : {image({.tiling = VK_IMAGE_TILING_LINEAR}), image({.usage = 0x7})}) {
+    for (const Image& picture :
+         {device_image(*this, {.tiling = VK_IMAGE_TILING_LINEAR}), device_image(*this, {.usage = 0x7})}) {
         in_order(*this, {{compute, [&](auto commands) { clear(commands, picture); }},
                          {graphics, [&](auto commands) { image_reads().front().record(*this, commands, picture); }}});
     }
@@ -238,8 +249,10 @@ SCENARIO(TransferLegal, HalvesSpelledDifferently) {
     Barrier spelled_out = upload.barrier;
     spelled_out.size = kUsedBufferSize;
     spelled_out.source = VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT;
-    const Barrier release{
-        .image = image({.levels = 3, .layers = 2}), .from = transfer, .to = graphics, .new_layout = kReadOnly};
+    const Barrier release{.image = device_image(*this, {.levels = 3, .layers = 2}),
+                          .from = transfer,
+                          .to = graphics,
+                          .new_layout = kReadOnly};
     Barrier acquire = release;
     acquire.range = {kColor, 0, 3, 0, 2};
     VkSemaphore released = semaphore();
@@ -334,7 +347,7 @@ SCENARIO(TransferLegal, OverwrittenFirst) {
         }
     }
     for (const auto& use : image_writes()) {
-        const Image picture = image();
+        const Image picture = device_image(*this);
         in_order(*this, {{compute, [&](auto commands) { clear(commands, picture); }},
                          {graphics, [&](auto commands) { use.record(*this, commands, picture); }},
                          {graphics, Kernel(*this, "sample.comp", sampled(*this, picture.view))}});
@@ -368,12 +381,19 @@ SCENARIO(TransferLegal, ContentsDiscardedFirst, .apis = kBothApis) {
         begin_pass(commands, target);
         vkCmdEndRenderPass(commands);
     };
-    in_order(*this, {{compute, write},
-                     {graphics, half(*this, {.image = target.image, .old_layout = VK_IMAGE_LAYOUT_UNDEFINED})},
-                     {graphics, sample},
-                     {compute, write},
-                     {graphics, pass},
-                     {graphics, sample}});
+    in_order(
+        *this,
+        {{compute, half(*this, {.image = target.image, .old_layout = VK_IMAGE_LAYOUT_UNDEFINED})},
+         {compute, write},
+         {graphics, half(*this, {.image = target.image, .old_layout = VK_IMAGE_LAYOUT_UNDEFINED})},
+         {graphics,
+          [&](auto c) {
+              render_to(c, target.image.view, VK_ATTACHMENT_LOAD_OP_CLEAR, VK_ATTACHMENT_STORE_OP_STORE, {{}, {1, 1}});
+          }},
+         {graphics, sample},
+         {compute, write},
+         {graphics, pass},
+         {graphics, sample}});
 }
 
 SCENARIO(TransferLegal, ReadsThatAreOnlyPossible) {
@@ -408,7 +428,7 @@ SCENARIO(TransferLegal, TwoThreadsSubmitTheHalves) {
 }
 
 SCENARIO(TransferLegal, TransitionedAndThenOverwritten, .apis = kBothApis) {
-    const Image picture = image();
+    const Image picture = device_image(*this);
     const Commands write = [&](auto commands) { clear(commands, picture); };
     in_order(*this, {{compute, write},
                      {graphics, half(*this, {.image = picture, .new_layout = kReadOnly})},
@@ -436,7 +456,7 @@ SCENARIO(TransferLegal, HalvesOrderedThroughAnotherApi) {
 }
 
 SCENARIO(TransferLegal, PlaneHandedOverAsColour) {
-    const Image video = image({.format = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM, .usage = 0x7});
+    const Image video = device_image(*this, {.format = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM, .usage = 0x7});
     const VkBufferImageCopy plane{0, 0, 0, {VK_IMAGE_ASPECT_PLANE_0_BIT, 0, 0, 1}, {}, {16, 16, 1}};
     const Commands hand_over = half(*this, {.image = video, .from = transfer, .to = graphics});
     in_order(
