@@ -39,6 +39,17 @@ std::string in_full(const RuleInfo& info) {
     return text;
 }
 
+// `vuid` is in lower case: whole, without "vuid-", or only its number.
+RuleSet rules_citing(const std::string& vuid) {
+    RuleSet rules;
+    for (const RuleInfo& info : all_rules()) {
+        for (const std::string& cited : vuids_of(info)) {
+            if (('-' + lower_case(cited)).ends_with('-' + vuid)) rules.set(static_cast<size_t>(info.rule));
+        }
+    }
+    return rules;
+}
+
 }  // namespace
 
 std::string explain(std::string_view name) {
@@ -46,6 +57,11 @@ std::string explain(std::string_view name) {
     if (const RuleInfo* info = find_rule(wanted)) return in_full(*info);
     RuleSet rules = rules_matching(wanted);
     if (rules.none()) rules = rules_matching('*' + wanted + '*');
+    if (rules.none()) rules = rules_citing(wanted);
+    if (rules.none() && wanted.starts_with("vuid-")) {
+        throw std::runtime_error(
+            fmt::format("no rule lists {}. `fencepost explain` lists the rules.", in_quotes(name)));
+    }
     if (rules.none()) {
         throw std::runtime_error(fmt::format("unknown rule {}. `fencepost explain` lists them; the families are {}.",
                                              in_quotes(name), join(rule_families(), ", ")));

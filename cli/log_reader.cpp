@@ -19,37 +19,41 @@ constexpr size_t kLineLimit = size_t{64} << 20;
 constexpr uint64_t kWarningLimit = 10;
 constexpr uint64_t kLinesBeforeFirstRecord = 10000;
 
-// Like std::getline, but keeps only the start of a line that is too long to be a record.
+constexpr std::string_view kRecordOpening = R"({"type":")";
+
+// Like std::getline, but stops once the line is over the limit.
 bool read_line(std::istream& input, std::string& line) {
     line.clear();
     std::array<char, 16384> block;
     while (true) {
         input.getline(block.data(), block.size());
-        const auto length = static_cast<size_t>(input.gcount()) - (input.good() ? 1 : 0);
-        if (line.size() < kLineLimit) line.append(block.data(), length);
+        line.append(block.data(), static_cast<size_t>(input.gcount()) - (input.good() ? 1 : 0));
         if (input.eof() || input.bad()) return !line.empty();
-        if (input.good()) return true;
+        if (input.good() || line.size() > kLineLimit) return true;
         input.clear();
     }
 }
 
-// The records of a line, with nothing in place of a damaged one. There is more than one where a process died in
-// mid-record and the next to append continued its line.
-std::vector<std::optional<Record>> records_in(std::string_view line) {
-    std::vector<std::optional<Record>> records;
-    records.push_back(parse_json_line(line));
-    if (records.back()) return records;
-    records.clear();
-    constexpr std::string_view kOpening = R"({"type":")";
+// Calls `take` with each record of a line and its text, and with no record for a damaged one. There is more than one
+// where a process died in mid-record and the next to append continued its line.
+template <typename Take>
+void for_each_record(std::string_view line, const Take& take) {
+    if (std::optional<Record> whole = parse_json_line(line)) return take(std::move(whole), line);
+    const auto take_piece = [&take](std::string_view piece) { take(parse_json_line(piece), piece); };
     size_t start = 0;
-    for (size_t at = line.find(kOpening, 1); at != std::string_view::npos; at = line.find(kOpening, at + 1)) {
-        const std::string_view type = line.substr(at + kOpening.size());
+    for (size_t at = 0; (at = line.find(kRecordOpening, at + 1)) != std::string_view::npos;) {
+        const std::string_view type = line.substr(at + kRecordOpening.size());
         if (!type.starts_with("start\"") && !type.starts_with("finding\"") && !type.starts_with("summary\"")) continue;
-        records.push_back(parse_json_line(line.substr(start, at - start)));
+        take_piece(line.substr(start, at - start));
         start = at;
     }
-    records.push_back(parse_json_line(line.substr(start)));
-    return records;
+    take_piece(line.substr(start));
+}
+
+std::string describe_damage(const std::string& exceeded_limit, bool is_last_line) {
+    if (!exceeded_limit.empty()) return "skipped text that is over the limit of " + exceeded_limit + " in a record";
+    return is_last_line ? "the log is cut off in this line, and was read up to there"
+                        : "skipped text that is not a complete record";
 }
 
 void check_format(const Record& record, const std::string& name, uint64_t line) {
@@ -61,13 +65,14 @@ void check_format(const Record& record, const std::string& name, uint64_t line) 
                     name, line, start->format, kLogFormat));
 }
 
-std::string why_no_log(std::string_view first_line) {
+std::string why_no_log(std::string_view first_line, const std::string& exceeded_limit) {
     if (first_line.empty()) return "it is empty. Did the layer load?";
     if (first_line.starts_with("\x1f\x8b")) return "it is compressed. Unpack it first.";
     if (first_line.starts_with("\xFF\xFE") || first_line.starts_with("\xFE\xFF"))
         return "it is UTF-16. Save it as UTF-8.";
     if (first_line.starts_with("fencepost:")) return "it is a text report. The log is the file that log_json names.";
     if (first_line.starts_with(R"({"type":"start")")) return "it is cut off in line 1.";
+    if (!exceeded_limit.empty()) return "it is over the limit of " + exceeded_limit + " in a record.";
     return "no line of it is a record. A log is JSON Lines, as log_json writes it.";
 }
 
@@ -78,26 +83,42 @@ void MergedLog::read(std::istream& input, const std::string& name, const Warn& w
     uint64_t damaged_lines = 0;
     bool is_log = false;
     std::string first_line;
+    std::string first_exceeded_limit;
     std::string line;
     for (uint64_t number = 1; (is_log || number <= kLinesBeforeFirstRecord) && read_line(input, line); ++number) {
+        if (line.size() > kLineLimit) {
+            throw std::runtime_error(fmt::format("{}: line {} is over the limit of {} MiB for a line of a log", name,
+                                                 number, kLineLimit >> 20));
+        }
         if (trim(line).empty()) continue;
         if (first_line.empty()) first_line = line.substr(0, 64);
         bool damaged = false;
-        for (std::optional<Record>& record : records_in(line)) {
-            damaged |= !record;
-            if (!record || std::holds_alternative<std::monostate>(record->body)) continue;
-            check_format(*record, name, number);
-            is_log = true;
-            add(std::move(*record));
-        }
+        std::string exceeded_limit;
+        for_each_record(line, [&](std::optional<Record> record, std::string_view text) {
+            if (!record) {
+                damaged = true;
+                const std::string limit = exceeded_record_limit(text);
+                if (!limit.empty()) exceeded_limit = limit;
+                // Other text, such as the program's output in a log on stdout, hides nothing.
+                if (!limit.empty() || trim(text).starts_with('{')) ++damaged_records_;
+            } else if (!std::holds_alternative<std::monostate>(record->body)) {
+                check_format(*record, name, number);
+                is_log = true;
+                add(std::move(*record), name);
+            }
+        });
+        if (first_exceeded_limit.empty()) first_exceeded_limit = exceeded_limit;
         if (damaged && ++damaged_lines <= kWarningLimit) {
-            warnings.push_back(fmt::format("{}: line {}: {}", name, number,
-                                           input.eof() ? "the log is cut off in this line, and was read up to there"
-                                                       : "skipped text that is not a complete record"));
+            warnings.push_back(
+                fmt::format("{}: line {}: {}", name, number, describe_damage(exceeded_limit, input.eof())));
         }
     }
     if (input.bad()) throw std::runtime_error(fmt::format("cannot read {} to its end", name));
-    if (!is_log) throw std::runtime_error(fmt::format("{} is not a Fencepost log: {}", name, why_no_log(first_line)));
+    if (!is_log) {
+        throw std::runtime_error(
+            fmt::format("{} is not a Fencepost log: {}", name, why_no_log(first_line, first_exceeded_limit)));
+    }
+    ++logs_;
     for (const std::string& warning : warnings) warn(warning);
     if (damaged_lines > kWarningLimit) {
         warn(fmt::format("{}: skipped {}", name, count_of(damaged_lines - kWarningLimit, "more damaged line")));

@@ -49,6 +49,7 @@ int dispatch(int argc, char** argv) {
     app.require_subcommand(0, 1);
 
     cli::RunOptions run_options;
+    run_options.report.source_access = cli::SourceAccess::Anywhere;  // its log is its own
     CLI::App& run = *app.add_subcommand("run", "Run an application and its children under the layer");
     run.add_option("APP", run_options.command, "The application and its arguments, after --")->type_name("");
     run.positionals_at_end();
@@ -65,7 +66,7 @@ int dispatch(int argc, char** argv) {
     std::string rule;
     bool markdown = false;
     CLI::App& explain = *app.add_subcommand("explain", "Explain a rule, or list the rules");
-    explain.add_option("RULE", rule, "A rule id or a family")->type_name("");
+    explain.add_option("RULE", rule, "A rule id, a family or a VUID")->type_name("");
     explain.add_flag("--markdown", markdown, "Print all the rules as Markdown");
 
     // The application's arguments bypass the parser, which would take "[a,b]" for a list.

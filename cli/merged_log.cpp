@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "findings/rule_table.h"
 #include "findings/strings.h"
@@ -14,6 +15,8 @@ namespace {
 // These bound what would otherwise grow with the number of processes in a log.
 constexpr size_t kOpenRunLimit = 4096;
 constexpr size_t kApplicationLimit = 32;
+constexpr size_t kNamedRunLimit = 4;
+constexpr size_t kReasonLimit = 256;
 constexpr size_t kUsageLimit = 256;
 constexpr size_t kThreadLimit = 64;
 
@@ -43,6 +46,10 @@ std::string identity_of(const LoggedFinding& logged) {
     return fmt::format("{}\n{}\n{}", logged.rule, severity_name(logged.finding.severity), join(sites, "\n"));
 }
 
+uint64_t thread_id_at(const ObjectUsage& usage, size_t index) {
+    return index < usage.thread_ids.size() ? usage.thread_ids[index] : 0;
+}
+
 }  // namespace
 
 std::string MergedFinding::frequency() const {
@@ -50,52 +57,76 @@ std::string MergedFinding::frequency() const {
     return fmt::format("seen {} times{}", count, runs > 1 ? fmt::format(" in {} runs", runs) : "");
 }
 
-void MergedLog::add(Record record) {
+void MergedLog::add(Record record, const std::string& log) {
     const RunKey key{record.host, record.pid};
     if (open_runs_.size() >= kOpenRunLimit && !open_runs_.contains(key)) open_runs_.erase(open_runs_.begin());
     if (const auto* start = std::get_if<RunStart>(&record.body)) {
         ++runs_;
-        open_runs_[key] = {start->application};
+        open_runs_[key] = {true, start->application};
         insert_bounded(applications_, start->application, kApplicationLimit);
     } else if (auto* logged = std::get_if<LoggedFinding>(&record.body)) {
-        add_finding(open_runs_[key], std::move(*logged));
+        OpenRun& run = open_runs_[key];
+        add_finding(run, {run.application, record.host, record.pid, log}, std::move(*logged));
     } else if (const auto* summary = std::get_if<Summary>(&record.body)) {
         add_summary(open_runs_[key], *summary);
         open_runs_.erase(key);
     }
 }
 
-void MergedLog::add_finding(OpenRun& run, LoggedFinding logged) {
+void MergedLog::add_finding(OpenRun& run, RunName name, LoggedFinding logged) {
+    in_records_.count(logged.finding.severity);
     const uint64_t id = logged.finding.id;
     const auto [entry, is_new] = findings_by_identity_.try_emplace(identity_of(logged), findings_.size());
     if (is_new) findings_.push_back({std::move(logged.rule), std::move(logged.finding), entry->first});
     MergedFinding& merged = findings_[entry->second];
     ++merged.count;
-    if (run.findings.insert(entry->second).second) ++merged.runs;
-    if (!run.application.empty()) insert_bounded(merged.applications, run.application, kApplicationLimit);
+    if (run.findings.insert(entry->second).second && ++merged.runs <= kNamedRunLimit) {
+        merged.first_runs.push_back(std::move(name));
+    }
     // A run logs each pair of call sites once, so only a log that repeats itself without end reaches this bound.
     if (run.findings_by_id.size() < 1024 + 16 * run.findings.size()) run.findings_by_id[id] = entry->second;
 }
 
 void MergedLog::add_summary(const OpenRun& run, const Summary& summary) {
-    ++summaries_;
+    has_summary_ = true;
+    if (run.has_start) ++finished_runs_;
+    in_summaries_.errors += summary.errors;
+    in_summaries_.warnings += summary.warnings;
+    in_summaries_.notes += summary.notes;
     for (const FindingCount& counted : summary.findings) {
         const auto found = run.findings_by_id.find(counted.id);
         if (found != run.findings_by_id.end() && counted.count > 1) findings_[found->second].count += counted.count - 1;
     }
     for (const SuppressionCount& suppression : summary.suppressions)
         suppressed_[suppression.pattern] += suppression.count;
-    for (const auto total : {&Activity::calls, &Activity::submits, &Activity::frames, &Activity::holds,
-                             &Activity::held_us, &Activity::mapped_submits, &Activity::mapped_submits_checked,
-                             &Activity::mapped_bytes, &Activity::mapped_bytes_checked}) {
-        activity_.*total += summary.activity.*total;
-    }
-    for (const ObjectUsage& usage : summary.activity.usage) add_usage(usage);
+    add_activity(summary.activity);
 }
 
-void MergedLog::add_usage(const ObjectUsage& usage) {
+void MergedLog::add_activity(const Activity& activity) {
+    for (const auto total : {&Activity::calls, &Activity::submits, &Activity::frames, &Activity::holds,
+                             &Activity::held_us, &Activity::mapped_submits, &Activity::mapped_submits_checked,
+                             &Activity::mapped_bytes, &Activity::mapped_bytes_checked, &Activity::mapped_bytes_exempt,
+                             &Activity::commands_exact, &Activity::commands_coarse, &Activity::commands_unjudged}) {
+        activity_.*total += activity.*total;
+    }
+    for (const Activity::Reason& reason : activity.reasons) {
+        const bool fits = commands_by_reason_.size() < kReasonLimit || commands_by_reason_.contains(reason.text);
+        commands_by_reason_[fits ? reason.text : "other reasons"] += reason.commands;
+    }
+    ThreadNames names;
+    for (const ObjectUsage& usage : activity.usage) {
+        for (size_t index = 0; index < usage.threads.size(); ++index)
+            names.add(usage.threads[index], thread_id_at(usage, index));
+    }
+    for (const ObjectUsage& usage : activity.usage) add_usage(usage, names);
+}
+
+void MergedLog::add_usage(const ObjectUsage& usage, const ThreadNames& names) {
+    std::set<std::string> threads;
+    for (size_t index = 0; index < usage.threads.size(); ++index) {
+        threads.insert(names.describe(usage.threads[index], thread_id_at(usage, index)));
+    }
     // Runs agree on a row only if the same threads used the object: a union would show sharing that never happened.
-    const std::set<std::string> threads(usage.threads.begin(), usage.threads.end());
     const std::string key = describe_object(usage.object) + '\n' + join(threads, "\n");
     if (usage_.size() >= kUsageLimit && !usage_.contains(key)) {
         usage_is_cut_ = true;
@@ -120,9 +151,38 @@ std::vector<const MergedFinding*> MergedLog::findings() const {
     return sorted;
 }
 
+Summary MergedLog::lost_findings() const {
+    Summary lost;
+    for (const auto count : {&Summary::errors, &Summary::warnings, &Summary::notes}) {
+        lost.*count = in_summaries_.*count - std::min(in_summaries_.*count, in_records_.*count);
+    }
+    return lost;
+}
+
+std::string MergedLog::gaps() const {
+    std::vector<std::string> gaps;
+    if (runs_without_summary() > 0) {
+        gaps.push_back((runs_ == 1 ? "the run" : fmt::format("{} of {} runs", runs_without_summary(), runs_)) +
+                       " left no summary (crashed, killed or still running)");
+    } else if (!has_summary_) {
+        gaps.emplace_back("no run left a summary");
+    }
+    const Summary lost = lost_findings();
+    if (const uint64_t count = lost.errors + lost.warnings + lost.notes; count > 0) {
+        gaps.push_back("the log lacks " + count_of(count, "finding") + " that a summary counts");
+    }
+    if (damaged_records_ > 0) gaps.push_back(count_of(damaged_records_, "record") + " could not be read");
+    return join(gaps, ", and ");
+}
+
 Summary MergedLog::summary() const {
-    Summary summary;
+    Summary summary = lost_findings();
     summary.activity = activity_;
+    auto& reasons = summary.activity.reasons;
+    for (const auto& [text, commands] : commands_by_reason_) reasons.push_back({text, commands});
+    std::sort(reasons.begin(), reasons.end(), [](const auto& first, const auto& second) {
+        return std::tie(second.commands, first.text) < std::tie(first.commands, second.text);
+    });
     for (const MergedFinding& merged : findings_) {
         summary.count(merged.finding.severity);
         summary.findings.push_back({merged.finding.id, merged.rule, merged.count});

@@ -9,8 +9,17 @@
 #include <vector>
 
 #include "findings/records.h"
+#include "findings/thread_names.h"
 
 namespace fencepost::cli {
+
+// One process's run.
+struct RunName {
+    std::string application;
+    std::string host;
+    uint64_t pid = 0;
+    std::string log;
+};
 
 // One finding, however many processes reported it.
 struct MergedFinding {
@@ -19,7 +28,7 @@ struct MergedFinding {
     std::string identity;  // the rule and the call sites, the same on every machine
     uint64_t count = 0;
     uint64_t runs = 0;
-    std::set<std::string> applications;
+    std::vector<RunName> first_runs;  // a few of them
 
     // "seen 212 times in 3 runs", or nothing for a single one.
     std::string frequency() const;
@@ -27,7 +36,7 @@ struct MergedFinding {
 
 struct MergedUsage {
     NamedObject object;
-    std::set<std::string> threads;
+    std::set<std::string> threads;  // as ThreadNames describes them
     uint64_t handovers = 0;
 };
 
@@ -42,10 +51,15 @@ class MergedLog {
 
     // Errors first; otherwise in the order found.
     std::vector<const MergedFinding*> findings() const;
+    // Its counts include findings that a run's summary counts and the log has lost.
     Summary summary() const;
 
+    // What the logs lack, as "1 of 3 runs ended without a summary (...)"; empty if they are whole.
+    std::string gaps() const;
+
     uint64_t runs() const { return runs_; }
-    uint64_t runs_without_summary() const { return runs_ - std::min(runs_, summaries_); }
+    uint64_t runs_without_summary() const { return runs_ - finished_runs_; }
+    uint64_t logs() const { return logs_; }
     std::vector<uint64_t> unfinished_processes() const;
     const std::set<std::string>& applications() const { return applications_; }
     const std::map<std::string, MergedUsage>& usage() const { return usage_; }
@@ -53,16 +67,19 @@ class MergedLog {
 
   private:
     struct OpenRun {
+        bool has_start = false;
         std::string application;
         std::unordered_map<uint64_t, size_t> findings_by_id;
         std::set<size_t> findings;
     };
     using RunKey = std::pair<std::string, uint64_t>;  // host and process
 
-    void add(Record record);
-    void add_finding(OpenRun& run, LoggedFinding logged);
+    void add(Record record, const std::string& log);
+    void add_finding(OpenRun& run, RunName name, LoggedFinding logged);
     void add_summary(const OpenRun& run, const Summary& summary);
-    void add_usage(const ObjectUsage& usage);
+    void add_activity(const Activity& activity);
+    void add_usage(const ObjectUsage& usage, const ThreadNames& names);
+    Summary lost_findings() const;
 
     std::vector<MergedFinding> findings_;
     std::unordered_map<std::string, size_t> findings_by_identity_;
@@ -72,8 +89,14 @@ class MergedLog {
     std::map<std::string, MergedUsage> usage_;
     bool usage_is_cut_ = false;
     Activity activity_;
+    std::map<std::string, uint64_t> commands_by_reason_;
     uint64_t runs_ = 0;
-    uint64_t summaries_ = 0;
+    uint64_t finished_runs_ = 0;
+    uint64_t logs_ = 0;
+    uint64_t damaged_records_ = 0;
+    bool has_summary_ = false;
+    Summary in_summaries_;  // findings by severity, before merging
+    Summary in_records_;
 };
 
 }  // namespace fencepost::cli

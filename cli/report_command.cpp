@@ -30,9 +30,10 @@ bool same_file(const fs::path& first, const fs::path& second) {
 bool holds_a_log(const fs::path& path) {
     std::error_code ignored;
     if (!fs::is_regular_file(path, ignored)) return false;
-    std::string first_line;
-    std::getline(std::ifstream(path), first_line);
-    return parse_json_line(first_line).has_value();
+    // Only its start, since the file may be one huge line.
+    std::string start(size_t{1} << 16, '\0');
+    std::ifstream(path).getline(start.data(), static_cast<std::streamsize>(start.size()));
+    return start.starts_with(R"({"type":")") || parse_json_line(start.substr(0, start.find('\0'))).has_value();
 }
 
 }  // namespace
@@ -47,12 +48,7 @@ std::string text_report(const MergedLog& log, bool colour) {
         if (suppression.count == 0) continue;
         text += fmt::format("fencepost: {} suppressed by `{}`\n", suppression.count, printable(suppression.pattern));
     }
-    if (log.runs_without_summary() > 0) {
-        text += fmt::format(
-            "fencepost: no summary from {} of {} (crashed, killed or still running), so repeats are undercounted\n",
-            log.runs_without_summary(), count_of(log.runs(), "run"));
-    }
-    return text + format_summary(summary, colour);
+    return text + format_summary(summary, colour, log.gaps());
 }
 
 void tell(const std::string& message) { std::fputs(("fencepost: " + printable(message) + '\n').c_str(), stderr); }
@@ -84,14 +80,15 @@ void check_report_files(const ReportOptions& options, const std::vector<std::str
 }
 
 void write_report_files(const MergedLog& log, const ReportOptions& options) {
-    const SourceTree sources(options.source_root);
+    const SourceTree sources(options.source_root, options.source_access);
     if (!options.html.empty()) write_file(options.html, html_report(log, sources));
     if (!options.sarif.empty()) write_file(options.sarif, sarif_report(log, sources));
 }
 
 bool fails(const MergedLog& log, const ReportOptions& options) {
-    const auto findings = log.findings();
-    return options.fail_on && !findings.empty() && findings.front()->finding.severity >= *options.fail_on;
+    if (!options.fail_on) return false;
+    const Summary summary = log.summary();
+    return summary.errors > 0 || (*options.fail_on <= Severity::Warning && summary.warnings > 0);
 }
 
 int report_logs(const std::vector<std::string>& logs, const ReportOptions& options) {
@@ -105,7 +102,7 @@ int report_logs(const std::vector<std::string>& logs, const ReportOptions& optio
     if (options.html.empty() && options.sarif.empty()) {
         write_file("-", text_report(log, platform::LogFile("stdout").wants_colour()));
     } else {
-        std::fputs(format_summary(log.summary()).c_str(), stderr);
+        std::fputs(format_summary(log.summary(), false, log.gaps()).c_str(), stderr);
     }
     return fails(log, options) ? kFindingsExitStatus : 0;
 }

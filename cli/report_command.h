@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "merged_log.h"
+#include "source_tree.h"
 
 namespace fencepost::cli {
 
@@ -13,6 +14,7 @@ struct ReportOptions {
     std::string html;
     std::string sarif;
     std::string source_root = ".";
+    SourceAccess source_access = SourceAccess::UnderRoot;
     std::optional<Severity> fail_on;
 };
 

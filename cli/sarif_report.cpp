@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "findings/rule_table.h"
 #include "findings/strings.h"
@@ -59,8 +60,35 @@ Json location(const StackFrame& frame, const SourceTree& sources) {
     return place;
 }
 
-std::string describe_side(const Side& side) {
-    std::vector<std::string> parts{describe_operation(side), printable(side.detail), describe_origin(side)};
+bool has_place(const StackFrame& frame) { return !frame.file.empty() || !frame.module.empty(); }
+
+// Code scanning refuses a whole file if one result has no physical location. A finding about a run as a whole is
+// put down to the program.
+Json location_of_program(const MergedFinding& merged) {
+    const std::string application = merged.first_runs.empty() ? "" : merged.first_runs.front().application;
+    const std::string name = printable(file_name_of(application), kNameLimit);
+    const bool is_a_name = name.find_first_not_of('.') != std::string::npos;
+    Json place{{"message", message("This finding has no call site.")}};
+    place["physicalLocation"]["artifactLocation"] = {{"uri", is_a_name ? uri_path(name) : "application"},
+                                                     {"uriBaseId", kSourceRoot}};
+    place["physicalLocation"]["region"]["startLine"] = 1;
+    return place;
+}
+
+// The first side that is at the application's own source, or else the first that is anywhere.
+const Side* leading_side(const Finding& finding) {
+    const Side* leading = nullptr;
+    for (const Side& side : finding.sides) {
+        const StackFrame* site = call_site(side);
+        if (site == nullptr || !has_place(*site)) continue;
+        if (!site->file.empty() && !is_plumbing(*site)) return &side;
+        if (leading == nullptr) leading = &side;
+    }
+    return leading;
+}
+
+std::string describe_side(const Side& side, const ThreadNames& threads) {
+    std::vector<std::string> parts{describe_operation(side), printable(side.detail), describe_origin(side, threads)};
     std::erase(parts, "");
     return printable(side.role, kNameLimit) + ": " + join(parts, "; ");
 }
@@ -76,39 +104,70 @@ Json rule_descriptor(const std::string& id) {
     return rule;
 }
 
-Json result(const MergedFinding& merged, size_t rule_index, const SourceTree& sources) {
-    const Finding& finding = merged.finding;
+std::string result_text(const Finding& finding) {
     std::string text = printable(finding.message);
+    if (!finding.stage_steps.empty()) text += "\nStages:";
+    for (const StageStep& step : finding.stage_steps) text += "\n    " + describe_step(finding, step);
     if (!finding.why.empty()) text += "\nWhy: " + printable(finding.why);
+    if (const std::string missing = describe_missing(finding); !missing.empty()) text += "\nNeeds: " + missing;
     if (!finding.fix.empty()) text += "\nFix: " + printable(finding.fix);
-    Json entry{{"ruleId", printable(merged.rule, kNameLimit)},
-               {"ruleIndex", rule_index},
-               {"level", severity_name(finding.severity)},
-               {"message", message(text)},
-               {"occurrenceCount", std::max<uint64_t>(merged.count, 1)}};
-    entry["partialFingerprints"]["fencepost/v1"] = fmt::format("{:016x}", stable_hash(merged.identity));
-    entry["properties"]["vuids"] = finding.vuids;
+    for (const std::string& line : code_lines(finding.fix_code)) text += "\n    " + line;
+    return text;
+}
 
+void add_sides(Json& entry, const Finding& finding, const SourceTree& sources) {
+    const ThreadNames threads(finding);
+    const Side* leading = leading_side(finding);
+    std::set<std::string> stacks;  // the format wants no two alike
     for (size_t index = 0; index < finding.sides.size(); ++index) {
         const Side& side = finding.sides[index];
         const StackFrame* site = call_site(side);
-        if (site == nullptr) continue;
+        if (site == nullptr || !has_place(*site)) continue;
         Json place = location(*site, sources);
-        place["message"] = message(describe_side(side));
-        if (entry.contains("locations")) {
-            place["id"] = index;
-            entry["relatedLocations"].push_back(place);
-        } else {
-            entry["locations"].push_back(place);
-        }
-        Json stack{{"message", message(describe_side(side))}};
+        place["message"] = message(describe_side(side, threads));
+        if (&side != leading) place["id"] = index;
+        entry[&side == leading ? "locations" : "relatedLocations"].push_back(place);
+        Json stack{{"message", place["message"]}};
         for (const StackFrame& frame : side.stack) {
+            if (!has_place(frame)) continue;
             stack["frames"].push_back({{"location", location(frame, sources)}, {"module", printable(frame.module)}});
         }
-        Json& stacks = entry["stacks"];
-        if (std::find(stacks.begin(), stacks.end(), stack) == stacks.end()) stacks.push_back(stack);
+        if (stacks.insert(stack.dump(-1, ' ', false, Json::error_handler_t::replace)).second)
+            entry["stacks"].push_back(stack);
     }
+}
+
+Json result(const MergedFinding& merged, size_t rule_index, const SourceTree& sources) {
+    const Finding& finding = merged.finding;
+    Json entry{{"ruleId", printable(merged.rule, kNameLimit)},
+               {"ruleIndex", rule_index},
+               {"level", severity_name(finding.severity)},
+               {"message", message(result_text(finding))},
+               {"occurrenceCount", std::max<uint64_t>(merged.count, 1)}};
+    entry["partialFingerprints"]["fencepost/v1"] = fmt::format("{:016x}", stable_hash(merged.identity));
+    entry["properties"]["vuids"] = finding.vuids;
+    if (!finding.fix_code.empty()) entry["properties"]["fixCode"] = join(code_lines(finding.fix_code), "\n");
+    add_sides(entry, finding, sources);
+    if (!entry.contains("locations")) entry["locations"].push_back(location_of_program(merged));
     return entry;
+}
+
+Json invocation(const MergedLog& log) {
+    Json notifications = Json::array();
+    const auto notify = [&notifications](const char* level, const std::string& text) {
+        if (!text.empty()) notifications.push_back({{"level", level}, {"message", message(text)}});
+    };
+    const Summary summary = log.summary();
+    const std::string gaps = log.gaps();
+    if (!gaps.empty()) notify("error", describe_summary(summary, false, gaps));
+    notify("note", describe_coverage(summary.activity));
+    for (const Activity::Reason& reason : summary.activity.reasons) {
+        notify("note", fmt::format("{} not judged exactly: {}", reason.commands, printable(reason.text)));
+    }
+    // An empty list from a broken run must not close earlier alerts. Results that were found are valid, though, and
+    // a reader may drop those of a failed invocation.
+    return {{"executionSuccessful", gaps.empty() || !log.findings().empty()},
+            {"toolExecutionNotifications", notifications}};
 }
 
 }  // namespace
@@ -122,7 +181,7 @@ std::string sarif_report(const MergedLog& log, const SourceTree& sources) {
         if (is_new) rules.push_back(rule_descriptor(merged->rule));
         results.push_back(result(*merged, known->second, sources));
     }
-    Json run{{"results", results}};
+    Json run{{"results", results}, {"invocations", Json::array({invocation(log)})}};
     run["tool"]["driver"] = {{"name", "Fencepost"}, {"version", FENCEPOST_VERSION}, {"rules", rules}};
     run["originalUriBaseIds"][kSourceRoot]["uri"] = "file://" + uri_path((sources.root() / "").string());
     const Json sarif{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},

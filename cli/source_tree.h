@@ -14,21 +14,33 @@ struct SourceLine {
     std::string text;
 };
 
+struct SourceExcerpt {
+    std::vector<SourceLine> lines;
+    std::string why_none;  // "is not under the source root"
+};
+
+// A log from elsewhere can name any file, and the page that quotes it is passed around.
+enum class SourceAccess : uint8_t { UnderRoot, Anywhere };
+
 // Finds the source files that a log names, which may have been built in another directory or on another machine.
 class SourceTree {
   public:
-    explicit SourceTree(const std::filesystem::path& root);
+    explicit SourceTree(const std::filesystem::path& root, SourceAccess access = SourceAccess::UnderRoot);
 
     const std::filesystem::path& root() const { return root_; }
 
     // The file's path from the root, if it or its counterpart is there.
     std::optional<std::filesystem::path> relative_path(const std::string& file) const;
 
-    // The lines around a frame, or none if its file is not to be found.
-    std::vector<SourceLine> excerpt(const StackFrame& frame) const;
+    // The lines around a frame. With neither lines nor a reason if the frame has no file and line.
+    SourceExcerpt excerpt(const StackFrame& frame) const;
 
   private:
+    // The real path, if `path` is source code that may be read.
+    std::optional<std::filesystem::path> readable(const std::filesystem::path& path) const;
+
     std::filesystem::path root_;
+    SourceAccess access_;
 };
 
 }  // namespace fencepost::cli

@@ -2,152 +2,193 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
+#include <tuple>
+
+#include "findings/strings.h"
+#include "findings/thread_names.h"
+#include "html/rule_shapes.h"
 
 namespace fencepost::cli {
 namespace {
 
 using Lane = LaneLayout::Lane;
-using LaneKind = LaneLayout::LaneKind;
 using Node = LaneLayout::Node;
 
 constexpr size_t kSideLimit = 12;
-constexpr size_t kSubmitLimit = 14;
-constexpr size_t kArrowLimit = 64;
+constexpr size_t kBystanderLimit = 6;
+constexpr size_t kEdgeLimit = 16;
 
-std::string thread_of(const Side& side) {
-    return side.thread.empty() && side.thread_id != 0 ? std::to_string(side.thread_id) : side.thread;
-}
-
-// Two threads may have one name, and a race between them needs two lanes.
-std::string thread_lane_name(const Side& side, std::span<const Side> sides) {
-    const bool ambiguous = std::any_of(sides.begin(), sides.end(), [&side](const Side& other) {
-        return other.thread == side.thread && other.thread_id != side.thread_id;
-    });
-    return ambiguous && !side.thread.empty() ? side.thread + " #" + std::to_string(side.thread_id) : thread_of(side);
-}
-
-size_t lane_index(std::vector<Lane>& lanes, LaneKind kind, const std::string& name) {
+size_t lane_index(std::vector<Lane>& lanes, bool is_queue, const std::string& name) {
     for (size_t index = 0; index < lanes.size(); ++index) {
-        if (lanes[index].kind == kind && lanes[index].name == name) return index;
+        if (lanes[index].is_queue == is_queue && lanes[index].name == name) return index;
     }
-    lanes.push_back({kind, name});
+    lanes.push_back({is_queue, name});
     return lanes.size() - 1;
 }
 
-// The submits of the sides, and those nearest to them.
+// The submits of the sides, those that share an edge with them, and then the nearest.
 std::map<uint64_t, Ordering::Submit> choose_submits(const Ordering& ordering, std::span<const Side> sides,
                                                     size_t& left_out) {
     std::map<uint64_t, Ordering::Submit> submits;
     for (const Ordering::Submit& submit : ordering.submits) submits.emplace(submit.submit, submit);
-    std::vector<uint64_t> anchors;
+    std::set<uint64_t> anchors;
     for (const Side& side : sides) {
         if (!side.submit) continue;
         submits.emplace(*side.submit, Ordering::Submit{*side.submit, side.queue, "", side.frame.value_or(0)});
-        anchors.push_back(*side.submit);
+        anchors.insert(*side.submit);
     }
-    std::vector<std::pair<uint64_t, uint64_t>> by_distance;
+    std::set<uint64_t> linked;
+    for (const Ordering::Edge& edge : ordering.edges) {
+        if (edge.from && edge.to && (anchors.contains(*edge.from) || anchors.contains(*edge.to)))
+            linked.insert({*edge.from, *edge.to});
+    }
+    std::vector<std::tuple<bool, uint64_t, uint64_t>> by_distance;
     for (const auto& [number, submit] : submits) {
         uint64_t distance = UINT64_MAX - number;
         for (const uint64_t anchor : anchors)
             distance = std::min(distance, std::max(anchor, number) - std::min(anchor, number));
-        by_distance.emplace_back(distance, number);
+        by_distance.emplace_back(distance > 0 && !linked.contains(number), distance, number);
     }
     std::sort(by_distance.begin(), by_distance.end());
-    for (size_t index = kSubmitLimit; index < by_distance.size(); ++index)
-        left_out += submits.erase(by_distance[index].second);
+    for (size_t index = anchors.size() + kBystanderLimit; index < by_distance.size(); ++index)
+        left_out += submits.erase(std::get<2>(by_distance[index]));
     return submits;
 }
 
-template <typename Predicate>
-std::optional<size_t> first_node(const std::vector<Node>& nodes, const Predicate& wanted) {
-    const auto found = std::find_if(nodes.begin(), nodes.end(), wanted);
-    return found == nodes.end() ? std::nullopt : std::optional<size_t>(found - nodes.begin());
-}
-
 std::optional<size_t> node_of_side(const LaneLayout& layout, const Finding& finding, size_t index) {
-    if (index >= finding.sides.size()) return std::nullopt;
-    return first_node(layout.nodes, [&](const Node& node) { return node.side == &finding.sides[index]; });
-}
-
-// Within a submit, and among calls on the host, the missing edge should point forwards.
-std::vector<const Side*> in_time_order(const Finding& finding, std::span<const Side> sides) {
-    std::vector<const Side*> ordered;
-    for (const Side& side : sides) ordered.push_back(&side);
-    if (const auto& missing = finding.ordering.missing; missing && missing->from < sides.size()) {
-        std::erase(ordered, &sides[missing->from]);
-        ordered.insert(ordered.begin(), &sides[missing->from]);
+    for (size_t node = 0; index < finding.sides.size() && node < layout.nodes.size(); ++node) {
+        if (layout.nodes[node].side == &finding.sides[index]) return node;
     }
-    return ordered;
+    return std::nullopt;
 }
 
-void add_nodes(LaneLayout& layout, const Finding& finding, std::span<const Side> sides) {
-    const std::vector<const Side*> ordered = in_time_order(finding, sides);
-    const auto thread_lane = [&](const Side& side) -> std::optional<size_t> {
-        if (thread_of(side).empty()) return std::nullopt;
-        return lane_index(layout.lanes, LaneKind::Thread, thread_lane_name(side, sides));
+// A call on the host has no number. It goes ahead of the first side that followed it, and of any later frame.
+void insert_host_call(std::vector<Node>& nodes, Node call, std::span<const Side* const> later_sides) {
+    const auto is_later = [&](const Node& node) {
+        if (std::find(later_sides.begin(), later_sides.end(), node.side) != later_sides.end()) return true;
+        return call.side->frame && node.submit && node.submit->frame > *call.side->frame;
     };
-    for (const Side* side : ordered) thread_lane(*side);
-    const auto& edges = finding.ordering.edges;
-    if (std::any_of(edges.begin(), edges.end(), [](const auto& edge) { return !edge.from || !edge.to; })) {
-        layout.host_lane = lane_index(layout.lanes, LaneKind::Host, "any thread");
-    }
+    const auto place = std::find_if(nodes.begin(), nodes.end(), is_later);
+    nodes.insert(place, std::move(call));
+}
 
+void add_nodes(LaneLayout& layout, std::string_view rule, const Finding& finding, std::span<const Side> sides) {
+    std::vector<const Side*> ordered;
+    for (const size_t index : call_order(rule, finding)) {
+        if (index < sides.size()) ordered.push_back(&sides[index]);
+    }
     for (const auto& [number, submit] : choose_submits(finding.ordering, sides, layout.submits_left_out)) {
-        const size_t lane = lane_index(layout.lanes, LaneKind::Queue, submit.queue);
+        const size_t lane = lane_index(layout.lanes, true, in_quotes(submit.queue));
         const size_t before = layout.nodes.size();
         for (const Side* side : ordered) {
-            if (side->submit == number) layout.nodes.push_back({lane, side, submit, thread_lane(*side)});
+            if (side->submit == number) layout.nodes.push_back({lane, side, submit});
         }
         if (layout.nodes.size() == before) layout.nodes.push_back({lane, nullptr, submit});
     }
-    for (const Side* side : ordered) {
-        const std::optional<size_t> lane = thread_lane(*side);
-        if (side->submit || !lane) continue;
-        // Calls on the host have no number, so only the frame says where they fall among the submits.
-        const auto is_later = [side](const Node& node) {
-            return side->frame && node.submit && node.submit->frame > *side->frame;
-        };
-        layout.nodes.insert(std::find_if(layout.nodes.begin(), layout.nodes.end(), is_later), {*lane, side});
+    const ThreadNames threads(finding);
+    for (size_t index = 0; index < ordered.size(); ++index) {
+        const Side& side = *ordered[index];
+        if (side.submit || (side.thread.empty() && side.thread_id == 0)) continue;
+        insert_host_call(layout.nodes, {lane_index(layout.lanes, false, threads.describe(side)), &side},
+                         std::span(ordered).subspan(index + 1));
     }
 }
 
 void add_edges(LaneLayout& layout, const Ordering& ordering) {
+    // A submit waits before its first command and signals after its last.
     const auto node_of = [&layout](uint64_t number, bool last) {
-        const auto is_it = [number](const Node& node) { return node.submit && node.submit->submit == number; };
-        std::optional<size_t> index = first_node(layout.nodes, is_it);
-        while (last && index && *index + 1 < layout.nodes.size() && is_it(layout.nodes[*index + 1])) ++*index;
-        return index;
+        std::optional<size_t> found;
+        for (size_t index = 0; index < layout.nodes.size() && (last || !found); ++index) {
+            if (const auto& submit = layout.nodes[index].submit; submit && submit->submit == number) found = index;
+        }
+        return found;
     };
+    size_t drawn = 0;
     for (const Ordering::Edge& edge : ordering.edges) {
         const auto from = edge.from ? node_of(*edge.from, true) : std::nullopt;
         const auto to = edge.to ? node_of(*edge.to, false) : std::nullopt;
-        const bool drawn = from.has_value() == edge.from.has_value() && to.has_value() == edge.to.has_value();
-        if (drawn && (from || to) && layout.arrows.size() < kArrowLimit) {
-            layout.arrows.push_back(
-                {from, to, edge.kind == "fence" ? "fence" : "semaphore", edge.label.empty() ? edge.kind : edge.label});
+        if (from.has_value() != edge.from.has_value() || to.has_value() != edge.to.has_value()) continue;
+        if (from == to || ++drawn > kEdgeLimit) continue;
+        const std::string label = printable(edge.label.empty() ? edge.kind : edge.label, kNameLimit);
+        if (from && to) {
+            layout.arrows.push_back({*from, *to, edge.kind == "fence" ? "fence" : "semaphore", label});
+        } else if (from) {
+            layout.nodes[*from].host_edges.push_back("host saw " + label);
+        } else if (to) {
+            layout.nodes[*to].host_edges.push_back("host signals " + label);
         }
     }
 }
 
+// Whether a semaphore leads from the first side's submit, or a later one of its queue, towards the second's.
+bool semaphores_link(const Ordering& ordering, const Side& first, const Side& second) {
+    std::map<uint64_t, std::string> queues;
+    for (const Ordering::Submit& submit : ordering.submits) queues[submit.submit] = submit.queue;
+    const auto leaves = [&](const Ordering::Edge& edge) {
+        return edge.from && edge.to &&
+               (edge.from == first.submit || (edge.from > first.submit && queues[*edge.from] == first.queue));
+    };
+    const auto arrives = [&](const Ordering::Edge& edge) {
+        return edge.from && edge.to &&
+               (edge.to == second.submit || (edge.to < second.submit && queues[*edge.to] == second.queue));
+    };
+    const auto& edges = ordering.edges;
+    return first.submit && second.submit && std::any_of(edges.begin(), edges.end(), leaves) &&
+           std::any_of(edges.begin(), edges.end(), arrives);
+}
+
+void add_missing_edge(LaneLayout& layout, std::string_view rule, const Finding& finding) {
+    const auto& missing = finding.ordering.missing;
+    if (!missing) return;
+    const auto from = node_of_side(layout, finding, missing->from);
+    const auto to = node_of_side(layout, finding, missing->to);
+    if (!from || !to || from == to) return;
+    const bool is_linked = semaphores_link(finding.ordering, finding.sides[missing->from], finding.sides[missing->to]);
+    layout.arrows.push_back({*from, *to, "missing", missing_label(rule, finding, is_linked)});
+}
+
+void add_chain(LaneLayout& layout, const Finding& finding, bool closes) {
+    std::vector<size_t> links;
+    for (size_t index = 0; index < finding.sides.size(); ++index) {
+        if (const auto node = node_of_side(layout, finding, index)) links.push_back(*node);
+    }
+    if (closes && links.size() > 1) links.push_back(links.front());
+    for (size_t index = 1; index < links.size(); ++index) {
+        const Node& waiter = layout.nodes[links[index - 1]];
+        const Node& awaited = layout.nodes[links[index]];
+        const bool is_behind = waiter.lane == awaited.lane && waiter.submit && waiter.side->role != "wait";
+        const bool is_root = awaited.side->role == "root";
+        const char* label = is_root ? "because of" : is_behind ? "is queued behind" : "waits for";
+        // The link says what the semaphore's own arrow would, the other way round.
+        std::erase_if(layout.arrows, [&](const LaneLayout::Arrow& arrow) {
+            return arrow.kind == "semaphore" && arrow.from == links[index] && arrow.to == links[index - 1];
+        });
+        layout.arrows.push_back({links[index - 1], links[index], "waits", label});
+    }
+}
+
+void mark_overlap(LaneLayout& layout, const Finding& finding) {
+    const auto first = node_of_side(layout, finding, 0);
+    const auto second = node_of_side(layout, finding, 1);
+    if (!first || !second || *second != *first + 1) return;
+    layout.nodes[*second].overlaps_previous = layout.nodes[*first].lane != layout.nodes[*second].lane;
+}
+
 }  // namespace
 
-LaneLayout lay_out_lanes(const Finding& finding, bool is_chain) {
+LaneLayout lay_out_lanes(std::string_view rule, const Finding& finding) {
     LaneLayout layout;
     const std::span<const Side> sides(finding.sides.data(), std::min(finding.sides.size(), kSideLimit));
-    add_nodes(layout, finding, sides);
+    layout.sides_left_out = finding.sides.size() - sides.size();
+    add_nodes(layout, rule, finding, sides);
     add_edges(layout, finding.ordering);
-
-    if (const auto& missing = finding.ordering.missing) {
-        const auto from = node_of_side(layout, finding, missing->from);
-        const auto to = node_of_side(layout, finding, missing->to);
-        if (from && to && from != to) layout.arrows.push_back({from, to, "missing", "nothing orders these"});
-    }
-    std::optional<size_t> waiter;
-    for (size_t index = 0; is_chain && index < sides.size(); ++index) {
-        const auto node = node_of_side(layout, finding, index);
-        if (waiter && node) layout.arrows.push_back({waiter, node, "waits", "because of"});
-        if (node) waiter = node;
+    add_missing_edge(layout, rule, finding);
+    const Shape shape = shape_of(rule, finding);
+    if (shape == Shape::Overlap) mark_overlap(layout, finding);
+    if (shape == Shape::Chain || shape == Shape::Cycle) {
+        add_chain(layout, finding, shape == Shape::Cycle && layout.sides_left_out == 0);
     }
     return layout;
 }

@@ -1,233 +1,277 @@
+// Nothing here can cover anything else: each box and each label has a row of its own, and arrows run up and down only
+// in the gutters between lanes.
 #include "html/lane_picture.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "findings/text_format.h"
+#include "html/drawing.h"
+#include "html/lane_layout.h"
 #include "html/markup.h"
 
 namespace fencepost::cli {
 namespace {
 
-constexpr int kLabelWidth = 140;
-constexpr int kHostLaneHeight = 54;
-constexpr int kQueueLaneHeight = 92;  // with room for the arrows between submits
-constexpr int kBoxHeight = 38;
-constexpr int kGap = 30;
-constexpr int kLetterWidth = 7;  // of the picture's monospace font
-constexpr int kMinimumWidth = 1160;
+using Node = LaneLayout::Node;
 
-struct ArrowKind {
-    std::string_view name;
-    std::string_view meaning;
-};
-constexpr std::array kArrowKinds{ArrowKind{"semaphore", "semaphore"}, ArrowKind{"fence", "fence"},
-                                 ArrowKind{"missing", "the missing edge"}, ArrowKind{"waits", "the chain to the root"}};
+constexpr int kTrackWidth = 8;  // between arrows that run side by side
+constexpr int kRowGap = 8;
+constexpr int kUsualGutter = 28;
+constexpr int kOverlapHeight = 26;
+constexpr int kFewestCells = 16;
+constexpr int kMostCells = 36;
 
-// Printable text of at most `letters` characters.
-std::string clipped(std::string_view raw, size_t letters) {
-    std::string text = printable(raw, kNameLimit);
-    for (size_t index = 0; index < text.size(); ++index) {
-        if ((text[index] & 0xC0) != 0x80 && letters-- == 0) return text.substr(0, index) + "…";
-    }
-    return text;
-}
-
-struct Box {
-    int left = 0;
-    int width = 0;
-    int y = 0;  // of its middle
-    std::string title;
-    std::string subtitle;
-
-    int middle() const { return left + width / 2; }
-    int right() const { return left + width; }
-};
-
-int lane_top(const LaneLayout& layout, size_t lane) {
-    int top = 0;
-    for (size_t above = 0; above < lane; ++above) {
-        top += layout.lanes[above].kind == LaneLayout::LaneKind::Queue ? kQueueLaneHeight : kHostLaneHeight;
-    }
-    return top;
-}
-
-int lane_middle(const LaneLayout& layout, size_t lane) {
-    return (lane_top(layout, lane) + lane_top(layout, lane + 1)) / 2;
-}
-
-std::string site_text(const Side& side) {
+std::string site_of(const Side& side) {
     const StackFrame* site = call_site(side);
-    return site != nullptr ? clipped(describe_location(*site), 28) : "";
+    return site != nullptr ? describe_location(*site) : "";
 }
 
-std::vector<Box> place_boxes(const LaneLayout& layout) {
-    std::vector<Box> boxes;
-    int earliest = kLabelWidth + kGap;
-    for (const LaneLayout::Node& node : layout.nodes) {
-        Box box{.y = lane_middle(layout, node.lane)};
-        size_t letters = 0;
-        if (node.side != nullptr) {
-            box.title = clipped(node.side->command.empty() ? node.side->role : node.side->command, 30);
-            box.subtitle = node.submit ? fmt::format("{}, submit {}", clipped(node.side->role, 12), node.submit->submit)
-                                       : site_text(*node.side);
-            letters = site_text(*node.side).size();
-        } else if (node.submit) {
-            box.title = std::to_string(node.submit->submit);
-            box.subtitle = node.submit->command.find("Present") != std::string::npos   ? "present"
-                           : node.submit->command.find("Acquire") != std::string::npos ? "acquire"
-                                                                                       : "submit";
+std::string name_of(const Ordering::Submit& submit) {
+    const char* kind = submit.command.find("Present") != std::string::npos   ? "present"
+                       : submit.command.find("Acquire") != std::string::npos ? "acquire"
+                                                                             : "submit";
+    return fmt::format("{} {}", kind, submit.submit);
+}
+
+class LanePicture {
+  public:
+    LanePicture(LaneLayout layout, const Finding& finding) : layout_(std::move(layout)), threads_(finding) {
+        const int lane_width = kNarrowestPage / static_cast<int>(layout_.lanes.size());
+        cells_ = std::clamp(cells_in_width(lane_width - kUsualGutter - 2 * kPadding), kFewestCells, kMostCells);
+        collect_names();
+        write_texts();
+        choose_tracks();
+        place_lanes();
+        place_rows();
+    }
+
+    std::string draw() const {
+        std::string svg;
+        for (size_t index = 0; index < columns_.size(); ++index) {
+            const Column& column = columns_[index];
+            const LaneLayout::Lane& lane = layout_.lanes[index];
+            const int left = column.left - column.gutter();
+            svg += fmt::format(R"(<g class="lane {}"><title>{}</title>{}{}</g>)", lane.is_queue ? "queue" : "thread",
+                               escape(lane.name),
+                               draw_rectangle({left, 0, column.gutter() + column.width + kPadding, height_}),
+                               column.heading.draw(column.left, kPadding));
         }
-        box.width = static_cast<int>(std::max({letters, box.title.size(), box.subtitle.size()})) * kLetterWidth + 14;
-        box.left = earliest;
-        earliest = box.right() + (node.side != nullptr ? 2 * kGap : kGap / 2);
-        boxes.push_back(box);
+        for (size_t index = 1; index < boxes_.size(); ++index) {
+            if (layout_.nodes[index].overlaps_previous) svg += draw_overlap(boxes_[index - 1].area, boxes_[index].area);
+        }
+        for (size_t index = 0; index < routes_.size(); ++index) svg += draw_route(index);
+        for (size_t index = 0; index < boxes_.size(); ++index) svg += draw_node(layout_.nodes[index], boxes_[index]);
+        return figure("lanes", "The threads and queues involved, from earliest to latest", width_, height_, svg, key());
     }
-    return boxes;
-}
 
-std::string draw_lanes(const LaneLayout& layout, int width) {
-    constexpr std::array kKindNames{"thread", "host", "queue"};
-    std::string svg;
-    for (size_t index = 0; index < layout.lanes.size(); ++index) {
-        const LaneLayout::Lane& lane = layout.lanes[index];
-        const int top = lane_top(layout, index);
-        const int y = lane_middle(layout, index);
-        svg +=
-            fmt::format(R"(<g class="lane {0}"><title>{1}</title><rect x="0" y="{2}" width="{3}" height="{4}" rx="4"/>)"
-                        R"(<text class="minor" x="10" y="{5}">{0}</text><text x="10" y="{6}">{7}</text></g>)",
-                        kKindNames[static_cast<size_t>(lane.kind)], escape(lane.name, kNameLimit), top + 1, width,
-                        lane_top(layout, index + 1) - top - 2, y - 4, y + 11, escape(clipped(lane.name, 18)));
+  private:
+    struct Column {
+        TextBlock heading;
+        int tracks = 0;
+        int left = 0;
+        int width = 0;
+
+        int gutter() const { return kPadding + tracks * kTrackWidth + (tracks > 0 ? kPadding : 0); }
+    };
+    struct Box {
+        TextBlock text;
+        Rectangle area;
+        int arrivals = 0;
+        int departures = 0;
+    };
+    // An arrow leaves the side of a box, follows a track, passes its label and enters the top of a box.
+    struct Route {
+        TextBlock label;
+        std::optional<int> track;  // none if it can go straight down
+        int arrival = 0;           // among those of its box
+        int departure = 0;
+        int label_top = 0;
+    };
+
+    void collect_names() {
+        for (const LaneLayout::Lane& lane : layout_.lanes) names_.push_back(lane.name);
+        for (const LaneLayout::Arrow& arrow : layout_.arrows) names_.push_back(arrow.label);
+        for (const Node& node : layout_.nodes) {
+            names_.insert(names_.end(), node.host_edges.begin(), node.host_edges.end());
+            if (node.side == nullptr) continue;
+            names_.push_back(site_of(*node.side));
+            names_.push_back(thread_line(*node.side));
+        }
     }
-    return svg;
-}
 
-std::string draw_box(const Box& box, std::string_view style, const std::string& tooltip) {
-    return fmt::format(R"(<g class="node {}"><title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="5"/>)"
-                       R"(<text x="{}" y="{}">{}</text><text class="minor" x="{}" y="{}">{}</text></g>)",
-                       style, escape(tooltip), box.left, box.y - kBoxHeight / 2, box.width, kBoxHeight, box.middle(),
-                       box.y - 2, escape(box.title), box.middle(), box.y + 12, escape(box.subtitle));
-}
+    std::string thread_line(const Side& side) const {
+        return side.thread.empty() && side.thread_id == 0 ? "" : "by " + threads_.describe(side);
+    }
 
-std::string draw_node(const LaneLayout& layout, const LaneLayout::Node& node, const Box& box) {
-    if (node.side == nullptr) {
+    TextBlock text_of(const Node& node) const {
+        TextBlock text(cells_);
+        if (node.side != nullptr) {
+            text.add(printable(node.side->role, kNameLimit) + (node.submit ? ", " + name_of(*node.submit) : ""),
+                     "role");
+            text.add(printable(node.side->command, kNameLimit));
+            text.add(site_of(*node.side), "minor", names_);
+            if (node.submit) text.add(thread_line(*node.side), "minor", names_);
+        } else if (node.submit) {
+            text.add(name_of(*node.submit), "minor");
+        }
+        for (const std::string& edge : node.host_edges) text.add(edge, "minor", names_);
+        return text;
+    }
+
+    void write_texts() {
+        for (const LaneLayout::Lane& lane : layout_.lanes) {
+            TextBlock heading(cells_);
+            heading.add(lane.is_queue ? "queue" : "thread", "minor");
+            heading.add(lane.name, "name", names_);
+            columns_.push_back({heading});
+        }
+        for (const Node& node : layout_.nodes) boxes_.push_back({text_of(node)});
+        for (const LaneLayout::Arrow& arrow : layout_.arrows) {
+            TextBlock label(cells_ - 2);
+            label.add(arrow.label, "label " + arrow.kind, names_);
+            routes_.push_back({label, std::nullopt, boxes_[arrow.to].arrivals++});
+        }
+        overlap_label_.add("at the same time", "label missing");
+    }
+
+    bool goes_straight_down(const LaneLayout::Arrow& arrow) const {
+        const auto& nodes = layout_.nodes;
+        const auto is_in_the_way = [&](const Node& node) { return node.lane == nodes[arrow.to].lane; };
+        return arrow.from < arrow.to && is_in_the_way(nodes[arrow.from]) &&
+               std::none_of(&nodes[arrow.from + 1], &nodes[arrow.to], is_in_the_way);
+    }
+
+    // Each arrow takes the innermost track that is free along its rows.
+    void choose_tracks() {
+        for (size_t index = 0; index < routes_.size(); ++index) {
+            const LaneLayout::Arrow& arrow = layout_.arrows[index];
+            if (goes_straight_down(arrow)) continue;
+            const size_t lane = layout_.nodes[arrow.to].lane;
+            std::set<std::optional<int>> taken;
+            for (size_t earlier = 0; earlier < index; ++earlier) {
+                const LaneLayout::Arrow& other = layout_.arrows[earlier];
+                const bool is_apart = std::max(other.from, other.to) < std::min(arrow.from, arrow.to) ||
+                                      std::max(arrow.from, arrow.to) < std::min(other.from, other.to);
+                if (layout_.nodes[other.to].lane == lane && !is_apart) taken.insert(routes_[earlier].track);
+            }
+            int track = 0;
+            while (taken.contains(track)) ++track;
+            routes_[index].track = track;
+            routes_[index].departure = boxes_[arrow.from].departures++;
+            columns_[lane].tracks = std::max(columns_[lane].tracks, track + 1);
+        }
+    }
+
+    static int label_indent(const Box& box) { return (box.arrivals + 1) * kTrackWidth + 2; }
+
+    void place_lanes() {
+        const auto widen = [this](size_t node, int width) {
+            Column& column = columns_[layout_.nodes[node].lane];
+            column.width = std::max({column.width, column.heading.width(), width});
+        };
+        for (size_t index = 0; index < boxes_.size(); ++index) {
+            widen(index, boxes_[index].text.width() + 2 * kPadding);
+            if (layout_.nodes[index].overlaps_previous) widen(index, overlap_label_.width());
+        }
+        for (size_t index = 0; index < routes_.size(); ++index) {
+            const size_t node = layout_.arrows[index].to;
+            widen(node, label_indent(boxes_[node]) + routes_[index].label.width());
+        }
+        for (Column& column : columns_) {
+            column.left = width_ + column.gutter();
+            width_ = column.left + column.width + kPadding + 2;
+        }
+    }
+
+    void place_rows() {
+        int y = 0;
+        for (const Column& column : columns_) y = std::max(y, column.heading.height() + kPadding + kRowGap);
+        for (size_t index = 0; index < boxes_.size(); ++index) {
+            Box& box = boxes_[index];
+            const bool overlaps = layout_.nodes[index].overlaps_previous && box.arrivals == 0;
+            if (overlaps) y = boxes_[index - 1].area.bottom() - kOverlapHeight;
+            for (size_t arrow = 0; arrow < routes_.size(); ++arrow) {
+                if (layout_.arrows[arrow].to != index) continue;
+                routes_[arrow].label_top = y;
+                y += routes_[arrow].label.height();
+            }
+            if (box.arrivals > 0) y += kRowGap;
+            const Column& column = columns_[layout_.nodes[index].lane];
+            box.area = {column.left, y, column.width, std::max(box.text.height() + kPadding, (box.departures + 1) * 5)};
+            y = box.area.bottom() + kRowGap;
+        }
+        height_ = y;
+    }
+
+    std::string draw_overlap(const Rectangle& first, const Rectangle& second) const {
+        if (second.top >= first.bottom()) return {};
+        return draw_rectangle({0, second.top, width_ - 2, first.bottom() - second.top}, "overlap") +
+               overlap_label_.draw(second.left, second.top - overlap_label_.height() - 2);
+    }
+
+    std::string draw_route(size_t index) const {
+        const LaneLayout::Arrow& arrow = layout_.arrows[index];
+        const Route& route = routes_[index];
+        const Box& from = boxes_[arrow.from];
+        const Box& to = boxes_[arrow.to];
+        // The highest label's arrow turns down furthest right, so that those below do not cross it.
+        const int x = to.area.left + (to.arrivals - route.arrival) * kTrackWidth;
+        std::string path = fmt::format("M{} {}", x, from.area.bottom());
+        if (route.track) {
+            path = fmt::format("M{} {}H{}V{}H{}", from.area.left < to.area.left ? from.area.right() : from.area.left,
+                               from.area.top + from.area.height * (route.departure + 1) / (from.departures + 1),
+                               to.area.left - kPadding - *route.track * kTrackWidth - kTrackWidth / 2,
+                               route.label_top + kLineHeight / 2, x);
+        }
+        return fmt::format(R"(<g data-from="{}" data-to="{}"><title>{}</title>{}{}</g>)", arrow.from, arrow.to,
+                           escape(arrow.label), draw_arrow(fmt::format("{}V{}", path, to.area.top), arrow.kind),
+                           route.label.draw(to.area.left + label_indent(to), route.label_top));
+    }
+
+    static std::string draw_node(const Node& node, const Box& box) {
+        if (node.side != nullptr) return draw_box(box.area, box.text, "side", describe_operation(*node.side));
         const Ordering::Submit submit = node.submit.value_or(Ordering::Submit{});
         return draw_box(
-            box, submit.seen_finished ? "finished" : "pending",
+            box.area, box.text, submit.seen_finished ? "finished" : "pending",
             fmt::format("{} in frame {}", submit.command.empty() ? "submit" : submit.command, submit.frame));
     }
-    std::string svg;
-    if (node.recording_lane) {
-        const Box origin{box.left, box.width, lane_middle(layout, *node.recording_lane), verb_of(*node.side),
-                         site_text(*node.side)};
-        svg = draw_box(origin, "origin", describe_origin(*node.side));
-    }
-    return svg + draw_box(box, "side", describe_operation(*node.side));
-}
 
-struct DrawnArrow {
-    std::string line;
-    std::string label;
-};
-
-DrawnArrow draw_arrow(const LaneLayout& layout, const LaneLayout::Arrow& arrow, const std::vector<Box>& boxes) {
-    const int host_y = lane_middle(layout, layout.host_lane);
-    const Box from = arrow.from ? boxes[*arrow.from] : Box{boxes[arrow.to.value_or(0)].left, 0, host_y};
-    const Box to = arrow.to ? boxes[*arrow.to] : Box{from.right(), 0, host_y};
-    const auto edge_towards = [](const Box& box, int y) {
-        return box.width == 0 ? box.y : box.y + (y > box.y ? 1 : -1) * kBoxHeight / 2;
-    };
-    std::string path;
-    int label_x = (from.right() + to.left) / 2;
-    int label_y = (from.y + to.y) / 2 + 4;
-    if (from.y == to.y) {
-        // Within one lane, forward edges arch over the boxes and backward ones under.
-        const int side = from.left <= to.left ? -1 : 1;
-        const int y = from.y + side * kBoxHeight / 2;
-        const int x1 = from.middle() - side * from.width / 4;
-        const int x2 = to.middle() + side * to.width / 4;
-        path = fmt::format("M{0} {1}C{0} {2} {3} {2} {3} {1}", x1, y, y + side * 22, x2);
-        label_x = (x1 + x2) / 2;
-        label_y = y + side * 26 + 4;
-    } else {
-        const bool forward = from.left <= to.left;
-        const int x1 = forward ? from.right() - from.width / 5 : from.left + from.width / 5;
-        const int x2 = forward ? to.left + to.width / 5 : to.right() - to.width / 5;
-        const int y1 = edge_towards(from, to.y);
-        const int y2 = edge_towards(to, from.y);
-        path = fmt::format("M{} {}L{} {}", x1, y1, x2, y2);
-        label_x = (x1 + x2) / 2;
-        if (!arrow.from || !arrow.to) {
-            label_x = arrow.from ? x2 : x1;
-            label_y = host_y - 6 - (arrow.from.value_or(arrow.to.value_or(0)) % 2 == 0 ? 0 : 13);
+    std::string key() const {
+        std::set<std::string_view> used;
+        for (const LaneLayout::Arrow& arrow : layout_.arrows) used.insert(arrow.kind);
+        for (const Node& node : layout_.nodes) {
+            if (node.side == nullptr && node.submit && node.submit->seen_finished) used.insert("finished");
         }
+        std::string key = key_entry("", "Calls are in order from the top.");
+        if (used.contains("semaphore")) key += key_entry("line semaphore", "semaphore");
+        if (used.contains("fence")) key += key_entry("line fence", "fence");
+        if (used.contains("finished")) key += key_entry("box finished", "the host has seen it finish");
+        if (layout_.submits_left_out > 0)
+            key += key_entry("", count_of(layout_.submits_left_out, "more submit") + " in the log");
+        if (layout_.sides_left_out > 0) key += key_entry("", count_of(layout_.sides_left_out, "more side") + " below");
+        return key;
     }
-    return {
-        fmt::format(R"svg(<path class="arrow {0}" d="{1}" marker-end="url(#head-{0})"><title>{2}</title></path>)svg",
-                    arrow.kind, path, escape(arrow.label)),
-        fmt::format(R"(<text class="label {}" x="{}" y="{}">{}</text>)", arrow.kind, label_x, label_y,
-                    escape(clipped(arrow.label, 26)))};
-}
 
-std::string draw_key(const LaneLayout& layout) {
-    std::set<std::string_view> used;
-    for (const LaneLayout::Arrow& arrow : layout.arrows) used.insert(arrow.kind);
-    for (const LaneLayout::Node& node : layout.nodes) {
-        if (node.side == nullptr && node.submit) used.insert(node.submit->seen_finished ? "finished" : "pending");
-    }
-    std::string key;
-    for (const auto& [name, meaning] : kArrowKinds) {
-        if (used.contains(name)) key += fmt::format(R"(<span><i class="line {}"></i>{}</span>)", name, meaning);
-    }
-    if (used.contains("finished")) key += R"(<span><i class="box finished"></i>the host has seen it finish</span>)";
-    if (used.contains("pending")) key += R"(<span><i class="box pending"></i>pending</span>)";
-    if (layout.submits_left_out > 0)
-        key += "<span>" + count_of(layout.submits_left_out, "more submit") + " in the log</span>";
-    return key;
-}
+    LaneLayout layout_;
+    ThreadNames threads_;
+    int cells_ = 0;
+    std::vector<std::string> names_;  // that a reader must be able to tell apart
+    std::vector<Column> columns_;     // one for each lane
+    std::vector<Box> boxes_;          // one for each node
+    std::vector<Route> routes_;       // one for each arrow
+    TextBlock overlap_label_{kFewestCells};
+    int width_ = 0;
+    int height_ = 0;
+};
 
 }  // namespace
 
-std::string lane_picture(const LaneLayout& layout) {
-    if (layout.nodes.empty()) return {};
-    const std::vector<Box> boxes = place_boxes(layout);
-    const int width = std::max(kMinimumWidth, boxes.back().right() + 2 * kGap);
-    const int height = lane_top(layout, layout.lanes.size()) + 40;
-    std::string lines;
-    std::string nodes;
-    std::string labels;
-    for (size_t index = 0; index < boxes.size(); ++index) {
-        const LaneLayout::Node& node = layout.nodes[index];
-        if (node.recording_lane) {
-            lines += fmt::format(R"(<path class="tie" d="M{} {}V{}"/>)", boxes[index].middle(),
-                                 lane_middle(layout, *node.recording_lane), boxes[index].y);
-        }
-        nodes += draw_node(layout, node, boxes[index]);
-    }
-    for (const LaneLayout::Arrow& arrow : layout.arrows) {
-        const DrawnArrow drawn = draw_arrow(layout, arrow, boxes);
-        lines += drawn.line;
-        labels += drawn.label;
-    }
-    return fmt::format(
-        R"(<figure><div class="scroll"><svg class="lanes" role="img" aria-label="The threads and queues involved" )"
-        R"(viewBox="0 -22 {0} {1}" style="max-width:{0}px;min-width:{2}px">{3}{4}{5}{6}</svg></div>)"
-        "<figcaption>{7}</figcaption></figure>\n",
-        width, height, width * 2 / 3, draw_lanes(layout, width), lines, nodes, labels, draw_key(layout));
-}
-
-std::string lane_picture_definitions() {
-    std::string markers;
-    for (const ArrowKind& kind : kArrowKinds) {
-        markers += fmt::format(
-            R"(<marker id="head-{0}" class="{0}" viewBox="0 0 10 10" refX="9" refY="5" markerWidth="9" markerHeight="9" )"
-            R"(markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0L10 5L0 10z"/></marker>)",
-            kind.name);
-    }
-    return R"(<svg class="definitions" aria-hidden="true"><defs>)" + markers + "</defs></svg>\n";
+std::string lane_picture(std::string_view rule, const Finding& finding) {
+    LaneLayout layout = lay_out_lanes(rule, finding);
+    return layout.nodes.size() < 2 ? "" : LanePicture(std::move(layout), finding).draw();
 }
 
 }  // namespace fencepost::cli

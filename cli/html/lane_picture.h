@@ -1,15 +1,13 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
-#include "html/lane_layout.h"
+#include "findings/finding.h"
 
 namespace fencepost::cli {
 
-// A figure with an SVG picture and its key, or nothing if the layout is empty.
-std::string lane_picture(const LaneLayout& layout);
-
-// The arrowheads that all pictures of a page share.
-std::string lane_picture_definitions();
+// A figure of the threads and queues of a finding, or nothing if it would have fewer than two boxes.
+std::string lane_picture(std::string_view rule, const Finding& finding);
 
 }  // namespace fencepost::cli

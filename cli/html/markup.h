@@ -17,4 +17,8 @@ inline std::string escape(std::string_view text, size_t limit = kSentenceLimit) 
     return markup;
 }
 
+inline std::string paragraph(std::string_view style, std::string_view text) {
+    return text.empty() ? "" : "<p class=\"" + std::string(style) + "\">" + escape(text) + "</p>";
+}
+
 }  // namespace fencepost::cli

@@ -110,6 +110,7 @@ struct ObjectUsage {
     NamedObject object;
     std::vector<std::string> threads;
     uint64_t handovers = 0;
+    std::vector<uint64_t> thread_ids;  // of `threads`, in the same order
 };
 
 // What the layer did in a run, apart from its findings.

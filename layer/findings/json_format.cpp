@@ -65,10 +65,17 @@ void for_each_field(Value& value, const Visitor& field) {
     } else if constexpr (kIs<Value, Ordering::MissingEdge>) {
         field("from", value.from);
         field("to", value.to);
+        field("what", value.what);
     } else if constexpr (kIs<Value, Ordering>) {
         field("submits", value.submits);
         field("edges", value.edges);
         field("missing", value.missing);
+    } else if constexpr (kIs<Value, StageStep>) {
+        field("command", value.command);
+        field("source", value.source);
+        field("destination", value.destination);
+        field("is_barrier", value.is_barrier);
+        field("side", value.side);
     } else if constexpr (kIs<Value, ThreadActivity>) {
         field("last_call", value.last_call);
         field("idle_ms", value.idle_ms);
@@ -82,11 +89,13 @@ void for_each_field(Value& value, const Visitor& field) {
         field("message", value.finding.message);
         field("why", value.finding.why);
         field("fix", value.finding.fix);
+        field("fix_code", value.finding.fix_code);
         field("vuids", value.finding.vuids);
         field("frame", value.finding.frame);
         field("objects", value.finding.objects);
         field("sides", value.finding.sides);
         field("ordering", value.finding.ordering);
+        field("stage_steps", value.finding.stage_steps);
         field("threads", value.finding.threads);
     } else if constexpr (kIs<Value, RunStart>) {
         field("format", value.format);
@@ -103,7 +112,11 @@ void for_each_field(Value& value, const Visitor& field) {
     } else if constexpr (kIs<Value, ObjectUsage>) {
         field("object", value.object);
         field("threads", value.threads);
+        field("thread_ids", value.thread_ids);
         field("handovers", value.handovers);
+    } else if constexpr (kIs<Value, Activity::Reason>) {
+        field("text", value.text);
+        field("commands", value.commands);
     } else {
         static_assert(kIs<Value, Summary>);
         field("errors", value.errors);
@@ -121,6 +134,11 @@ void for_each_field(Value& value, const Visitor& field) {
         field("mapped_submits_checked", value.activity.mapped_submits_checked);
         field("mapped_bytes", value.activity.mapped_bytes);
         field("mapped_bytes_checked", value.activity.mapped_bytes_checked);
+        field("mapped_bytes_exempt", value.activity.mapped_bytes_exempt);
+        field("commands_exact", value.activity.commands_exact);
+        field("commands_coarse", value.activity.commands_coarse);
+        field("commands_unjudged", value.activity.commands_unjudged);
+        field("reasons", value.activity.reasons);
         field("usage", value.activity.usage);
     }
 }
@@ -230,7 +248,28 @@ std::string to_json_line(const Record& record) {
     return line_of("summary", record, std::get<Summary>(record.body));
 }
 
+std::string exceeded_record_limit(std::string_view line) {
+    size_t depth = 0;
+    size_t values = 0;
+    bool in_string = false;
+    for (size_t index = 0; index < line.size(); ++index) {
+        const char letter = line[index];
+        if (letter == '"') in_string = !in_string;
+        if (in_string) {
+            if (letter == '\\') ++index;
+            continue;
+        }
+        const bool opens = letter == '[' || letter == '{';
+        if (opens && ++depth > kRecordDepthLimit) return fmt::format("{} levels of nesting", kRecordDepthLimit);
+        if ((opens || letter == ',') && ++values > kRecordValueLimit)
+            return fmt::format("{} values", kRecordValueLimit);
+        if ((letter == ']' || letter == '}') && depth > 0) --depth;
+    }
+    return {};
+}
+
 std::optional<Record> parse_json_line(std::string_view line) {
+    if (!exceeded_record_limit(line).empty()) return std::nullopt;
     const auto json = Json::parse(line, nullptr, false);
     if (!json.contains("type") || !json.contains("pid") || !json["type"].is_string()) return std::nullopt;
     Record record;

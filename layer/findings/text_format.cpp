@@ -12,8 +12,10 @@ namespace {
 
 constexpr size_t kFramesShown = 8;
 constexpr size_t kRoleLimit = 24;
-constexpr size_t kFunctionShownWhole = 72;
+constexpr size_t kCodeLineLimit = 200;
+constexpr size_t kReasonLimit = 100;
 constexpr std::string_view kThreadsHeading = "threads";
+constexpr std::string_view kStagesHeading = "stages";
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kFaint = "2";
 constexpr std::string_view kGreen = "1;32";
@@ -33,6 +35,7 @@ class Table {
     Table(const Finding& finding, bool colour) : colour_(colour) {
         for (const Side& side : finding.sides) width_ = std::max(width_, printable(side.role, kRoleLimit).size());
         if (!finding.threads.empty()) width_ = std::max(width_, kThreadsHeading.size());
+        if (!finding.stage_steps.empty()) width_ = std::max(width_, kStagesHeading.size());
     }
 
     // Only the first line after `start` shows the heading.
@@ -48,6 +51,13 @@ class Table {
     void add(std::string heading, std::string_view line) {
         start(std::move(heading));
         add(line);
+    }
+
+    void add_code(std::string_view code) {
+        for (const std::string& line : code_lines(code)) {
+            if (line.empty()) text_ += '\n';
+            if (!line.empty()) add("  " + line);
+        }
     }
 
     void add_stack(const Side& side) {
@@ -79,44 +89,66 @@ class Table {
     std::string text_;
 };
 
+std::string describe_mask(const std::vector<std::string>& stages) {
+    return stages.empty() ? "NONE" : printable(join(stages, " | "));
+}
+
+std::string describe_counts(const Summary& summary, bool colour, std::string_view gaps) {
+    const std::string_view code = summary.errors > 0                      ? colour_of(Severity::Error)
+                                  : summary.warnings > 0 || !gaps.empty() ? colour_of(Severity::Warning)
+                                                                          : kGreen;
+    std::vector<std::string> counts;
+    if (summary.errors > 0 || gaps.empty()) counts.push_back(count_of(summary.errors, "error"));
+    if (summary.warnings > 0 || gaps.empty()) counts.push_back(count_of(summary.warnings, "warning"));
+    if (gaps.empty()) return paint(join(counts, ", "), code, colour);
+    return paint(fmt::format("incomplete: {}; the rest shows {}", printable(gaps),
+                             counts.empty() ? "no fault" : join(counts, ", ")),
+                 code, colour);
+}
+
 }  // namespace
 
-bool is_plumbing(const StackFrame& frame) {
-    const std::string_view module = file_name_of(frame.module);
-    return frame.file.starts_with("/usr/include/") || frame.file.find("/include/c++/") != std::string::npos ||
-           frame.file.find("/include/vulkan/") != std::string::npos || module.starts_with("libc.so") ||
-           module.starts_with("libstdc++.so") || module.starts_with("libc++.so") || frame.function == "_start";
-}
-
-std::string describe_thread(const Side& side) {
-    return side.thread.empty() ? std::to_string(side.thread_id) : in_quotes(side.thread);
-}
-
-const StackFrame* call_site(const Side& side) {
-    if (side.stack.empty()) return nullptr;
-    const auto own = std::find_if_not(side.stack.begin(), side.stack.end(), is_plumbing);
-    return own == side.stack.end() ? &side.stack.front() : &*own;
-}
-
-std::string describe_function(const StackFrame& frame) {
-    if (frame.function.size() <= kFunctionShownWhole) return printable(frame.function);
-    std::string name;
-    int depth = 0;
-    for (const char letter : frame.function) {
-        if (letter == '>' || letter == ')') --depth;
-        if (depth == 0) name += letter;
-        if (letter == '<' || letter == '(') ++depth;
+std::vector<std::string> code_lines(std::string_view code) {
+    std::vector<std::string> lines;
+    while (!code.empty() && lines.size() < kCodeLineLimit) {
+        const std::string_view line = code.substr(0, code.find('\n'));
+        lines.push_back(printable(line));
+        code.remove_prefix(std::min(line.size() + 1, code.size()));
     }
-    // The brackets of a name such as operator<< do not pair up.
-    return printable(depth == 0 ? name : frame.function, kNameLimit);
+    if (!code.empty()) lines.emplace_back("// The log has more lines.");
+    return lines;
 }
 
-std::string describe_location(const StackFrame& frame) {
-    if (frame.file.empty()) {
-        return fmt::format("{}+{:#x}", printable(file_name_of(frame.module), kNameLimit), frame.offset);
-    }
-    const std::string file = printable(file_name_of(frame.file), kNameLimit);
-    return frame.line > 0 ? fmt::format("{}:{}", file, frame.line) : file;
+std::string describe_missing(const Finding& finding) {
+    const auto& missing = finding.ordering.missing;
+    const auto& sides = finding.sides;
+    if (!missing || missing->what.empty() || std::max(missing->from, missing->to) >= sides.size()) return {};
+    const auto name = [](const Side& side) {
+        return printable(side.command.empty() ? "the " + side.role : side.command, kNameLimit);
+    };
+    const char* article = missing->what.find_first_of("aeiou") == 0 ? "an" : "a";
+    const bool has_one_that_fails =
+        missing->what == "barrier" && std::any_of(finding.stage_steps.begin(), finding.stage_steps.end(),
+                                                  [](const auto& step) { return step.is_barrier; });
+    return fmt::format("{} {} {} {} and {}", article, printable(missing->what, kNameLimit),
+                       has_one_that_fails ? "that covers both" : "between", name(sides[missing->from]),
+                       name(sides[missing->to]));
+}
+
+std::string describe_step_stages(const StageStep& step) {
+    if (step.is_barrier) return describe_mask(step.source) + " -> " + describe_mask(step.destination);
+    return printable(join(step.source, " | "));
+}
+
+const Side* side_of_step(const Finding& finding, const StageStep& step) {
+    return step.side && *step.side < finding.sides.size() ? &finding.sides[*step.side] : nullptr;
+}
+
+std::string describe_step(const Finding& finding, const StageStep& step) {
+    std::string text = printable(step.command, kNameLimit);
+    if (const Side* side = side_of_step(finding, step)) text += " (" + printable(side->role, kRoleLimit) + ')';
+    const std::string stages = describe_step_stages(step);
+    return stages.empty() ? text : text + ": " + stages;
 }
 
 std::string describe_operation(const Side& side) {
@@ -135,12 +167,12 @@ std::string describe_operation(const Side& side) {
 
 const char* verb_of(const Side& side) { return side.command.starts_with("vkCmd") ? "recorded" : "called"; }
 
-std::string describe_origin(const Side& side) {
+std::string describe_origin(const Side& side, const ThreadNames& threads) {
     const StackFrame* site = call_site(side);
     const bool has_thread = !side.thread.empty() || side.thread_id != 0;
     if (!has_thread && site == nullptr) return {};
     std::string text = verb_of(side);
-    if (has_thread) text += " by thread " + describe_thread(side);
+    if (has_thread) text += " by thread " + threads.describe(side);
     if (site != nullptr) text += " at " + describe_location(*site);
     if (site != nullptr && site->file.empty() && !site->function.empty()) {
         text += " in " + describe_function(*site);
@@ -167,24 +199,30 @@ std::string describe_object(const NamedObject& object) {
 }
 
 std::string format_finding(std::string_view rule, const Finding& finding, const TextStyle& style) {
+    const ThreadNames threads(finding);
     Table table(finding, style.colour);
     for (const Side& side : finding.sides) {
         table.start(printable(side.role, kRoleLimit));
         table.add(describe_operation(side));
         table.add(printable(side.detail));
-        table.add(describe_origin(side));
+        table.add(describe_origin(side, threads));
         table.add_stack(side);
     }
+    table.end_paragraph();
+    table.start(std::string(kStagesHeading));
+    for (const StageStep& step : finding.stage_steps) table.add(describe_step(finding, step));
     table.end_paragraph();
     if (!finding.threads.empty()) {
         table.start(std::string(kThreadsHeading));
         for (const ThreadActivity& thread : finding.threads) {
-            table.add(fmt::format("{}: {}", describe_thread(thread.last_call), describe_activity(thread)));
+            table.add(fmt::format("{}: {}", threads.describe(thread.last_call), describe_activity(thread)));
         }
         table.end_paragraph();
     }
     table.add("why", printable(finding.why));
+    table.add("needs", describe_missing(finding));
     table.add("fix", printable(finding.fix));
+    table.add_code(finding.fix_code);
     table.add("spec", printable(join(finding.vuids, ", ")));
     table.end_paragraph();
 
@@ -194,12 +232,17 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
                        style.remark.empty() ? "" : ", " + style.remark, printable(finding.message), table.text());
 }
 
-std::string describe_summary(const Summary& summary, bool colour) {
-    const std::string_view code = summary.errors > 0     ? colour_of(Severity::Error)
-                                  : summary.warnings > 0 ? colour_of(Severity::Warning)
-                                                         : kGreen;
-    std::string line =
-        paint(count_of(summary.errors, "error") + ", " + count_of(summary.warnings, "warning"), code, colour);
+std::string describe_coverage(const Activity& activity) {
+    const uint64_t commands = activity.commands_exact + activity.commands_coarse + activity.commands_unjudged;
+    if (commands == 0) return {};
+    std::string line = fmt::format("judged {} of {} draws and dispatches exactly", activity.commands_exact, commands);
+    if (activity.commands_coarse > 0) line += fmt::format(", {} coarsely", activity.commands_coarse);
+    if (activity.commands_unjudged > 0) line += fmt::format(", {} not at all", activity.commands_unjudged);
+    return line;
+}
+
+std::string describe_summary(const Summary& summary, bool colour, std::string_view gaps) {
+    std::string line = describe_counts(summary, colour, gaps);
     if (summary.notes > 0) line += ", " + count_of(summary.notes, "note");
 
     uint64_t repeats = 0;
@@ -225,11 +268,18 @@ std::string describe_summary(const Summary& summary, bool colour) {
     if (activity.mapped_bytes_checked < activity.mapped_bytes) {
         line += fmt::format("; sampled {} of {} mapped bytes", activity.mapped_bytes_checked, activity.mapped_bytes);
     }
+    if (activity.mapped_bytes_exempt > 0) line += "; left out " + count_of(activity.mapped_bytes_exempt, "mapped byte");
     return line;
 }
 
-std::string format_summary(const Summary& summary, bool colour) {
-    return "fencepost: summary: " + describe_summary(summary, colour) + '\n';
+std::string format_summary(const Summary& summary, bool colour, std::string_view gaps) {
+    std::string coverage = describe_coverage(summary.activity);
+    if (const auto& reasons = summary.activity.reasons; !coverage.empty() && !reasons.empty()) {
+        coverage += fmt::format(" ({}: {}{})", reasons[0].commands, printable(reasons[0].text, kReasonLimit),
+                                reasons.size() > 1 ? "; " + count_of(reasons.size() - 1, "other reason") : "");
+    }
+    return (coverage.empty() ? "" : "fencepost: " + coverage + '\n') +
+           "fencepost: summary: " + describe_summary(summary, colour, gaps) + '\n';
 }
 
 }  // namespace fencepost

@@ -2,8 +2,11 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "findings/records.h"
+#include "findings/stack_frames.h"
+#include "findings/thread_names.h"
 
 // Findings as people read them. Everything returned is printable.
 namespace fencepost {
@@ -16,35 +19,39 @@ struct TextStyle {
 // Ends in an empty line.
 std::string format_finding(std::string_view rule, const Finding& finding, const TextStyle& style = {});
 
-// One line, with its newline.
-std::string format_summary(const Summary& summary, bool colour = false);
+// The summary line, after one on coverage if there were draws or dispatches. `gaps` says what a log lacks, if anything.
+std::string format_summary(const Summary& summary, bool colour = false, std::string_view gaps = {});
 
-// "1 error, 0 warnings, 211 repeats in 90210 calls, 640 submits, 212 frames"
-std::string describe_summary(const Summary& summary, bool colour = false);
+// "1 error, 0 warnings, 211 repeats in 90210 calls, 640 submits, 212 frames". With `gaps` it starts "incomplete:" and
+// gives no count of zero, which nobody can know.
+std::string describe_summary(const Summary& summary, bool colour = false, std::string_view gaps = {});
 
-// A system header, the Vulkan C++ bindings, or the code that starts a process or thread.
-bool is_plumbing(const StackFrame& frame);
+// "judged 900 of 1000 draws and dispatches exactly, 60 coarsely, 40 not at all", or nothing if there were none.
+std::string describe_coverage(const Activity& activity);
 
-// The innermost frame in the application's own source, past wrappers such as vulkan.hpp. Null for an empty stack.
-const StackFrame* call_site(const Side& side);
+// The lines of Finding::fix_code, with their indentation.
+std::vector<std::string> code_lines(std::string_view code);
 
-// A long name loses its template arguments and parameter lists.
-std::string describe_function(const StackFrame& frame);
+// "a barrier between vkCmdDispatch and vkCmdDraw", or nothing if the finding does not name what is missing.
+std::string describe_missing(const Finding& finding);
 
-// "cull_pass.cpp:88", or "libengine.so+0x1f2e" without debug information.
-std::string describe_location(const StackFrame& frame);
+// "COMPUTE_SHADER" for an access, "TRANSFER -> VERTEX_SHADER | FRAGMENT_SHADER" for a barrier.
+std::string describe_step_stages(const StageStep& step);
+
+// The side that a step stands for, or null.
+const Side* side_of_step(const Finding& finding, const StageStep& step);
+
+// "vkCmdDispatch (write): COMPUTE_SHADER"
+std::string describe_step(const Finding& finding, const StageStep& step);
 
 // `vkCmdResetEvent in "cull[2]", submit 640 on "compute", label "Frame 212 > Cull"`
 std::string describe_operation(const Side& side);
-
-// Its name in quotes, or its id.
-std::string describe_thread(const Side& side);
 
 // "recorded" for a command in a command buffer, otherwise "called".
 const char* verb_of(const Side& side);
 
 // `recorded by thread "worker-3" at cull_pass.cpp:88`
-std::string describe_origin(const Side& side);
+std::string describe_origin(const Side& side, const ThreadNames& threads);
 
 // `inside vkWaitForFences for 5012 ms at frame.cpp:40`
 std::string describe_activity(const ThreadActivity& thread);

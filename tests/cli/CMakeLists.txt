@@ -7,17 +7,17 @@ target_include_directories(fencepost_sample_app PRIVATE ${PROJECT_SOURCE_DIR}/la
 target_compile_options(fencepost_sample_app PRIVATE -O0 -g)
 target_link_libraries(fencepost_sample_app PRIVATE Vulkan::Vulkan)
 
-set(topics run settings report)
+set(topics run settings report released)
 if(NOT FENCEPOST_SANITIZE)
     # These spend their time in Chromium and CPack, where a sanitizer has nothing to find.
-    list(APPEND topics html packages)
+    list(APPEND topics html pictures packages)
 endif()
 foreach(topic ${topics})
     add_test(NAME cli.${topic} COMMAND Python3::Interpreter -B -m unittest -v test_${topic}
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(cli.${topic} PROPERTIES TIMEOUT 600 LABELS cli SKIP_REGULAR_EXPRESSION "skipped 'needs chromium'"
         ENVIRONMENT "FENCEPOST_BUILD_DIR=${PROJECT_BINARY_DIR};FENCEPOST_CMAKE=${CMAKE_COMMAND};FENCEPOST_SANITIZE=${FENCEPOST_SANITIZE}")
-    if(topic MATCHES "run|html|packages")
+    if(topic MATCHES "run|html|pictures|packages")
         set_property(TEST cli.${topic} APPEND PROPERTY LABELS slow)
     endif()
 endforeach()

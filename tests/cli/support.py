@@ -13,6 +13,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 FENCEPOST = BUILD / "bin/fencepost"
 RENDERER = BUILD / "bin/fencepost-renderer"
 APP = BUILD / "tests/cli/sample_app"
+RELEASED = SOURCE / "tests/cli/released"
 LAYER = "VK_LAYER_FENCEPOST_sync"
 SMALL_SCENE = ["--frames", "8", "--objects", "50"]
 HOSTILE = "</script><img src onerror='document.title+1'>\"&amp;\x1b[2J\n{0}[a](b)"
@@ -70,7 +71,10 @@ class Case(unittest.TestCase):
         lines = (self.directory / name).read_bytes().splitlines()
         return [record for record in map(json.loads, lines) if record["type"] == kind]
 
-    def write_log(self, name: str, *findings: Record) -> None:
+    def write_log(self, name: str, *findings: Record, summary: Record | None = None) -> None:
+        """Without `summary`, the log of a process that crashed."""
         records = [{"type": "start", "format": 1, "application": "game"}]
         records += [{"type": "finding", **finding} for finding in findings]
+        if summary is not None:
+            records.append({"type": "summary", **summary})
         (self.directory / name).write_text("".join(json.dumps({"pid": 1, **record}) + "\n" for record in records))

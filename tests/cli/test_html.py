@@ -1,47 +1,13 @@
-"""The HTML report, in headless Chromium."""
+"""The HTML report's overview, links and filter, in headless Chromium."""
 
-import html
-import json
 import re
-import shutil
-import unittest
-from typing import Any
 
-from support import APP, HOSTILE, RENDERER, SMALL_SCENE, SOURCE, Case, Record
-
-# Runs after the page's own script, and leaves the value of EXPRESSION where --dump-dom shows it.
-PROBE = """<script>
-const all = (selector) => [...document.querySelectorAll(selector)];
-const texts = (selector) => all(selector).map((element) => element.textContent);
-function shownAfter(name, property, value) {
-  const control = document.querySelector(`#filter [name=${name}]`);
-  control[property] = value;
-  control.dispatchEvent(new Event("input", {bubbles: true}));
-  return all(".message").filter((element) => element.offsetParent).map((element) => element.textContent);
-}
-document.documentElement.dataset.answer = JSON.stringify(EXPRESSION);
-</script>"""
+from browser import BrowserCase
+from samples import COVERAGE, barrier_hazard, side
+from support import APP, HOSTILE, RELEASED, RENDERER, SMALL_SCENE, SOURCE
 
 
-def side(role: str, text: str, **fields: Any) -> Record:
-    frame = {"function": text, "file": f"{text}.cpp", "line": 1, "module": text}
-    return {"role": role, "command": text, "thread": text, "labels": [text], "stack": [frame], **fields}
-
-
-@unittest.skipUnless(shutil.which("chromium"), "needs chromium")
-class Page(Case):
-    def evaluate(self, expression: str) -> Any:
-        self.fencepost("report", "log.jsonl", "--html", "report.html", "--source-root", SOURCE)
-        page = self.directory / "report.html"
-        page.write_text(page.read_text().replace("</body>", PROBE.replace("EXPRESSION", expression) + "</body>"))
-        # Chromium's sandbox is not available to root, which CI often is.
-        dom = self.execute("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-                           "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND",
-                           "--window-size=1280,900", "--dump-dom", page.as_uri()).stdout
-        answer = re.search(r'data-answer="([^"]*)"', dom)
-        assert answer is not None, "the script did not run"
-        return json.loads(html.unescape(answer.group(1)))
-
+class Page(BrowserCase):
     def test_a_real_log_shows_lanes_edges_source_and_ownership(self) -> None:
         self.fencepost("run", "--log-json", "log.jsonl", "--", RENDERER, *SMALL_SCENE, "--break", "no-fence-wait",
                        status=66)
@@ -70,15 +36,79 @@ class Page(Case):
             shownAfter("rule", "value", "hang.stall"), shownAfter("warning", "checked", false)]""")
         self.assertEqual(answers, [["waits", "root"], ["queue"], ["pool", "queue", "stuck"], ["stuck"], []])
 
+    def test_the_page_opens_on_an_overview(self) -> None:
+        self.write_log("log.jsonl", {"rule": "layer.limit", "severity": "note", "message": "Too many queues."},
+                       barrier_hazard(), summary=COVERAGE | {"findings": [{"id": 1, "count": 12}]})
+        start, rules, unchecked, run, code, bottom = self.evaluate("""[
+            texts("#start a"), all("#rules tr[class]").map((row) => texts("code, .number", row)),
+            texts("#unchecked li:not(:has(li))"), texts("dd.run")[0], texts(".code"),
+            all("#overview")[0].getBoundingClientRect().bottom - innerHeight]""", width=640)
+        self.assertEqual(start, [barrier_hazard()["message"]])
+        self.assertEqual(rules, [["barrier.read-after-write", "1", "12"], ["layer.limit", "1", "1"]])
+        self.assertEqual(unchecked, ["7: a descriptor index is not constant", "3: descriptor buffers",
+                                     "The check for host writes left out 4096 mapped bytes.", "Too many queues."])
+        self.assertEqual((run, code), ("game, process 1", [barrier_hazard()["fix_code"]]))
+        self.assertLess(bottom, 0)
+
+    def test_a_link_opens_its_finding_in_view(self) -> None:
+        page = self.fencepost("report", RELEASED / "log.jsonl", "--html", "-").stdout
+        closed = re.findall(r'<details class="finding[^>]* id="(\w+)">', page)[5]
+        self.assertEqual(self.evaluate("""(async () => {
+            const target = all(":target")[0];
+            const answers = [target.open, isInView(target.firstElementChild)];
+            shownAfter("text", "value", "matches-nothing");
+            await navigate(() => all("#start a")[0].click());
+            return [...answers, isInView(all(":target > summary")[0])];
+        })()""", log=RELEASED / "log.jsonl", fragment=closed), [True, True, True])
+
+    def test_the_filter_matches_what_is_seen_scrolls_and_survives_back(self) -> None:
+        lines = (SOURCE / "tests/cli/sample_app.cpp").read_text().splitlines()
+        caller = next(number for number, line in enumerate(lines, 1) if line.startswith("int main("))
+        stack = [{"file": "/engine/shadows/pass.cpp", "line": 1}, {"file": "tests/cli/sample_app.cpp", "line": caller}]
+        others = [{"rule": "thread.race", "message": f"other {index}", "why": "words " * 300} for index in range(30)]
+        self.write_log("log.jsonl", *others, {"rule": "fence.reset-in-use", "message": "wanted", "severity": "warning",
+                                              "sides": [side("use", "call"), {"stack": stack[:1]}]},
+                       {"rule": "thread.race", "message": "folded", "sides": [{"stack": [
+                           {"file": "tests/cli/sample_app.cpp", "line": 1}, stack[1]]}]})
+        self.assertEqual(self.evaluate("""(async () => {
+            const answers = [shownAfter("text", "value", "setvbuf"), shownAfter("text", "value", "small application")];
+            scrollTo(0, 0);
+            answers.push(shownAfter("text", "value", "engine/shadows"));
+            const [match] = all(".finding:not([hidden])");
+            answers.push(match.open && isInView(match.firstElementChild));
+            scrollTo(0, 1e6);
+            shownAfter("text", "value", "other");
+            answers.push(isInView(all(".finding > summary")[0]));
+            shownAfter("text", "value", "wanted");
+            await navigate(() => all("#start a")[0].click());
+            answers.push(shown().length);
+            await navigate(() => history.back());
+            return [...answers, shown(), all("[name=text]")[0].value];
+        })()"""), [[], ["folded"], ["wanted"], True, True, 32, ["wanted"], "wanted"])
+
+    def test_focus_is_never_under_the_bar(self) -> None:
+        checked, covered = self.evaluate("""(() => {
+            const stops = all(".finding > summary, .finding > summary a").reverse();
+            return [stops.length, stops.filter((stop) => {
+                scrollBy(0, stop.getBoundingClientRect().top - 5);
+                stop.focus();
+                return !isInView(stop);
+            }).length];
+        })()""", log=RELEASED / "log.jsonl", width=640)
+        self.assertGreater(checked, 60)
+        self.assertEqual(covered, 0)
+
     def test_hostile_names_stay_text(self) -> None:
         self.fencepost("run", "--log-json", "real.jsonl", "--", APP, HOSTILE.encode() + b"\xff", status=66)
         huge = HOSTILE + "x" * 2**20
         self.write_log("log.jsonl", *self.records("real.jsonl", "finding"), {
             "rule": HOSTILE, "severity": "error", "message": huge, "why": huge, "fix": huge, "vuids": [huge],
+            "fix_code": huge, "stage_steps": [{"command": HOSTILE, "source": [huge], "side": 0}, {"side": 1}],
             "sides": [side(huge, huge, queue=huge, submit=1), side(HOSTILE, HOSTILE, detail=huge)],
-            "ordering": {"edges": [{"from": 1, "to": None, "kind": HOSTILE, "label": huge}]},
-        })
-        messages, *rest = self.evaluate("""[texts(".message"), all("img, [onerror], [src], [href]").length,
+            "ordering": {"edges": [{"from": 1, "to": None, "kind": HOSTILE, "label": huge}],
+                         "missing": {"from": 0, "to": 1, "what": HOSTILE}},
+        }, summary={"commands_coarse": 1, "reasons": [{"text": huge, "commands": 1}]})
+        messages, *rest = self.evaluate("""[texts(".message"), all("img, [onerror], [src], [href]:not([href^='#'])").length,
             all("script").length, document.documentElement.scrollWidth <= innerWidth]""")
         self.assertEqual(rest, [0, 2, True])
         self.assertEqual([HOSTILE.split("\x1b")[0] in message for message in messages], [True, True])

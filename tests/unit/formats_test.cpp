@@ -1,4 +1,5 @@
 #include "explain.h"
+#include "findings/rule_table.h"
 #include "findings/strings.h"
 #include "findings/text_format.h"
 #include "report_samples.h"
@@ -38,6 +39,80 @@ TEST(TextFormat, AStackLeavesOutWrappersAndStartUpCode) {
                          "  wait"));
 }
 
+TEST(TextFormat, TheCallSiteIsPastEveryWrapper) {
+    for (const StackFrame& wrapper : std::vector<StackFrame>{{"f", "/game/third_party/vulkan.hpp", 1},
+                                                             {"f", "/game/external/vma/vk_mem_alloc.h", 1},
+                                                             {"f", "volk.c", 1},
+                                                             {"f", "/opt/llvm/include/c++/v1/memory", 1},
+                                                             {"vmaDestroyBuffer", "", 0, "game"},
+                                                             {"VmaAllocator_T::FreeMemory", "", 0, "game"},
+                                                             {"void vk::Queue::submit<vk::Loader>", "", 0, "game"},
+                                                             {"", "", 0, "/usr/lib/libvulkan.so.1"}}) {
+        const Side side{.stack = {wrapper, {"draw", "pass.cpp", 7}}};
+        EXPECT_EQ(describe_location(*call_site(side)), "pass.cpp:7") << wrapper.function << wrapper.file;
+    }
+    EXPECT_FALSE(is_plumbing({"f", "/game/include/vulkan/vulkan_renderer.hpp", 1}));
+    EXPECT_FALSE(is_plumbing({"vk::texture_cache::flush", "", 0, "game"}));
+    EXPECT_FALSE(is_plumbing({"std::vector<int> load<int>", "", 0, "game"}));
+}
+
+TEST(TextFormat, LambdasAreNamedAfterTheirFunction) {
+    for (const char* name :
+         {"Pass::draw(int) const::{lambda(Frame const&)#2}::operator()",
+          "(anonymous namespace)::Pass::draw()::{lambda()#1}::operator()() const::{lambda()#1}::_FUN",
+          "auto Pass::draw(unsigned int)::{lambda(auto:1)#1}::operator()<int>", "Pass::draw()::$_0::operator()",
+          "Pass::draw()::'lambda'(int)::operator()"}) {
+        EXPECT_EQ(describe_function({name}), "lambda in Pass::draw") << name;
+    }
+    EXPECT_EQ(describe_function({"operator()"}), "lambda");
+    EXPECT_EQ(describe_function({"Sorter::operator()"}), "Sorter::operator()");
+    EXPECT_EQ(describe_function({"run<main::{lambda()#1}>"}), "run<main::{lambda()#1}>");
+}
+
+TEST(TextFormat, ThreadsThatShareANameGetTheirIds) {
+    Finding finding = samples::cross_queue_reset();
+    finding.sides[0].thread = finding.sides[1].thread = "game";
+    const std::string text = format_finding("rule", finding);
+    EXPECT_TRUE(contains(text, R"(by thread "game" (id 13) at cull_pass.cpp:88)")) << text;
+    EXPECT_TRUE(contains(text, R"(by thread "game" (id 11) at lighting_pass.cpp:141)")) << text;
+    finding.sides[0].thread_id = finding.sides[1].thread_id;
+    EXPECT_FALSE(contains(format_finding("rule", finding), "(id"));
+}
+
+TEST(TextFormat, ABarrierHazardShowsItsStagesAndCode) {
+    const Record record = parse_json_line(samples::finding_line(1, samples::barrier_hazard())).value();
+    const std::string text = format_finding("rule", std::get<LoggedFinding>(record.body).finding);
+    EXPECT_EQ(text.substr(text.find("  stages")), R"(  stages   vkCmdDispatch (write): COMPUTE_SHADER
+           vkCmdWaitEvents: NONE -> HOST
+           vkCmdPipelineBarrier (barrier): TRANSFER -> VERTEX_SHADER | FRAGMENT_SHADER
+           vkCmdDraw (read): VERTEX_SHADER
+
+  needs    a barrier that covers both vkCmdDispatch and vkCmdDraw
+  fix      Change the barrier:
+             VkMemoryBarrier2 barrier = {
+                 .srcStageMask = COMPUTE,
+             };
+
+)");
+}
+
+TEST(TextFormat, TheSummaryAccountsForSilence) {
+    EXPECT_EQ(format_summary({}), "fencepost: summary: 0 errors, 0 warnings\n");
+    const Record record = parse_json_line(samples::summary_line(1, 1)).value();
+    EXPECT_EQ(format_summary(std::get<Summary>(record.body)),
+              "fencepost: judged 90 of 100 draws and dispatches exactly, 7 coarsely, 3 not at all "
+              "(7: an unknown index; 1 other reason)\n"
+              "fencepost: summary: 1 error, 0 warnings, 2 suppressed in 1000 calls, 0 submits, 0 frames; "
+              "left out 64 mapped bytes\n");
+}
+
+TEST(TextFormat, AnIncompleteSummaryIsNeverGreen) {
+    EXPECT_TRUE(contains(format_summary({}, true), "\x1b[1;32m"));
+    EXPECT_EQ(describe_summary({}, true, "it crashed"),
+              "\x1b[1;33mincomplete: it crashed; the rest shows no fault\x1b[0m");
+    EXPECT_EQ(describe_summary({0, 1}, false, "it crashed"), "incomplete: it crashed; the rest shows 1 warning");
+}
+
 TEST(TextFormat, AHangShowsItsChainAndThreads) {
     Finding finding{Rule::HangStall, Severity::Warning, "Stuck."};
     finding.sides = {{"waits", "vkWaitForFences", "", "main"}, {"root", "", "Nothing has submitted the fence."}};
@@ -51,7 +126,8 @@ TEST(TextFormat, AHangShowsItsChainAndThreads) {
 TEST(TextFormat, ALongFunctionNameLosesItsArguments) {
     const std::string type = "std::map<std::string, std::function<void (int)> >";
     EXPECT_EQ(describe_function({"Stage<" + type + ">::Stage(" + type + ")::{lambda()#1}::operator()"}),
-              "Stage<>::Stage()::{lambda()#1}::operator()");
+              "lambda in Stage<>::Stage");
+    EXPECT_EQ(describe_function({"Stage<" + type + ", " + type + ">::run"}), "Stage<>::run");
     EXPECT_EQ(describe_function({"Stage<int>::run"}), "Stage<int>::run");
 }
 
@@ -92,6 +168,16 @@ TEST(JsonFormat, NamesStayWholeAndBecomeValidUtf8) {
 TEST(Explain, TheRulesPageIsCurrent) {
     EXPECT_TRUE(samples::read_file(FENCEPOST_SOURCE_DIR "/docs/rules.md") == cli::rules_as_markdown())
         << "run: fencepost explain --markdown > docs/rules.md";
+}
+
+TEST(Explain, TakesEveryVuidThatARuleLists) {
+    for (const RuleInfo& info : all_rules()) {
+        for (const std::string& vuid : vuids_of(info)) EXPECT_TRUE(contains(cli::explain(vuid), info.id)) << vuid;
+    }
+    for (const char* vuid : {"VUID-vkResetFences-pFences-01123", "vkresetfences-pfences-01123", "01123"}) {
+        EXPECT_EQ(cli::explain(vuid), cli::explain("fence.reset-in-use"));
+    }
+    EXPECT_THROW(cli::explain("VUID-vkResetFences-pFences-0112"), std::runtime_error);
 }
 
 TEST(Explain, TakesAnIdAFamilyOrPartOfAnId) {

@@ -78,6 +78,8 @@ TEST(Fuzz, AnyLogGivesHarmlessReportsOrAnError) {
     const cli::SourceTree sources(checkout.path());
     Finding finding = samples::cross_queue_reset();
     finding.threads = {{finding.sides[0], 12, true, false, {"open"}}};
+    finding.stage_steps = samples::barrier_hazard().stage_steps;
+    finding.fix_code = samples::barrier_hazard().fix_code;
     uint64_t reported = 0;
     const std::string valid = samples::start_line(1) + samples::finding_line(1, finding) + samples::summary_line(1, 5);
     for_mutations_of(valid, [&](const std::string& text) {

@@ -86,6 +86,21 @@ inline Finding cross_queue_reset() {
     return finding;
 }
 
+inline Finding barrier_hazard() {
+    Finding finding;
+    finding.severity = Severity::Error;
+    finding.message = "A read comes too early.";
+    finding.fix = "Change the barrier:";
+    finding.fix_code = "VkMemoryBarrier2 barrier = {\n    .srcStageMask = COMPUTE,\n};\n";
+    finding.sides = {{"write", "vkCmdDispatch"}, {"read", "vkCmdDraw"}, {"barrier", "vkCmdPipelineBarrier"}};
+    finding.ordering.missing = Ordering::MissingEdge{0, 1, "barrier"};
+    finding.stage_steps = {{"vkCmdDispatch", {"COMPUTE_SHADER"}, {}, false, 0},
+                           {"vkCmdWaitEvents", {}, {"HOST"}, true},
+                           {"vkCmdPipelineBarrier", {"TRANSFER"}, {"VERTEX_SHADER", "FRAGMENT_SHADER"}, true, 2},
+                           {"vkCmdDraw", {"VERTEX_SHADER"}, {}, false, 1}};
+    return finding;
+}
+
 inline std::string start_line(uint64_t pid, const std::string& host = "a") {
     return to_json_line({pid, host, RunStart{kLogFormat, "0.1.0", "game"}});
 }
@@ -98,7 +113,12 @@ inline std::string finding_line(uint64_t pid, const Finding& finding = cross_que
 inline std::string summary_line(uint64_t pid, uint64_t count, const std::string& host = "a") {
     Summary summary{1, 0, 0, {{1, "event.cross-queue-reset", count}}, {{"rule:hang", 3, 2}}};
     summary.activity.calls = 1000;
-    summary.activity.usage = {{{"VkCommandPool", 25, 0x10, "pool"}, {"worker-1", "worker-3"}, 4}};
+    summary.activity.commands_exact = 90;
+    summary.activity.commands_coarse = 7;
+    summary.activity.commands_unjudged = 3;
+    summary.activity.reasons = {{"an unknown index", 7}, {"descriptor buffers", 3}};
+    summary.activity.mapped_bytes_exempt = 64;
+    summary.activity.usage = {{{"VkCommandPool", 25, 0x10, "pool"}, {"worker-1", "worker-3"}, 4, {11, 13}}};
     return to_json_line({pid, host, summary});
 }
 

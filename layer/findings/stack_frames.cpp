@@ -1,0 +1,114 @@
+#include "findings/stack_frames.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "findings/strings.h"
+
+namespace fencepost {
+namespace {
+
+constexpr size_t kFunctionShownWhole = 72;
+
+constexpr std::array kSystemPaths{"/usr/include/*", "/usr/local/include/*", "/usr/lib/gcc/*",
+                                  "/usr/lib/llvm*", "*/include/c++/*",      "/rustc/*",
+                                  "*/ash-0.*/src/*"};
+
+// By name, because projects copy these anywhere, and have their own "vulkan" folders and "vulkan_*.hpp" files.
+constexpr std::array kWrapperFiles{"vulkan.hpp",
+                                   "vulkan.cppm",
+                                   "vulkan_funcs.hpp",
+                                   "vulkan_handles.hpp",
+                                   "vulkan_raii.hpp",
+                                   "vulkan_shared.hpp",
+                                   "vulkan_structs.hpp",
+                                   "vk_mem_alloc.h",
+                                   "vk_mem_alloc*.hpp",
+                                   "volk.c",
+                                   "volk.h",
+                                   "VkBootstrap*"};
+
+// For code without debug information. Not all of vk::, which is also what many engines call their back end.
+constexpr std::array kWrapperFunctions{"vk::CommandBuffer::*", "vk::Device::*", "vk::Queue::*", "vk::raii::*",
+                                       "vk::detail::*",        "vk::Dispatch*", "Vma*::*",      "std::*"};
+
+constexpr std::array kSystemModules{"libc.so*",  "libpthread.so*", "libstdc++.so*", "libc++.so*",
+                                    "ld-linux*", "libvulkan.so*",  "libVkLayer_*"};
+
+template <typename Patterns>
+bool matches_any(const Patterns& patterns, std::string_view text) {
+    return std::any_of(patterns.begin(), patterns.end(),
+                       [text](const char* pattern) { return wildcard_match(pattern, text); });
+}
+
+// `name` with its brackets emptied; whole if they do not pair up, as in operator<<.
+std::string without_arguments(const std::string& name) {
+    std::string outline;
+    int depth = 0;
+    for (const char letter : name) {
+        if (letter == '>' || letter == ')') --depth;
+        if (depth == 0) outline += letter;
+        if (letter == '<' || letter == '(') ++depth;
+    }
+    return depth == 0 ? outline : name;
+}
+
+std::string without_anonymous_namespaces(std::string_view name) {
+    constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+    std::string rest;
+    for (size_t at = 0; (at = name.find(kAnonymous)) != std::string_view::npos;) {
+        rest += name.substr(0, at);
+        name.remove_prefix(at + kAnonymous.size());
+    }
+    return rest.append(name);
+}
+
+// Only the demangled name of a template starts with a type.
+std::string_view without_return_type(std::string_view outline) {
+    const size_t space = outline.rfind(' ', std::min(outline.find('('), outline.find("operator")));
+    return space == std::string_view::npos ? outline : outline.substr(space + 1);
+}
+
+bool is_wrapper_function(const std::string& function) {
+    const bool is_vma_call = function.starts_with("vma") && function[3] >= 'A' && function[3] <= 'Z';
+    return is_vma_call || matches_any(kWrapperFunctions, without_return_type(without_arguments(function)));
+}
+
+}  // namespace
+
+bool is_plumbing(const StackFrame& frame) {
+    if (frame.function == "_start" || matches_any(kSystemModules, file_name_of(frame.module))) return true;
+    if (frame.file.empty()) return is_wrapper_function(frame.function);
+    return matches_any(kSystemPaths, frame.file) || matches_any(kWrapperFiles, file_name_of(frame.file));
+}
+
+const StackFrame* call_site(const Side& side) {
+    if (side.stack.empty()) return nullptr;
+    const auto own = std::find_if_not(side.stack.begin(), side.stack.end(), is_plumbing);
+    return own == side.stack.end() ? &side.stack.front() : &*own;
+}
+
+std::string describe_function(const StackFrame& frame) {
+    const std::string name = without_anonymous_namespaces(frame.function);
+    const std::string outline = without_arguments(name);
+    // An inlined lambda has no linkage name, and so no scope in front of its operator.
+    if (outline == "operator()" || outline == "operator()<>") return "lambda";
+    // As GCC and Clang name a closure's type.
+    const size_t closure = std::min({outline.find("::{lambda("), outline.find("::$_"), outline.find("::'lambda")});
+    if (closure == std::string::npos) return printable(name.size() <= kFunctionShownWhole ? name : outline, kNameLimit);
+    std::string_view owner = without_return_type(std::string_view(outline).substr(0, closure));
+    owner = owner.substr(0, owner.rfind("()"));
+    return "lambda in " + printable(owner, kNameLimit);
+}
+
+std::string describe_location(const StackFrame& frame) {
+    if (frame.file.empty()) {
+        return fmt::format("{}+{:#x}", printable(file_name_of(frame.module), kNameLimit), frame.offset);
+    }
+    const std::string file = printable(file_name_of(frame.file), kNameLimit);
+    return frame.line > 0 ? fmt::format("{}:{}", file, frame.line) : file;
+}
+
+}  // namespace fencepost

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "findings/finding.h"
+
+// Which frames of a stack matter to a reader, and what to call them. All text returned is printable.
+namespace fencepost {
+
+// Code that is not the application's own: system headers and libraries, the usual wrappers around Vulkan such as
+// vulkan.hpp, VMA and volk, and what starts a process or thread.
+bool is_plumbing(const StackFrame& frame);
+
+// The innermost frame that is the application's own, or else the innermost. Null for an empty stack.
+const StackFrame* call_site(const Side& side);
+
+// "lambda in Renderer::draw". A long name loses its template arguments and parameter lists.
+std::string describe_function(const StackFrame& frame);
+
+// "cull_pass.cpp:88", or "libengine.so+0x1f2e" without debug information.
+std::string describe_location(const StackFrame& frame);
+
+}  // namespace fencepost
