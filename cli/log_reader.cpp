@@ -37,7 +37,7 @@ bool read_line(std::istream& input, std::string& line) {
 // Calls `take` with each record of a line and its text, and with no record for a damaged one. There is more than one
 // where a process died in mid-record and the next to append continued its line.
 template <typename Take>
-void for_each_record(std::string_view line, const Take& take) {
+void for_each_record_in_line(std::string_view line, const Take& take) {
     if (std::optional<Record> whole = parse_json_line(line)) return take(std::move(whole), line);
     const auto take_piece = [&take](std::string_view piece) { take(parse_json_line(piece), piece); };
     size_t start = 0;
@@ -48,6 +48,15 @@ void for_each_record(std::string_view line, const Take& take) {
         start = at;
     }
     take_piece(line.substr(start));
+}
+
+// Some tools end lines with a carriage return alone.
+template <typename Take>
+void for_each_record(std::string_view text, const Take& take) {
+    for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+        end = std::min(text.find('\r', start), text.size());
+        if (const auto line = trim(text.substr(start, end - start)); !line.empty()) for_each_record_in_line(line, take);
+    }
 }
 
 std::string describe_damage(const std::string& exceeded_limit, bool is_last_line) {
@@ -73,6 +82,8 @@ std::string why_no_log(std::string_view first_line, const std::string& exceeded_
     if (first_line.starts_with("fencepost:")) return "it is a text report. The log is the file that log_json names.";
     if (first_line.starts_with(R"({"type":"start")")) return "it is cut off in line 1.";
     if (!exceeded_limit.empty()) return "it is over the limit of " + exceeded_limit + " in a record.";
+    if (trim(first_line) == "[" || first_line.starts_with("[{"))
+        return "it is a JSON array. `jq -c '.[]'` makes lines of it.";
     return "no line of it is a record. A log is JSON Lines, as log_json writes it.";
 }
 

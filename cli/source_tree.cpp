@@ -12,6 +12,7 @@ namespace fs = std::filesystem;
 
 constexpr int kContextLines = 3;
 constexpr size_t kPathLimit = 4096;
+constexpr size_t kDepthLimit = 32;  // of a file under the root
 constexpr uintmax_t kFileSizeLimit = uintmax_t{64} << 20;
 
 // Only source code may end up in a report: a checkout holds other things too.
@@ -46,12 +47,14 @@ std::optional<fs::path> SourceTree::relative_path(const std::string& file) const
     const fs::path path = fs::path(file).lexically_normal();
     if (auto inside = path_within(path, root_)) return inside;
     // The longest end of the path that exists under the root.
-    for (std::string rest = path.relative_path(); !rest.empty();) {
-        if (!rest.starts_with("../") && readable(root_ / rest)) return rest;
-        const size_t slash = rest.find('/');
-        rest = slash == std::string::npos ? "" : rest.substr(slash + 1);
+    std::optional<fs::path> longest;
+    const std::string whole = '/' + path.relative_path().string();
+    for (size_t depth = 0, slash = whole.size(); depth < kDepthLimit && slash > 0; ++depth) {
+        slash = whole.rfind('/', slash - 1);
+        const std::string end = whole.substr(slash + 1);
+        if (!end.starts_with("../") && readable(root_ / end)) longest = end;
     }
-    return std::nullopt;
+    return longest;
 }
 
 SourceExcerpt SourceTree::excerpt(const StackFrame& frame) const {

@@ -117,7 +117,7 @@ std::string FindingCards::describe_runs(const MergedFinding& merged) const {
     std::vector<std::string> runs;
     for (const RunName& run : merged.first_runs) {
         std::string text = fmt::format("process {}", run.pid);
-        if (!run.application.empty()) text = printable(run.application, kNameLimit) + ", " + text;
+        if (!run.application.empty()) text.insert(0, printable(run.application, kNameLimit) + ", ");
         if (!run.host.empty()) text += " on " + printable(run.host, kNameLimit);
         if (names_logs_) text += " (" + printable(run.log, kNameLimit) + ')';
         runs.push_back(text);

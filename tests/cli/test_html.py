@@ -108,7 +108,8 @@ class Page(BrowserCase):
             "ordering": {"edges": [{"from": 1, "to": None, "kind": HOSTILE, "label": huge}],
                          "missing": {"from": 0, "to": 1, "what": HOSTILE}},
         }, summary={"commands_coarse": 1, "reasons": [{"text": huge, "commands": 1}]})
-        messages, *rest = self.evaluate("""[texts(".message"), all("img, [onerror], [src], [href]:not([href^='#'])").length,
+        messages, *rest = self.evaluate("""[texts(".message"),
+            all("img, [onerror], [src], [href]:not([href^='#'])").length,
             all("script").length, document.documentElement.scrollWidth <= innerWidth]""")
         self.assertEqual(rest, [0, 2, True])
         self.assertEqual([HOSTILE.split("\x1b")[0] in message for message in messages], [True, True])

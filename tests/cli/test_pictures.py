@@ -31,8 +31,8 @@ READ = """(() => {
         steps: all(".step", finding).map((step) => words(step)),
         barriers: all(".barrier", finding).map((each) => [each.classList.contains("blamed"),
             ...["circle", "[marker-end]"].map((end) => all(end, each).map((mark) => {
-                const {left, right} = mark.getBoundingClientRect();
-                return all(".lane", finding).findIndex((lane) => lane.getBoundingClientRect().right > (left + right) / 2);
+                const {right} = mark.getBoundingClientRect();
+                return all(".lane", finding).findIndex((lane) => lane.getBoundingClientRect().right > right);
             }))]),
     }]));
 })()"""
@@ -129,7 +129,8 @@ class Pictures(BrowserCase):
 
         first, second = pictures["thread.race"]["sides"]
         self.assertTrue(first["top"] < second["top"] < first["bottom"], (first, second))
-        self.assertEqual(pictures["thread.race"]["lanes"], [f'"game" (id {side["thread_id"]})' for side in race["sides"]])
+        self.assertEqual(pictures["thread.race"]["lanes"],
+                         [f'"game" (id {side["thread_id"]})' for side in race["sides"]])
 
         starts, ends = zip(*pictures["hang.deadlock"]["links"])
         self.assertEqual((len(set(starts)), starts[1:] + starts[:1]), (4, ends))

@@ -15,7 +15,8 @@ class Released(Case):
     def test_every_run_and_finding_of_the_log_is_counted(self) -> None:
         result = self.fencepost("report", RELEASED / "log.jsonl", "--sarif", "-")
         summaries = released_records("summary")
-        self.assertRegex(result.stderr, rf"\Afencepost: summary: .* in {sum(each['calls'] for each in summaries)} calls")
+        calls = sum(summary["calls"] for summary in summaries)
+        self.assertRegex(result.stderr, rf"\Afencepost: summary: .* in {calls} calls")
         self.assertNotIn("incomplete", result.stderr)
         results = json.loads(result.stdout)["runs"][0]["results"]
         self.assertEqual({each["ruleId"] for each in results}, {each["rule"] for each in released_records("finding")})

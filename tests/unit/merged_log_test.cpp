@@ -123,7 +123,7 @@ TEST_F(Logs, UnknownFieldsTypesAndLineEndsAreAccepted) {
 
 TEST_F(Logs, RecordsWithoutLineFeedsAndNumbersInOtherFormsAreRead) {
     std::string text = start_line(1) + finding_line(1) +
-                       R"({"type":"summary","pid":"1","host":"a","findings":[{"id":1.0,"count":"7"}]})";
+                       R"({"pid":"1", "type": "summary","host":"a","findings":[{"id":1.0,"count":"7"}]})";
     std::replace(text.begin(), text.end(), '\n', '\r');
     read(text);
     EXPECT_EQ(log_.findings().at(0)->count, 7U);
@@ -145,6 +145,7 @@ TEST_F(Logs, WhatIsNoLogIsNamed) {
     EXPECT_TRUE(contains(error_of(""), "empty"));
     EXPECT_TRUE(contains(error_of("fencepost: error: thread.race\n"), "text report"));
     EXPECT_TRUE(contains(error_of("\x1f\x8b\x08"), "compressed"));
+    EXPECT_TRUE(contains(error_of(R"([{"type": "start", "pid": 1}])"), "JSON array"));
     EXPECT_TRUE(contains(error_of(R"({"type":"click","pid":3})"), "not a Fencepost log"));
     EXPECT_TRUE(contains(error_of(std::string(100000, '[')), "not a Fencepost log: it is over the limit of 32 levels"));
     EXPECT_TRUE(contains(error_of(R"({"type":"start","pid":3,"format":2})"), "format 2, which is newer"));
@@ -155,6 +156,7 @@ TEST(SourceTree, FindsAFileThatWasBuiltElsewhere) {
     const TemporaryDirectory checkout;
     checkout.write("src/pass.cpp", "one\r\ntwo\r\n");
     const SourceTree sources(checkout.path());
+    checkout.write("pass.cpp", "another file of that name\n");
     EXPECT_EQ(sources.relative_path("/ci/job/src/pass.cpp"), "src/pass.cpp");
     const auto lines = sources.excerpt({"", "/ci/job/src/pass.cpp", 2}).lines;
     ASSERT_EQ(lines.size(), 2U);
