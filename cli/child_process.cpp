@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <fstream>
 #include <system_error>
 
@@ -37,8 +38,17 @@ bool ChildProcess::reap() {
         int status = 0;
         const pid_t ended = waitpid(-1, &status, WNOHANG);
         if (ended <= 0) return ended == 0;
-        if (ended == process_) status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        if (ended != process_) continue;
+        fatal_signal_ = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        status_ = fatal_signal_ != 0 ? 128 + fatal_signal_ : WEXITSTATUS(status);
     }
+}
+
+std::string ChildProcess::fatal_signal() const {
+    if (fatal_signal_ == 0) return {};
+    const char* name = sigabbrev_np(fatal_signal_);
+    return name != nullptr ? std::string("SIG") + name + " (" + sigdescr_np(fatal_signal_) + ')'
+                           : "signal " + std::to_string(fatal_signal_);
 }
 
 int ChildProcess::wait() {

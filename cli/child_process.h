@@ -24,6 +24,9 @@ class ChildProcess {
     // After `wait`: waits for the processes that it left behind. A signal is passed to `recipients` and ends the wait.
     Descendants wait_for_descendants(std::chrono::milliseconds limit, const std::vector<uint64_t>& recipients);
 
+    // After `wait`: "SIGSEGV (Segmentation fault)" if a signal ended it, otherwise nothing.
+    std::string fatal_signal() const;
+
     // Whether it was asked to stop.
     bool interrupted() const { return interrupted_; }
 
@@ -34,6 +37,7 @@ class ChildProcess {
     sigset_t signals_{};
     pid_t process_ = 0;
     int status_ = -1;
+    int fatal_signal_ = 0;
     bool interrupted_ = false;
 };
 

@@ -11,6 +11,8 @@
 
 #include "child_process.h"
 #include "findings/strings.h"
+#include "findings/text_format.h"
+#include "platform/unlogged_findings.h"
 #include "settings/setting_table.h"
 
 namespace fencepost::cli {
@@ -75,10 +77,7 @@ void export_setting(const SettingInfo& info, std::string value) {
 // The log that every process of this run appends to.
 class RunLog {
   public:
-    RunLog() : path_(fs::absolute(fs::temp_directory_path() / "fencepost-XXXXXX")) {
-        const int descriptor = mkstemp(path_.data());
-        if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot create " + path_);
-        close(descriptor);
+    RunLog() : path_(create_file()), unlogged_(path_, platform::UnloggedFindings::Role::Owner) {
         prepend(kRunLogsVariable, path_, "\n");
     }
     ~RunLog() { unlink(path_.c_str()); }
@@ -91,8 +90,19 @@ class RunLog {
         return log;
     }
 
+    uint64_t unlogged(Severity severity) const { return unlogged_.count(static_cast<size_t>(severity)); }
+
   private:
+    static std::string create_file() {
+        std::string path = fs::absolute(fs::temp_directory_path() / "fencepost-XXXXXX");
+        const int descriptor = mkstemp(path.data());
+        if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot create " + path);
+        close(descriptor);
+        return path;
+    }
+
     std::string path_;
+    platform::UnloggedFindings unlogged_;
 };
 
 // A process that the application left behind gets a moment to load the layer. One that has is waited for; a daemon
@@ -107,6 +117,30 @@ void wait_for_stragglers(ChildProcess& child, const RunLog& run_log) {
         if (live == processes.end() || child.interrupted()) return;
         if (!std::exchange(announced, true))
             tell(fmt::format("waiting for process {}, which still uses Vulkan", *live));
+    }
+}
+
+// Returns whether they fail the run.
+bool tell_of_unlogged_findings(const RunLog& run_log, const ReportOptions& options) {
+    bool failed = false;
+    for (const auto& [severity, noun] :
+         {std::pair(Severity::Error, "error"), std::pair(Severity::Warning, "warning")}) {
+        if (run_log.unlogged(severity) == 0) continue;
+        tell(fmt::format("{} could not be logged: a log could not be written, or a process ended while it reported",
+                         count_of(run_log.unlogged(severity), noun)));
+        failed |= options.fail_on && severity >= *options.fail_on;
+    }
+    return failed;
+}
+
+// A single run that finished has printed its own summary.
+void tell_totals(const MergedLog& log) {
+    const Summary summary = log.summary();
+    if (const std::string gaps = log.gaps(); !gaps.empty()) {
+        tell("in all: " + describe_summary(summary, false, gaps));
+    } else if (log.runs() > 1) {
+        tell(fmt::format("in all: {}, {} in {}", count_of(summary.errors, "error"),
+                         count_of(summary.warnings, "warning"), count_of(log.runs(), "run")));
     }
 }
 
@@ -134,19 +168,16 @@ int run_application(const RunOptions& options) {
     wait_for_stragglers(*child, run_log);
 
     const MergedLog log = run_log.read(warn);
-    if (log.runs() == 0) {
+    if (!child->fatal_signal().empty()) tell(options.command[0] + " was ended by " + child->fatal_signal());
+    const bool failed = tell_of_unlogged_findings(run_log, options.report) || fails(log, options.report);
+    if (log.runs() == 0 && !failed) {
         tell(
             fmt::format("the layer never loaded, so nothing was checked. {} ended with status {}. If it does create a "
                         "Vulkan instance, VK_LOADER_DEBUG=layer shows why.",
                         options.command[0], status));
         return kNeverLoadedStatus;
     }
-    if (log.runs() > 1 || log.runs_without_summary() > 0) {
-        const Summary summary = log.summary();
-        tell(fmt::format("in all: {}, {} in {}", count_of(summary.errors, "error"),
-                         count_of(summary.warnings, "warning"), count_of(log.runs(), "run")));
-    }
-    const bool failed = fails(log, options.report);
+    tell_totals(log);
     try {
         write_report_files(log, options.report);
     } catch (const std::system_error& error) {

@@ -42,9 +42,10 @@ target_link_libraries(VkLayer_fencepost PRIVATE fencepost_model_headers fencepos
     fmt::fmt-header-only ${FENCEPOST_SPIRV_CROSS_CORE} Threads::Threads)
 
 # One export keeps the libraries inside from meeting the application's own copies. With nodelete, threads that outlive
-# the last instance still find their state.
+# the last instance still find their state. Binding a symbol lazily takes kilobytes of the caller's stack, and can take
+# the dynamic linker's lock.
 target_link_options(VkLayer_fencepost PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:--gc-sections)
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete,-z,now LINKER:--gc-sections)
 
 target_precompile_headers(VkLayer_fencepost PRIVATE <algorithm> <atomic> <chrono> <deque> <functional> <map> <memory>
     <mutex> <optional> <span> <string> <vector> <bitset> <vulkan/vulkan_core.h>)

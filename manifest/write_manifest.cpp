@@ -74,10 +74,13 @@ Json manifest(bool implicit, const char* library_path) {
                {"description", "Fencepost: Vulkan synchronization diagnostics"},
                {"platforms", Json::array({"LINUX"})},
                {"instance_extensions", Json::array({extension("VK_EXT_layer_settings", "2")})},
-               {"device_extensions", Json::array({tooling_info, extension("VK_EXT_frame_boundary", "1")})}};
+               {"device_extensions", Json::array({tooling_info})}};
     if (implicit) {
         layer["enable_environment"]["FENCEPOST_ENABLE"] = "1";
         layer["disable_environment"]["FENCEPOST_DISABLE"] = "1";
+    } else {
+        // The loader lists an implicit layer's extensions among the device's own, whose feature bit would then be off.
+        layer["device_extensions"].push_back(extension("VK_EXT_frame_boundary", "1"));
     }
     layer["features"]["presets"] = {
         preset("Standard", "Every check, cheap enough to leave on.", "on", 5000, "log"),

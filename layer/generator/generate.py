@@ -10,6 +10,7 @@ import argparse
 import re
 from pathlib import Path
 
+from guards import GuardWriter
 from registry import Command, Registry
 from uses import ROOT_TYPES, UseWriter
 
@@ -32,6 +33,7 @@ def find_handlers(registry: Registry, hooks_directory: Path) -> Handlers:
 class HookWriter:
     def __init__(self, registry: Registry, handlers: Handlers) -> None:
         self._uses = UseWriter(registry)
+        self._guards = GuardWriter(registry)
         self._handlers = handlers
         self.declarations: list[str] = []
         self.recording_hooks: list[str] = []
@@ -66,6 +68,8 @@ class HookWriter:
 
     def _recording_body(self, command: Command) -> list[str]:
         statements = self._handler_call("record", command, {"recorder": "Recorder&"}) or self._uses.recorded(command)
+        if statements and (lacks_pointer := self._guards.lacks_pointer(command)):
+            statements.insert(0, f"if ({lacks_pointer}) {{ recorder.command_buffer().damaged = true; return; }}")
         arguments = ", ".join(parameter.name for parameter in command.parameters)
         parameters = ["Recorder& recorder", *(parameter.declaration for parameter in command.parameters[1:])]
         declarations = ", ".join(f"[[maybe_unused]] {parameter}" for parameter in parameters)
@@ -90,7 +94,12 @@ class HookWriter:
         if command.result == "VkResult":
             after.insert(0, "call.returned(result);")
         arguments = ", ".join(parameter.name for parameter in command.parameters)
+        lacks_pointer = self._guards.lacks_pointer(command)
+        forward_only = f"next_of<$FUNCTION>(*scope_of({first.name}), $COMMAND)({arguments})"
+        if first.type == "VkQueue" and command.result == "VkResult":
+            forward_only = f"give_up_if_accepted(*scope_of({first.name}), $COMMAND, {forward_only})"
         return [
+            *([f"if ({lacks_pointer}) return {forward_only};"] if lacks_pointer else []),
             f"Call call({first.name}, $COMMAND, __builtin_return_address(0));",
             *(["call.guarded([&] {", *before, "});"] if before else []),
             f"{'const auto result = ' if returns else ''}call.forward<$FUNCTION>({arguments});",

@@ -52,7 +52,7 @@
             <param><type>VkCommandBuffer</type> <name>commandBuffer</name></param>
             <param><type>uint32_t</type> <name>stageCount</name></param>
             <param>const <type>VkShaderStageFlagBits</type>* <name>pStages</name></param>
-            <param>const <type>VkShaderEXT</type>* <name>pShaders</name></param>
+            <param optional="true">const <type>VkShaderEXT</type>* <name>pShaders</name></param>
         </command>
         <command>
             <proto><type>VkResult</type> <name>vkWaitForPresent2KHR</name></proto>

@@ -20,6 +20,7 @@ class Field:
     length: str | None
     externsync: str | None
     may_be_garbage: bool
+    optional: bool
 
 
 @dataclass
@@ -66,6 +67,7 @@ def _field(element: Element) -> Field:
         length=element.get("len"),
         externsync=element.get("externsync"),
         may_be_garbage=element.get("noautovalidity") == "true",
+        optional=element.get("optional", "").startswith("true"),
     )
 
 

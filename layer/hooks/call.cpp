@@ -2,6 +2,7 @@
 
 #include "engine/progress.h"
 #include "objects/pipeline.h"
+#include "report/reporter.h"
 #include "rules/hang.h"
 #include "rules/lifetime.h"
 
@@ -38,6 +39,7 @@ void Call::writes(ObjectType type, Handle handle) {
 void Call::destroys(ObjectType type, Handle handle) {
     if (Object* object = find(type, handle)) {
         rules::destroy_object(check, claims, *object);
+        object->usage.wait_for_probe();
     } else if (handle) {
         scope_for(type).objects.remove_if_muted(type, handle);
     }
@@ -65,6 +67,15 @@ void Call::merges_into(ObjectType type, Handle cache) {
 
 void Call::keeps_alive(ObjectType, Handle swapchain) {
     if (auto* known = find<Swapchain>(swapchain)) claims.read({*known, known->existence});
+}
+
+// What was found before the exception still holds.
+void Call::publish_after_failure() noexcept try {
+    std::vector<Finding> findings = check.take_findings();
+    std::erase_if(findings, [](const Finding& each) { return each.message.empty(); });
+    report::publish(findings, check.scope.instance);
+} catch (...) {
+    return;  // the failure has been reported
 }
 
 void Call::lose_device() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hooks/scopes.h"
+#include "platform/layer_stack.h"
 #include "rules/claims.h"
 
 namespace fencepost::hooks {
@@ -17,12 +18,15 @@ class Call {
     template <typename Work>
     void guarded(Work work) noexcept {
         if (check.scope.failed) return;
-        try {
-            work();
-            check.publish();
-        } catch (...) {
-            fail(check.scope);
-        }
+        on_layer_stack([&] {
+            try {
+                work();
+                check.publish();
+            } catch (...) {
+                fail(check.scope);
+                publish_after_failure();
+            }
+        });
     }
 
     template <typename Function, typename... Arguments>
@@ -89,7 +93,7 @@ class Call {
         InDriver& operator=(const InDriver&) = delete;
         ~InDriver() {
             if (!tsan::active()) return;
-            call_.claims.announce();
+            call_.claims.announce(rules::Claims::Moment::AfterDriver);
             tsan::enter_layer();
         }
 
@@ -102,6 +106,7 @@ class Call {
         return handle ? scope_for(type).objects.find(type, handle) : nullptr;
     }
     void lose_device();
+    void publish_after_failure() noexcept;
 };
 
 }  // namespace fencepost::hooks

@@ -42,6 +42,9 @@ bool is_tool_query(Command command) {
            command == Command::vkGetPhysicalDeviceToolPropertiesEXT;
 }
 
+// They belong to an instance extension, and the loader routes them that way.
+bool is_name_or_label(const KnownCommand& command) { return std::strstr(command.name, "DebugUtils") != nullptr; }
+
 // The hook for a command that the next layer has, or else whatever that layer gave.
 PFN_vkVoidFunction hook_over(const KnownCommand* known, PFN_vkVoidFunction next) {
     const bool hooked =
@@ -60,9 +63,12 @@ template <typename T, typename Fill>
 std::unique_ptr<T> prepare_scope(Fill fill) noexcept {
     const tsan::InLayer in_layer;
     try {
-        make_room_for_a_scope();
-        auto scope = std::make_unique<T>();
-        fill(*scope);
+        std::unique_ptr<T> scope;
+        on_layer_stack([&] {
+            make_room_for_a_scope();
+            scope = std::make_unique<T>();
+            fill(*scope);
+        });
         return scope;
     } catch (...) {
         return nullptr;
@@ -90,7 +96,7 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateInstance(const VkInstanceCreateIn
     const PFN_vkGetInstanceProcAddr lookup = link->pfnNextGetInstanceProcAddr;
     const auto physical_device_lookup = link->pfnNextGetPhysicalDeviceProcAddr;
     LoadedSettings settings;
-    std::unique_ptr<Scope> scope = prepare_scope<Scope>([&](Scope& fresh) {
+    std::unique_ptr<Instance> scope = prepare_scope<Instance>([&](Scope& fresh) {
         settings = load_settings(*info);
         fresh.settings = settings.settings;
     });
@@ -100,25 +106,32 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateInstance(const VkInstanceCreateIn
 
     scope->instance = *instance;
     scope->next_physical_device_lookup = physical_device_lookup;
+    // All that the layer calls is looked up now. Later, the loader answers with the functions of the topmost layer,
+    // which may expect handles that it has wrapped.
     for (const KnownCommand& each : known_commands()) {
-        if (each.hook != nullptr && !each.device_level) set_next(*scope, each.command, lookup(*instance, each.name));
+        if (each.hook != nullptr && (!each.device_level || is_name_or_label(each)))
+            set_next(*scope, each.command, lookup(*instance, each.name));
     }
+    scope->get_memory_properties = reinterpret_cast<PFN_vkGetPhysicalDeviceMemoryProperties>(
+        lookup(*instance, "vkGetPhysicalDeviceMemoryProperties"));
     set_next(*scope, Command::vkGetInstanceProcAddr, lookup);
     const tsan::InLayer in_layer;
-    add_instance(std::move(scope), settings,
-                 info->pApplicationInfo != nullptr ? info->pApplicationInfo->pApplicationName : nullptr);
+    on_layer_stack([&] {
+        add_instance(std::move(scope), settings,
+                     info->pApplicationInfo != nullptr ? info->pApplicationInfo->pApplicationName : nullptr);
+    });
     return VK_SUCCESS;
 }
 
 VKAPI_ATTR void VKAPI_CALL replace_vkDestroyInstance(VkInstance instance, const VkAllocationCallbacks* allocator) {
     if (instance == VK_NULL_HANDLE) return;
-    Scope& scope = *scope_of(instance);
+    auto& scope = static_cast<Instance&>(*scope_of(instance));
     const auto destroy = next_of<PFN_vkDestroyInstance>(scope, Command::vkDestroyInstance);
     try {
         const tsan::InLayer in_layer;
-        remove_instance(scope, dispatch_key(instance));
+        on_layer_stack([&] { remove_instance(scope, dispatch_key(instance)); });
     } catch (...) {
-        std::fputs("fencepost: out of memory; no summary\n", stderr);
+        std::fputs("fencepost: could not write the summary\n", stderr);
     }
     destroy(instance, allocator);
 }
@@ -126,18 +139,17 @@ VKAPI_ATTR void VKAPI_CALL replace_vkDestroyInstance(VkInstance instance, const 
 VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info,
                                                       const VkAllocationCallbacks* allocator, VkDevice* handle) {
     const auto* link = take_link<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
-    Scope* instance = scope_of(gpu);
+    auto* instance = static_cast<Instance*>(scope_of(gpu));
     if (link == nullptr || instance == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
     const PFN_vkGetInstanceProcAddr instance_lookup = link->pfnNextGetInstanceProcAddr;
     const PFN_vkGetDeviceProcAddr lookup = link->pfnNextGetDeviceProcAddr;
+    VkPhysicalDeviceMemoryProperties memory{};
+    instance->get_memory_properties(gpu, &memory);
     std::unique_ptr<Device> device = prepare_scope<Device>([&](Device& fresh) {
         fresh.instance = instance->instance;
         fresh.instance_scope = instance;
         fresh.settings = instance->settings;
         fresh.callers = CallersAbove::discover();
-        VkPhysicalDeviceMemoryProperties memory{};
-        reinterpret_cast<PFN_vkGetPhysicalDeviceMemoryProperties>(
-            instance_lookup(instance->instance, "vkGetPhysicalDeviceMemoryProperties"))(gpu, &memory);
         describe_device(fresh, *info, memory);
     });
     if (!device) return VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -148,9 +160,7 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
     for (const KnownCommand& each : known_commands()) {
         if (each.hook == nullptr || !each.device_level) continue;
         PFN_vkVoidFunction next = lookup(*handle, each.name);
-        // Names and labels belong to an instance extension, and the loader routes them that way.
-        if (next == nullptr && std::strstr(each.name, "DebugUtils") != nullptr)
-            next = instance_lookup(instance->instance, each.name);
+        if (next == nullptr && is_name_or_label(each)) next = next_of<PFN_vkVoidFunction>(*instance, each.command);
         set_next(*device, each.command, next);
     }
     set_next(*device, Command::vkGetDeviceProcAddr, lookup);
@@ -158,7 +168,7 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
         find_chained<VkDeviceGroupDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     if (group != nullptr && group->physicalDeviceCount > 1) stand_down_memory_rules(*device, "a group of devices");
     const tsan::InLayer in_layer;
-    add_device(std::move(device));
+    on_layer_stack([&] { add_device(std::move(device)); });
     return VK_SUCCESS;
 }
 
@@ -172,13 +182,13 @@ VKAPI_ATTR void VKAPI_CALL replace_vkDestroyDevice(VkDevice handle, const VkAllo
         });
     }
     PFN_vkDestroyDevice destroy = nullptr;
-    {
+    on_layer_stack([&] {
         const tsan::InLayer in_layer;
         std::unique_ptr<Device> device = remove_device(static_cast<Device&>(*scope_of(handle)));
         destroy = next_of<PFN_vkDestroyDevice>(*device, Command::vkDestroyDevice);
         // The thread that this one has raced will come back to the layer, if the driver lets it.
         if (is_in_use) keep_for_good(std::move(device));
-    }
+    });
     destroy(handle, allocator);
 }
 
@@ -211,6 +221,7 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkGetPhysicalDeviceToolProperties(VkPhysi
     auto next = next_of<PFN_vkGetPhysicalDeviceToolProperties>(instance, Command::vkGetPhysicalDeviceToolPropertiesEXT);
     if (next == nullptr)
         next = next_of<PFN_vkGetPhysicalDeviceToolProperties>(instance, Command::vkGetPhysicalDeviceToolProperties);
+    if (count == nullptr) return next != nullptr ? next(gpu, count, tools) : VK_INCOMPLETE;
     if (tools != nullptr && *count == 0) return VK_INCOMPLETE;
     // Some layers write their own entry without looking at the count, so an array with no room is not passed on.
     const uint32_t room = tools != nullptr ? *count - 1 : 0;

@@ -4,12 +4,13 @@
 
 #include "hooks/scopes.h"
 #include "hooks/watchdog.h"
+#include "platform/layer_stack.h"
 #include "platform/process.h"
 #include "platform/tsan.h"
 #include "report/reporter.h"
 #include "rules/event.h"
 #include "rules/mapped_memory.h"
-#include "rules/provoker.h"
+#include "rules/provoking.h"
 #include "rules/thread_race.h"
 
 namespace fencepost::hooks {
@@ -86,6 +87,7 @@ void silence_watchdog_at_exit() {
     const tsan::InLayer in_layer;
     const Locked locked(device_list_lock());
     for (Device* device : devices_locked()) device->exiting = true;
+    wait_for_watchdog_to_leave_driver(kPatienceAtExit);
 }
 
 // Other threads may still be using the devices.
@@ -102,14 +104,16 @@ void end_run_at_exit() try {
             for (Finding& finding : last_findings(*device)) findings.push_back(std::move(finding));
         }
     }
-    for (Finding& finding : findings) report::publish(std::move(finding), VK_NULL_HANDLE);
+    report::publish(findings, VK_NULL_HANDLE);
     report::end_run(activity_so_far());
 } catch (...) {
     return;  // there is no memory for a summary
 }
 
 // The C library runs a shared object's destructors after all of the program's own, which may destroy the instance.
-[[gnu::destructor]] void on_unload() { end_run_at_exit(); }
+[[gnu::destructor]] void on_unload() {
+    on_layer_stack([] { end_run_at_exit(); });
+}
 
 void add_scope_locked(Scope& scope, const void* dispatchable) {
     const uint64_t number = run_locked().scopes_made++;
@@ -176,7 +180,7 @@ void make_room_for_a_scope() {
     scopes.map.reserve(kRoom);
 }
 
-void add_instance(std::unique_ptr<Scope> owned, const LoadedSettings& settings, const char* application) {
+void add_instance(std::unique_ptr<Instance> owned, const LoadedSettings& settings, const char* application) {
     Scope& scope = *owned.release();
     const Locked in_order(run_order_lock());
     bool is_first = false;
@@ -206,9 +210,9 @@ void add_instance(std::unique_ptr<Scope> owned, const LoadedSettings& settings, 
     }
 }
 
-void remove_instance(Scope& scope, uint64_t key) {
+void remove_instance(Instance& scope, uint64_t key) {
     remove_scope(scope, key);
-    const std::unique_ptr<Scope> owned(&scope);
+    const std::unique_ptr<Instance> owned(&scope);
     const Locked in_order(run_order_lock());
     bool is_last = false;
     {
@@ -253,7 +257,8 @@ std::unique_ptr<Device> remove_device(Device& device) {
         forget_waits_on(device);
     }
     try {
-        for (Finding& finding : last_findings(device)) report::publish(std::move(finding), device.instance);
+        std::vector<Finding> findings = last_findings(device);
+        report::publish(findings, device.instance);
         const Locked locked(device_list_lock());
         add_activity(device, run_locked().ended_devices);
     } catch (...) {

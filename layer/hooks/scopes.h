@@ -8,6 +8,10 @@
 // The live instances and devices, found by the loader's dispatch pointer at the start of any dispatchable object.
 namespace fencepost::hooks {
 
+struct Instance : Scope {
+    PFN_vkGetPhysicalDeviceMemoryProperties get_memory_properties = nullptr;
+};
+
 // Never destroyed: an application's global destructors run after the layer's.
 union ScopeMap {
     constexpr ScopeMap() : map() {}
@@ -43,6 +47,10 @@ inline Thread& thread_in(Scope& scope) {
 }
 
 // After an exception the model may be half changed, so from then on the scope's calls are only forwarded.
+// Call it while the exception is being handled.
 void fail(Scope& scope) noexcept;
+
+// For work that was handed to a queue unjudged. If it was accepted, later verdicts would be wrong. Returns `result`.
+VkResult give_up_if_accepted(Scope& scope, Command command, VkResult result) noexcept;
 
 }  // namespace fencepost::hooks

@@ -1,6 +1,10 @@
 #include "hooks/watchdog.h"
 
+#include <cstdio>
+#include <map>
+
 #include "hooks/scopes.h"
+#include "platform/layer_stack.h"
 #include "platform/tsan.h"
 #include "report/reporter.h"
 #include "rules/hang.h"
@@ -19,32 +23,67 @@ struct Watchdog {
 };
 constinit Watchdog watchdog;
 
-// The device is locked, which keeps the application from resetting or destroying what is asked about.
+// The device whose driver the watchdog is asking, with no lock held. Set under the lock of the device list.
+constinit std::atomic<const Device*> device_being_probed{nullptr};
+
+// A driver or a lower layer can block or call the application, so it is never asked under a lock. A trace notes its
+// questions here, and is repeated once they have answers.
 class DriverProbe : public rules::Probe {
   public:
-    explicit DriverProbe(const Device& device) : device_(device) {}
+    bool is_signaled(Fence& fence) const override { return answer_for(fence) != 0; }
+    uint64_t value_of(Semaphore& timeline) const override { return timeline.is_timeline ? answer_for(timeline) : 0; }
 
-    bool is_signaled(Fence& fence) const override {
-        // A submit publishes its fence before it calls the driver, and has it to itself until that returns.
-        if (fence.usage.writer.load() != nullptr) return false;
-        const auto get_status = next_of<PFN_vkGetFenceStatus>(device_, Command::vkGetFenceStatus);
-        const tsan::InDriver in_driver;
-        return get_status(device_.handle, Handle(fence.handle.load()).as<VkFence>()) == VK_SUCCESS;
-    }
+    bool has_questions() const { return !questions_.empty(); }
 
-    uint64_t value_of(Semaphore& timeline) const override {
-        auto get_value = next_of<PFN_vkGetSemaphoreCounterValue>(device_, Command::vkGetSemaphoreCounterValueKHR);
-        if (get_value == nullptr)
-            get_value = next_of<PFN_vkGetSemaphoreCounterValue>(device_, Command::vkGetSemaphoreCounterValue);
-        if (get_value == nullptr || !timeline.is_timeline || timeline.usage.writer.load() != nullptr) return 0;
-        uint64_t value = 0;
-        const tsan::InDriver in_driver;
-        return get_value(device_.handle, Handle(timeline.handle.load()).as<VkSemaphore>(), &value) == VK_SUCCESS ? value
-                                                                                                                 : 0;
+    // Lets go of the device list meanwhile, after which the device may be gone.
+    void ask(Device& device, std::unique_lock<Lock>& device_list) {
+        device_being_probed = &device;
+        device_list.unlock();
+        for (const Ref<>& object : questions_) answers_.find(key_of(object))->second = ask_about(device, object);
+        device_being_probed = nullptr;
+        questions_.clear();
+        device_list.lock();
     }
 
   private:
-    const Device& device_;
+    using Key = std::pair<const Object*, uint32_t>;
+    static Key key_of(const Ref<>& object) { return {object.object, object.generation}; }
+
+    uint64_t answer_for(Object& object) const {
+        const auto [answer, is_new] = answers_.try_emplace(key_of(&object), 0);
+        if (is_new) questions_.emplace_back(&object);
+        return answer->second;
+    }
+
+    static uint64_t ask_about(Device& device, const Ref<>& object) noexcept {
+        {
+            // Whoever destroys a pinned object takes this lock, and then waits for the probe.
+            const Locked locked(device.lock);
+            if (object.pin() == nullptr) return 0;
+            Usage::being_probed = &object.object->usage;
+        }
+        // A submit publishes its fence before it calls the driver, and has it to itself until that returns.
+        const uint64_t answer = object.object->usage.writer.load() == nullptr ? call_driver(device, object) : 0;
+        Usage::being_probed = nullptr;
+        return answer;
+    }
+
+    static uint64_t call_driver(const Device& device, const Ref<>& object) {
+        const bool is_fence = object.object->type == Fence::kType;
+        const auto get_status = next_of<PFN_vkGetFenceStatus>(device, Command::vkGetFenceStatus);
+        auto get_value = next_of<PFN_vkGetSemaphoreCounterValue>(device, Command::vkGetSemaphoreCounterValueKHR);
+        if (get_value == nullptr)
+            get_value = next_of<PFN_vkGetSemaphoreCounterValue>(device, Command::vkGetSemaphoreCounterValue);
+        const tsan::InDriver in_driver;
+        if (is_fence) return get_status(device.handle, object.handle.as<VkFence>()) == VK_SUCCESS ? 1 : 0;
+        uint64_t value = 0;
+        const bool known =
+            get_value != nullptr && get_value(device.handle, object.handle.as<VkSemaphore>(), &value) == VK_SUCCESS;
+        return known ? value : 0;
+    }
+
+    mutable std::map<Key, uint64_t> answers_;
+    mutable std::vector<Ref<>> questions_;
 };
 
 StallTimer timer_for(const Device& device) {
@@ -63,33 +102,43 @@ class Round {
     // Gives the time until the next round, or nothing if no thread waits.
     std::optional<Nanoseconds> run() {
         {
-            const Locked locked(device_list_lock());
-            for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) look_at(*thread);
+            std::unique_lock device_list(device_list_lock());
+            for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
+                for (HostWait& slot : thread->waits.slots) look_at(*thread, slot, device_list);
+            }
         }
-        for (auto& [finding, instance] : findings_) report::publish(std::move(finding), instance);
+        for (auto& [findings, instance] : findings_) report::publish(findings, instance);
         return period_;
     }
 
   private:
-    void look_at(Thread& thread) {
-        for (HostWait& slot : thread.waits.slots) {
-            std::unique_lock locked(thread.lock);
-            // Recorded commands read no clock, so their time is known only from being seen to change.
-            if (std::exchange(thread.calls_when_watched, thread.calls) != thread.calls && elapsed_ != Nanoseconds{})
-                thread.last_seen = coarse_now();
-            if (slot.device == nullptr) continue;
-            HostWait wait = slot;
+    enum class Outcome : uint8_t { Watched, Abandoned, NeedsAnswers };
+
+    // Each answer can raise one more question, about the next batch in a lane.
+    static constexpr int kMostTraces = 256;
+
+    void look_at(Thread& thread, HostWait& slot, std::unique_lock<Lock>& device_list) {
+        std::unique_lock locked(thread.lock);
+        // Recorded commands read no clock, so their time is known only from being seen to change.
+        if (std::exchange(thread.calls_when_watched, thread.calls) != thread.calls && elapsed_ != Nanoseconds{})
+            thread.last_seen = coarse_now();
+        if (slot.device == nullptr) return;
+        HostWait wait = slot;
+        DriverProbe probe;
+        for (int traces = 0; traces < kMostTraces; ++traces) {
             locked.unlock();
-            const bool abandoned = !look_at(thread, wait, slot);
+            const Outcome outcome = judge(thread, wait, slot, probe);
+            if (outcome == Outcome::NeedsAnswers) probe.ask(*wait.device, device_list);
             locked.lock();
-            if (slot.device == nullptr || slot.serial != wait.serial) continue;
+            if (slot.device == nullptr || slot.serial != wait.serial) return;
+            if (outcome == Outcome::NeedsAnswers) continue;
             slot.watch = wait.watch;
-            if (abandoned && slot.attempts == wait.attempts) thread.waits.end(slot);
+            if (outcome == Outcome::Abandoned && slot.attempts == wait.attempts) thread.waits.end(slot);
+            return;
         }
     }
 
-    // Returns false for a run of polls that has been given up.
-    bool look_at(Thread& thread, HostWait& wait, HostWait& slot) {
+    Outcome judge(Thread& thread, HostWait& wait, HostWait& slot, const DriverProbe& probe) {
         Device& device = *wait.device;
         const StallTimer timer = timer_for(device);
         period_ = std::min(period_.value_or(Nanoseconds::max()), timer.period());
@@ -97,8 +146,8 @@ class Round {
         const Locked locked(device.lock);
         // Most waits end before a second look, and the driver is not asked about those.
         const bool traces = wait.watch.begun && !device.unordered && !device.failed && !device.exiting;
-        const rules::HangChain chain =
-            traces ? rules::trace_wait(check, DriverProbe(device), wait) : rules::HangChain{};
+        const rules::HangChain chain = traces ? rules::trace_wait(check, probe, wait) : rules::HangChain{};
+        if (probe.has_questions()) return Outcome::NeedsAnswers;
         if (traces && !std::exchange(wait.watch.traced, true))
             wait.watch.progress = mix(chain.progress, wait.watch.achievements);
         wait.watch.achievements = thread.achievements;
@@ -107,37 +156,42 @@ class Round {
         // After progress the same wait can get stuck on something else.
         if (wait.watch.stalled == Nanoseconds{}) wait.watch.settled = false;
         if (verdict != StallTimer::Verdict::Stalled || !traces || chain.root == rules::HangChain::Root::Satisfied)
-            return verdict != StallTimer::Verdict::Abandoned;
+            return verdict == StallTimer::Verdict::Abandoned ? Outcome::Abandoned : Outcome::Watched;
 
         // Threads that are stuck behind one root are one hang.
         uint64_t cause = mix(std::hash<std::string>{}(chain.why), device.bit);
         cause = mix(cause, static_cast<uint64_t>(rules::severity_of_stall(check, thread, wait, chain)));
         const bool is_known = std::ranges::count(earlier_causes_, cause) + std::ranges::count(causes_, cause) != 0;
         causes_.push_back(cause);
-        if (std::exchange(wait.watch.settled, true) || is_known) return true;
+        if (std::exchange(wait.watch.settled, true) || is_known) return Outcome::Watched;
         {
             // Marked first, so that a wait that ends while the report is written still gets its note.
             const Locked waiter(thread.lock);
-            if (slot.device == nullptr || slot.serial != wait.serial) return true;
+            if (slot.device == nullptr || slot.serial != wait.serial) return Outcome::Watched;
             slot.watch.reported = true;
         }
         wait.watch.reported |= rules::report_stall(check, thread, wait, chain, wait.watch.stalled);
-        for (Finding& finding : check.take_findings()) findings_.emplace_back(std::move(finding), device.instance);
-        return true;
+        findings_.emplace_back(check.take_findings(), device.instance);
+        return Outcome::Watched;
     }
 
     Nanoseconds elapsed_;
     Causes earlier_causes_;
     Causes& causes_;
     std::optional<Nanoseconds> period_;
-    std::vector<std::pair<Finding, VkInstance>> findings_;
+    std::vector<std::pair<std::vector<Finding>, VkInstance>> findings_;
 };
 
 std::optional<Nanoseconds> run_round(Nanoseconds elapsed, Causes& causes) {
     try {
-        return Round(elapsed, causes).run();
-    } catch (...) {
+        std::optional<Nanoseconds> period;
+        on_layer_stack([&] { period = Round(elapsed, causes).run(); });
+        return period;
+    } catch (const std::bad_alloc&) {
         return std::chrono::seconds(1);  // memory may be back by then
+    } catch (...) {
+        std::fputs("fencepost: the watchdog met an internal error, and may miss a hang\n", stderr);
+        return std::chrono::seconds(1);
     }
 }
 
@@ -176,6 +230,7 @@ void sleep_or_stop() {
 
 void watch() {
     const tsan::InLayer in_layer;
+    prepare_to_fence_all_threads();
     std::optional<Nanoseconds> last_round;
     Causes causes;
     while (keep_running()) {
@@ -211,12 +266,20 @@ void forget_waits_on(const Device& device) {
             if (wait.device == &device) thread->waits.end(wait);
         }
     }
+    for (Backoff backoff; device_being_probed == &device;) backoff.pause();
+}
+
+void wait_for_watchdog_to_leave_driver(Nanoseconds patience) {
+    const Nanoseconds deadline = precise_now() + patience;
+    for (Backoff backoff; device_being_probed != nullptr && precise_now() < deadline;) backoff.pause();
 }
 
 void forget_watchdog() {
     watchdog.running = watchdog.stopping = false;
     watchdog_awake = false;
     watchdog.lock.unlock();
+    device_being_probed = nullptr;
+    Usage::being_probed = nullptr;
     for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
         thread->waits.clear();
         thread->lock.unlock();

@@ -19,6 +19,7 @@ void forget_watchdog();
 
 // These need the lock of the device list.
 void forget_waits_on(const Device& device);
+void wait_for_watchdog_to_leave_driver(Nanoseconds patience);
 void stop_watchdog();
 
 }  // namespace fencepost::hooks

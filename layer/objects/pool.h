@@ -8,7 +8,8 @@ namespace fencepost {
 
 // A command pool or descriptor pool.
 struct Pool : Object {
-    void recycle() override {
+    // Not a part of `recycle`, which runs under a registry shard's lock: the pool's lock comes before that one.
+    void forget_children() {
         const Locked locked(lock);
         children.clear();
         sweep_at = 0;

@@ -81,7 +81,7 @@ Object* Registry::add(ObjectType type, Handle handle, uint64_t epoch, uint64_t s
             std::ignore = table.release();
     }
     Shard& shard = *shard_of(type, handle);
-    const std::lock_guard locked(shard.map);
+    std::unique_lock locked(shard.map);
     if (Object* twin = shard.map.find_locked(handle.value)) {
         twin->muted = true;
         ++twin->twins;
@@ -103,6 +103,8 @@ Object* Registry::add(ObjectType type, Handle handle, uint64_t epoch, uint64_t s
     object->born_epoch = epoch;
     object->born_submit = submit;
     object->handle.store(handle.value, std::memory_order_release);
+    locked.unlock();
+    if (type == CommandPool::kType || type == DescriptorPool::kType) static_cast<Pool*>(object)->forget_children();
     return object;
 }
 

@@ -1,6 +1,8 @@
 #include "platform/lock.h"
 
 #include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,7 +26,25 @@ void relax_processor() {
 #endif
 }
 
+long membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0); }
+
+bool offers_membarrier() noexcept {
+    const long commands = membarrier(MEMBARRIER_CMD_QUERY);
+    if (__libc_single_threaded != 0) prepare_to_fence_all_threads();
+    return commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0;
+}
+
 }  // namespace
+
+const bool kCanFenceAllThreads = offers_membarrier();
+
+void prepare_to_fence_all_threads() { membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED); }
+
+void fence_all_threads() {
+    if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0) return;
+    prepare_to_fence_all_threads();
+    membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+}
 
 void Backoff::pause() {
     if (rounds_ < kSpinRounds) {

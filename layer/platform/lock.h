@@ -10,6 +10,13 @@
 // own synchronization, and miss its races.
 namespace fencepost {
 
+// Has every thread of the process pass a memory fence, so that their fast paths need none of their own.
+void fence_all_threads();
+extern const bool kCanFenceAllThreads;
+
+// Once a process has several threads this takes milliseconds, which the first fence_all_threads would otherwise pay.
+void prepare_to_fence_all_threads();
+
 // Spins, then yields, then sleeps.
 class Backoff {
   public:

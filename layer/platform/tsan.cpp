@@ -14,6 +14,8 @@ FENCEPOST_IF_LINKED void __tsan_read8(void* address);
 FENCEPOST_IF_LINKED void __tsan_write8(void* address);
 FENCEPOST_IF_LINKED void __tsan_func_entry(void* caller);
 FENCEPOST_IF_LINKED void __tsan_func_exit();
+FENCEPOST_IF_LINKED void AnnotateHappensBefore(const char* file, int line, void* address);
+FENCEPOST_IF_LINKED void AnnotateHappensAfter(const char* file, int line, void* address);
 FENCEPOST_IF_LINKED void AnnotateIgnoreSyncBegin(const char* file, int line);
 FENCEPOST_IF_LINKED void AnnotateIgnoreSyncEnd(const char* file, int line);
 FENCEPOST_IF_LINKED void AnnotateIgnoreWritesBegin(const char* file, int line);
@@ -54,6 +56,10 @@ void announce_use(void* token, size_t kind, const char* kind_name, uintptr_t sit
     (write ? __tsan_write8 : __tsan_read8)(token);
     __tsan_func_exit();
 }
+
+void happens_before(void* token) { AnnotateHappensBefore(__FILE__, __LINE__, token); }
+
+void happens_after(void* token) { AnnotateHappensAfter(__FILE__, __LINE__, token); }
 
 void enter_layer() {
     AnnotateIgnoreSyncBegin(__FILE__, __LINE__);

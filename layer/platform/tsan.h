@@ -18,6 +18,10 @@ void free_token(void* token);
 // `kind` is a small number that stands for `kind_name`.
 void announce_use(void* token, size_t kind, const char* kind_name, uintptr_t site, bool write);
 
+// Orders what a thread did up to happens_before ahead of what another does from happens_after.
+void happens_before(void* token);
+void happens_after(void* token);
+
 // Between these two, the calling thread's memory accesses and locks are the layer's own and are ignored.
 void enter_layer();
 void leave_layer();

@@ -5,9 +5,10 @@ find_path(FENCEPOST_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 
 fencepost_add_layer_library(fencepost_report
     messengers.cpp output.cpp reporter.cpp suppressions.cpp tally.cpp
-    debug_info.cpp symbols.cpp ../platform/foreign_memory.cpp ../platform/layer_stack.cpp)
+    debug_info.cpp symbols.cpp ../platform/foreign_memory.cpp ../platform/layer_stack.cpp
+    ../platform/modules.cpp)
 # spdlog's headers only: its package would link the shared fmt, and its library shares loggers with the application.
 target_include_directories(fencepost_report SYSTEM PRIVATE ${FENCEPOST_SPDLOG_INCLUDE_DIR} ${FENCEPOST_LIBDW_INCLUDE_DIR})
 target_compile_definitions(fencepost_report PRIVATE
-    SPDLOG_FMT_EXTERNAL SPDLOG_NO_THREAD_ID FENCEPOST_VERSION="${PROJECT_VERSION}")
+    SPDLOG_FMT_EXTERNAL SPDLOG_NO_THREAD_ID SPDLOG_NO_TLS FENCEPOST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fencepost_report PUBLIC fencepost_findings PRIVATE ${CMAKE_DL_LIBS})

@@ -3,11 +3,14 @@
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 
 namespace fencepost::platform {
@@ -24,7 +27,13 @@ struct Libdw {
     FENCEPOST_IMPORT(dwfl_report_elf);
     FENCEPOST_IMPORT(dwfl_report_end);
     FENCEPOST_IMPORT(dwfl_build_id_find_debuginfo);
-    FENCEPOST_IMPORT(dwfl_standard_find_debuginfo);
+    FENCEPOST_IMPORT(dwfl_module_build_id);
+    FENCEPOST_IMPORT(dwfl_module_getsymtab);
+    FENCEPOST_IMPORT(dwfl_module_getsymtab_first_global);
+    FENCEPOST_IMPORT(dwfl_module_getsym);
+    FENCEPOST_IMPORT(dwelf_elf_gnu_build_id);
+    FENCEPOST_IMPORT(elf_begin);
+    FENCEPOST_IMPORT(elf_end);
     FENCEPOST_IMPORT(dwfl_module_addrname);
     FENCEPOST_IMPORT(dwfl_module_getdwarf);
     FENCEPOST_IMPORT(dwarf_get_units);
@@ -43,23 +52,40 @@ struct Libdw {
 #undef FENCEPOST_IMPORT
 };
 
-const Libdw& dw() {
-    static const Libdw functions;
-    return functions;
+// Loaded along with the layer, while this thread has the dynamic linker's lock anyway. At a finding, another thread may
+// hold that lock and be waiting for this one.
+const Libdw kLibdw;
+
+const Libdw& dw() { return kLibdw; }
+
+bool is_of_the_same_build(Dwfl_Module* module, int descriptor) {
+    const unsigned char* wanted = nullptr;
+    GElf_Addr unused = 0;
+    const int wanted_size = std::max(dw().dwfl_module_build_id(module, &wanted, &unused), 0);
+    Elf* file = dw().elf_begin(descriptor, ELF_C_READ_MMAP, nullptr);
+    const void* found = nullptr;
+    const bool same = dw().dwelf_elf_gnu_build_id(file, &found) == wanted_size &&
+                      (wanted_size == 0 || std::memcmp(wanted, found, wanted_size) == 0);
+    dw().elf_end(file);
+    return same;
 }
 
-// The standard search ends at a debuginfod server, so it is used only for a linked file that lies beside the module.
+// libdw's standard search is not used: it ends by loading a debuginfod client and asking a server.
 int find_local_debug_file(Dwfl_Module* module, void** user_data, const char* name, Dwarf_Addr base, const char* path,
                           const char* link, GElf_Word checksum, char** found) {
-    const char* servers = std::getenv("DEBUGINFOD_URLS");
-    bool beside = false;
-    if (path != nullptr && link != nullptr && (servers == nullptr || *servers == '\0')) {
+    if (path != nullptr && link != nullptr) {
         const std::filesystem::path directory = std::filesystem::path(path).parent_path();
-        beside =
-            access((directory / link).c_str(), R_OK) == 0 || access((directory / ".debug" / link).c_str(), R_OK) == 0;
+        for (const std::filesystem::path& candidate : {directory / link, directory / ".debug" / link}) {
+            const int descriptor = candidate != path ? open(candidate.c_str(), O_RDONLY | O_CLOEXEC) : -1;
+            if (descriptor < 0) continue;
+            if (is_of_the_same_build(module, descriptor)) {
+                *found = strdup(candidate.c_str());
+                return descriptor;
+            }
+            close(descriptor);
+        }
     }
-    const auto search = beside ? dw().dwfl_standard_find_debuginfo : dw().dwfl_build_id_find_debuginfo;
-    return search(module, user_data, name, base, path, link, checksum, found);
+    return dw().dwfl_build_id_find_debuginfo(module, user_data, name, base, path, link, checksum, found);
 }
 
 // "ns::Type::method", without the parameters or a compiler's ".cold" and ".isra" suffixes.
@@ -146,8 +172,6 @@ std::vector<StackFrame> frames_in_unit(Dwarf_Die* unit, Dwarf_Die* described, Dw
 
 }  // namespace
 
-void DebugInfo::load_library() { dw(); }
-
 DebugInfo::DebugInfo(const std::string& path) {
     static constexpr Dwfl_Callbacks kCallbacks{.find_debuginfo = find_local_debug_file};
     if (dw().library == nullptr) return;
@@ -163,6 +187,17 @@ DebugInfo::DebugInfo(const std::string& path) {
 
 DebugInfo::~DebugInfo() {
     if (session_ != nullptr) dw().dwfl_end(session_);
+}
+
+bool DebugInfo::defines(std::string_view global_symbol) {
+    if (module_ == nullptr) return false;
+    const int count = dw().dwfl_module_getsymtab(module_);
+    for (int index = std::max(dw().dwfl_module_getsymtab_first_global(module_), 0); index < count; ++index) {
+        GElf_Sym symbol;
+        const char* name = dw().dwfl_module_getsym(module_, index, &symbol, nullptr);
+        if (name != nullptr && symbol.st_shndx != SHN_UNDEF && name == global_symbol) return true;
+    }
+    return false;
 }
 
 std::vector<StackFrame> DebugInfo::frames_at(uint64_t address) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "findings/finding.h"
@@ -14,13 +15,13 @@ namespace fencepost::platform {
 // The symbols and DWARF of one ELF file, read with elfutils. Not thread-safe.
 class DebugInfo {
   public:
-    // libdw is loaded on demand, so a run with no finding does not pay for it. Without it, frames have no names.
-    static void load_library();
-
+    // On a system without libdw, frames have no names.
     explicit DebugInfo(const std::string& path);
     ~DebugInfo();
     DebugInfo(const DebugInfo&) = delete;
     DebugInfo& operator=(const DebugInfo&) = delete;
+
+    bool defines(std::string_view global_symbol);
 
     // The function, file and line at a link-time address, then those that it was inlined into. Never empty.
     std::vector<StackFrame> frames_at(uint64_t address);

@@ -11,6 +11,7 @@
 #include "findings/rule_table.h"
 #include "findings/strings.h"
 #include "findings/text_format.h"
+#include "platform/layer_stack.h"
 #include "platform/process.h"
 #include "report/output.h"
 #include "report/reporter.h"
@@ -37,7 +38,7 @@ Registry& registry() {
     return *instance;
 }
 
-thread_local bool inside_callback = false;
+constinit thread_local bool inside_callback [[gnu::tls_model("initial-exec")]] = false;
 
 // The application may free a callback's data once this returns, so a call from the watchdog thread must be over.
 // The wait is bounded, because that callback may in turn be waiting for a lock that this thread holds.
@@ -125,11 +126,12 @@ void call_messengers(VkInstance instance, const Finding& finding) {
     for (const auto& messenger : messengers) {
         ++messenger->calls_running;
         try {
-            if (!messenger->removed) {
+            on_caller_stack([&] {
+                if (messenger->removed) return;
                 messenger->info.pfnUserCallback(severity_bit(finding.severity),
                                                 VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT, &data,
                                                 messenger->info.pUserData);
-            }
+            });
         } catch (...) {
             complain("a debug messenger threw an exception, which cannot pass through a Vulkan call");
         }

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+
+#include "findings/rule.h"
 
 namespace spdlog {
 class logger;
@@ -10,18 +14,29 @@ class logger;
 
 namespace fencepost::report {
 
-// A destination for whole records. The first failure is reported on stderr, and none reaches the caller.
+// Whole records, each to several files. A file's first failure is reported on stderr. Thread-safe.
 class Output {
   public:
-    // `target` is "stderr", "stdout", "none", empty, or a path in which %p stands for the process id.
-    explicit Output(const std::string& target);
+    // A target is "stderr", "stdout", "none", empty, or a path in which %p stands for the process id. Findings below
+    // `least` are left out.
+    explicit Output(std::span<const std::string> targets, Severity least = Severity::Note);
 
-    bool is_open() const { return logger_ != nullptr; }
+    bool has_targets() const { return has_targets_; }
+    bool wants(Severity severity) const;
     bool wants_colour() const { return colour_; }
-    void write(std::string_view record) const;
+
+    // Whether every target took it. A record is given with or without its last line end.
+    bool write_finding(Severity severity, std::string_view record);
+
+    // For the records that start and end a run, which no level leaves out.
+    void write(std::string_view record);
+    void flush();
 
   private:
     std::shared_ptr<spdlog::logger> logger_;
+    std::atomic<uint64_t> failures_ = 0;
+    bool has_targets_ = false;
+    bool all_opened_ = true;
     bool colour_ = false;
 };
 

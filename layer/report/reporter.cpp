@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -10,7 +11,9 @@
 #include "findings/json_format.h"
 #include "findings/strings.h"
 #include "findings/text_format.h"
+#include "platform/layer_stack.h"
 #include "platform/process.h"
+#include "platform/unlogged_findings.h"
 #include "report/messengers.h"
 #include "report/output.h"
 #include "report/symbols.h"
@@ -27,36 +30,80 @@ std::vector<Suppression> load_suppressions(const std::string& path) {
     return suppressions;
 }
 
+std::vector<std::string> json_targets(const Settings& settings) {
+    std::vector<std::string> targets = settings.run_logs;
+    targets.push_back(settings.log_json);
+    return targets;
+}
+
+template <typename Body>
+std::string json_line(const Body& body) {
+    return to_json_line({platform::process_id(), platform::host_name(), body});
+}
+
 // From a first instance to the destruction of the last. A run that has ended still takes findings, because the
 // application's own static destructors may run after the exit handler that ends it.
 struct Run {
     Run(const Settings& chosen, uint64_t first_id)
         : settings(chosen),
           suppressions(load_suppressions(chosen.suppressions)),
-          text(chosen.log_file),
+          text({&chosen.log_file, 1}, chosen.log_level),
+          json(json_targets(chosen)),
           tally(suppressions, first_id) {
-        std::vector<std::string> targets = settings.run_logs;
-        targets.push_back(settings.log_json);
-        for (const std::string& target : targets) {
-            if (Output output(target); output.is_open()) json.push_back(std::move(output));
-        }
+        for (const std::string& log : settings.run_logs)
+            unlogged.emplace_back(log, platform::UnloggedFindings::Role::Guest);
     }
 
     template <typename Body>
-    void write_json(const Body& body) const {
-        if (json.empty()) return;
-        const std::string line = to_json_line({platform::process_id(), platform::host_name(), body});
-        for (const Output& output : json) output.write(line);
+    void write_json(const Body& body) {
+        if (json.has_targets()) json.write(json_line(body));
+    }
+
+    void count_unlogged(Severity severity, int64_t amount) {
+        for (auto& counts : unlogged) counts.add(static_cast<size_t>(severity), amount);
     }
 
     const Settings settings;
     const std::vector<Suppression> suppressions;
     const uint64_t process = platform::process_id();
-    const Output text;
-    std::vector<Output> json;
+    Output text;
+    Output json;
+    std::list<platform::UnloggedFindings> unlogged;  // one for each enclosing `fencepost run`
+    std::atomic<int> threads_logging = 0;
+    std::atomic<bool> has_error = false;
     std::atomic<bool> ended = false;
     std::atomic<bool> is_dying = false;
     Tally tally;
+};
+
+// Keeps the run from ending, and so the process from exiting, while this thread logs findings.
+class Logging {
+  public:
+    explicit Logging(Run& run) : run_(run) {
+        ++run_.threads_logging;
+        on_this_thread_ = true;
+    }
+    Logging(const Logging&) = delete;
+    Logging& operator=(const Logging&) = delete;
+    ~Logging() {
+        on_this_thread_ = false;
+        --run_.threads_logging;
+    }
+
+    static void wait_for_others(const Run& run) {
+        // A signal handler may exit in the middle of this thread's logging, with locks held that the others need.
+        if (on_this_thread_) return;
+        const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
+        while (run.threads_logging > 0 && std::chrono::steady_clock::now() < deadline)
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+
+  private:
+    // Enough to read the debug information of a very large program.
+    static constexpr std::chrono::seconds kLongestWait{20};
+    static inline constinit thread_local bool on_this_thread_ [[gnu::tls_model("initial-exec")]] = false;
+
+    Run& run_;
 };
 
 struct Reporter {
@@ -79,20 +126,37 @@ void resolve_stack(Side& side) {
     if (side.stack.empty()) side.stack = platform::resolve_stack(side.return_addresses);
 }
 
-// Writes the finding to the logs, unless it is suppressed or a repeat.
-bool record(Run& run, Finding& finding) {
+// Whether the finding is neither suppressed nor a repeat.
+bool settle(Run& run, Finding& finding) {
+    for (Side& side : finding.sides) resolve_stack(side);
+    for (ThreadActivity& thread : finding.threads) resolve_stack(thread.last_call);
     std::optional<size_t> suppression;
     for (size_t index = 0; index < run.suppressions.size() && !suppression; ++index) {
         if (run.suppressions[index].matches(finding)) suppression = index;
     }
-    {
-        const std::lock_guard lock(reporter().mutex);
-        if (!run.tally.settle(finding, suppression)) return false;
+    const std::lock_guard lock(reporter().mutex);
+    return run.tally.settle(finding, suppression);
+}
+
+// Takes a finding that is counted as unlogged. Returns whether it is to be reported.
+bool record(Run& run, Finding& finding) {
+    const Severity severity = finding.severity;
+    if (!settle(run, finding)) {
+        run.count_unlogged(severity, -1);
+        return false;
     }
+    if (severity == Severity::Error) run.has_error = true;
     const RuleInfo& info = rule_info(finding.rule);
     if (finding.fix.empty()) finding.fix = info.fix;
-    run.write_json(LoggedFinding{std::string(info.id), finding});
-    if (run.text.is_open()) run.text.write(format_finding(info.id, finding, {run.text.wants_colour()}));
+    const bool in_json = run.json.has_targets() &&
+                         run.json.write_finding(severity, json_line(LoggedFinding{std::string(info.id), finding}));
+    if (in_json) run.count_unlogged(severity, -1);
+    const bool wants_text = run.text.wants(severity);
+    const bool in_text =
+        wants_text && run.text.write_finding(severity, format_finding(info.id, finding, {run.text.wants_colour()}));
+    const bool is_lost = !in_json && !in_text && (wants_text || run.json.has_targets());
+    if (const std::string last_resort = "stderr"; is_lost && !(wants_text && run.settings.log_file == last_resort))
+        Output({&last_resort, 1}).write_finding(severity, format_finding(info.id, finding));
     return true;
 }
 
@@ -109,6 +173,7 @@ void note_unused_suppressions(Run& run, uint64_t frame) {
         note.message = "The suppression `" + suppression.pattern + "` at " + run.settings.suppressions + ':' +
                        std::to_string(suppression.line) + " matched nothing.";
         note.frame = frame;
+        run.count_unlogged(note.severity, 1);
         record(run, note);
     }
 }
@@ -117,23 +182,49 @@ enum class Ending : uint8_t { Complete, CutShort };
 
 void finish(Run& run, const Activity& activity, Ending ending) {
     if (run.process != platform::process_id() || run.ended.exchange(true)) return;
+    Logging::wait_for_others(run);
     if (ending == Ending::Complete) note_unused_suppressions(run, activity.frames);
     Summary summary = summary_of(run);
     summary.activity = activity;
     run.write_json(summary);
-    if (run.text.is_open()) run.text.write(format_summary(summary, run.text.wants_colour()));
+    if (run.text.has_targets()) run.text.write(format_summary(summary, run.text.wants_colour()));
+    run.json.flush();
+    run.text.flush();
 }
+
+[[noreturn]] void end_process(OnError action) {
+    if (action == OnError::Abort) std::abort();
+    platform::exit_now(kFindingsExitStatus);
+}
+
+bool ends_process(OnError action) { return action == OnError::Abort || action == OnError::Exit; }
 
 void act_on_error(Run& run) {
     const OnError action = run.settings.on_error;
     if (action == OnError::Break) platform::break_into_debugger();
-    if (action != OnError::Abort && action != OnError::Exit) return;
+    if (!ends_process(action)) return;
     // The first thread to get here ends the process, once it has written the summary.
     if (run.is_dying.exchange(true)) std::this_thread::sleep_for(std::chrono::seconds(5));
     const auto source = reporter().activity_source.load();
     finish(run, source != nullptr ? source() : Activity{}, Ending::CutShort);
-    if (action == OnError::Abort) std::abort();
-    platform::exit_now(kFindingsExitStatus);
+    end_process(action);
+}
+
+// All are logged before any application code runs, since that may never return.
+void publish_on_this_stack(Run& run, std::span<Finding> findings, VkInstance instance) {
+    std::vector<const Finding*> reported;
+    {
+        const Logging logging(run);
+        const auto is_enabled = [&](const Finding& each) { return run.settings.enabled(each.rule); };
+        for (const Finding& each : findings) run.count_unlogged(each.severity, is_enabled(each) ? 1 : 0);
+        for (Finding& each : findings) {
+            if (is_enabled(each) && record(run, each)) reported.push_back(&each);
+        }
+    }
+    for (const Finding* each : reported) {
+        call_messengers(instance, *each);
+        if (each->severity == Severity::Error) act_on_error(run);
+    }
 }
 
 }  // namespace
@@ -158,15 +249,20 @@ void begin_run(const LoadedSettings& loaded, std::string_view application) {
 void join_run(const LoadedSettings& loaded) {
     for (const std::string& problem : loaded.problems) complain(problem);
     const auto shared = [](const Settings& each) {
-        return std::tie(each.log_file, each.log_json, each.suppressions, each.on_error, each.disabled);
+        return std::tie(each.log_file, each.log_level, each.log_json, each.suppressions, each.on_error, each.disabled);
     };
     if (const auto run = current_run(); run && shared(run->settings) != shared(loaded.settings)) {
-        complain("log_file, log_json, suppressions, on_error and disable stay as the first live instance set them");
+        complain("the log settings, suppressions, on_error and disable stay as the first live instance set them");
     }
 }
 
 void end_run(const Activity& activity) {
-    if (const auto run = current_run()) finish(*run, activity, Ending::Complete);
+    const auto run = current_run();
+    if (!run) return;
+    on_layer_stack([&] { finish(*run, activity, Ending::Complete); });
+    // This thread may be exiting with 0 before the one that found an error has got to end the process.
+    if (run->has_error && ends_process(run->settings.on_error) && run->process == platform::process_id())
+        end_process(run->is_dying ? OnError::Exit : run->settings.on_error);  // a handler of SIGABRT may be exiting
 }
 
 void set_activity_source(Activity (*source)()) { reporter().activity_source = source; }
@@ -178,14 +274,8 @@ std::optional<uint64_t> admit(const FindingKey& key) {
     return run->tally.admit(key);
 }
 
-void publish(Finding finding, VkInstance instance) {
-    const auto run = current_run();
-    if (!run || !run->settings.enabled(finding.rule)) return;
-    for (Side& side : finding.sides) resolve_stack(side);
-    for (ThreadActivity& thread : finding.threads) resolve_stack(thread.last_call);
-    if (!record(*run, finding)) return;
-    call_messengers(instance, finding);
-    if (finding.severity == Severity::Error) act_on_error(*run);
+void publish(std::span<Finding> findings, VkInstance instance) {
+    if (const auto run = current_run()) on_layer_stack([&] { publish_on_this_stack(*run, findings, instance); });
 }
 
 }  // namespace fencepost::report

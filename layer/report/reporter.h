@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "findings/finding.h"
@@ -21,7 +22,8 @@ void begin_run(const LoadedSettings& loaded, std::string_view application);
 // For an instance that is created while another exists. Says which of its settings cannot apply.
 void join_run(const LoadedSettings& loaded);
 
-// Writes the summary. Does nothing outside a run, or in a forked child.
+// Waits for the findings that other threads are logging, and writes the summary. Does nothing outside a run, or in a
+// forked child.
 void end_run(const Activity& activity);
 
 // Where the summary gets its figures when `on_error` ends the process. Called from publish.
@@ -43,7 +45,9 @@ std::optional<uint64_t> admit(const FindingKey& key);
 
 // Resolves stacks, applies suppressions, writes the logs, calls the messengers of `instance` and acts on `on_error`.
 // Runs application code, so no lock may be held.
-void publish(Finding finding, VkInstance instance);
+// Give all the findings of a call at once, so that none is lost if the process ends meanwhile.
+void publish(std::span<Finding> findings, VkInstance instance);
+inline void publish(Finding finding, VkInstance instance) { publish(std::span(&finding, 1), instance); }
 
 // The application's messengers, which the layer calls itself: going through the loader can deadlock.
 // Those chained to instance creation are not kept: they are valid only inside vkCreateInstance and vkDestroyInstance.

@@ -1,10 +1,15 @@
 #include "report/tally.h"
 
+#include <utility>
+
 namespace fencepost::report {
 namespace {
 
 // A program may make a new object every frame. Forgetting a verdict only costs building that finding again.
 constexpr size_t kObjectsRemembered = 4096;
+
+// Between this many causes and twice as many are kept. Forgetting one only costs a second finding about it.
+constexpr size_t kCausesRemembered = 8192;
 
 }  // namespace
 
@@ -49,6 +54,7 @@ bool Tally::settle(Finding& finding, std::optional<size_t> suppression) {
         summary_.suppressions[*suppression].count += entry.count;
         return false;
     }
+    if (!site.reported) site.reported = explanation_of(finding);
     if (site.reported) {
         summary_.findings[*site.reported].count += entry.count;
         return false;
@@ -56,7 +62,26 @@ bool Tally::settle(Finding& finding, std::optional<size_t> suppression) {
     site.reported = summary_.findings.size();
     summary_.findings.push_back({finding.id, std::string(rule_info(finding.rule).id), entry.count});
     summary_.count(finding.severity);
+    remember_causes(finding, *site.reported);
     return true;
+}
+
+// A warning explains no error, or the run would pass.
+std::optional<size_t> Tally::explanation_of(const Finding& finding) const {
+    for (const uint64_t cause : finding.causes) {
+        for (const Causes* known : {&recent_causes_, &older_causes_}) {
+            const auto found = known->find(cause);
+            if (found != known->end() && found->second.severity >= finding.severity) return found->second.finding;
+        }
+    }
+    return std::nullopt;
+}
+
+void Tally::remember_causes(const Finding& finding, size_t index) {
+    for (const uint64_t cause : finding.causes) {
+        if (recent_causes_.size() >= kCausesRemembered) older_causes_ = std::exchange(recent_causes_, {});
+        recent_causes_[cause] = {index, finding.severity};
+    }
 }
 
 Summary Tally::summary() const { return summary_; }

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <tuple>
+#include <unordered_map>
 #include <vector>
 
 #include "findings/records.h"
@@ -21,7 +22,8 @@ class Tally {
     std::optional<uint64_t> admit(const FindingKey& key);
 
     // Whether to report the finding, given the index of the suppression that matches it. Gives an id to a finding
-    // that was never admitted.
+    // that was never admitted. One that shares a cause with a reported finding, and is no more severe, counts as a
+    // repeat of that one, as do its own repeats.
     bool settle(Finding& finding, std::optional<size_t> suppression);
 
     Summary summary() const;
@@ -39,6 +41,17 @@ class Tally {
         uint64_t count = 1;
     };
 
+    struct Explanation {
+        size_t finding = 0;  // index into summary_.findings
+        Severity severity{};
+    };
+    using Causes = std::unordered_map<uint64_t, Explanation>;
+
+    std::optional<size_t> explanation_of(const Finding& finding) const;
+    void remember_causes(const Finding& finding, size_t index);
+
+    Causes recent_causes_;
+    Causes older_causes_;
     RuleSet suppressed_by_object_;  // the rules for which the object can change the verdict
     std::map<std::tuple<Rule, Severity, uint64_t, uint64_t>, Site> sites_;
     std::map<uint64_t, Unsettled> unsettled_;  // by id

@@ -119,7 +119,8 @@ void Check::note_limit(const char* topic, std::string_view message, std::string_
 }
 
 void Check::publish_all() {
-    for (Finding& finding : take_findings()) report::publish(std::move(finding), scope.instance);
+    std::vector<Finding> findings = take_findings();
+    report::publish(findings, scope.instance);
 }
 
 }  // namespace fencepost::rules

@@ -1,7 +1,5 @@
 #include "rules/claims.h"
 
-#include <thread>
-
 #include "rules/thread_race.h"
 
 namespace fencepost::rules {
@@ -17,6 +15,14 @@ bool can_block(Command command) {
     const std::string_view name = name_of(command);
     return name.starts_with("vkWait") || name.ends_with("WaitIdle") || name.starts_with("vkAcquireNextImage") ||
            command == Command::vkQueuePresentKHR || command == Command::vkGetQueryPoolResults;
+}
+
+// Another thread may see the work that such a call hands over finish, and act on that, before the call has returned.
+bool hands_to_device(Command command, ObjectType type) {
+    if (type != ObjectType::CommandBuffer && type != ObjectType::Semaphore && type != ObjectType::Fence) return false;
+    const std::string_view name = name_of(command);
+    return name.starts_with("vkQueue") || name.starts_with("vkSignalSemaphore") ||
+           name.starts_with("vkAcquireNextImage");
 }
 
 // Waits while `in_the_way` holds, but never makes a call block for long. Returns whether the way is clear.
@@ -77,6 +83,7 @@ bool Claims::write_in_turn(const Subject& subject) {
     }
     if (usage.resident.load() != nullptr && !end_residence(subject)) return false;
     keep(usage);
+    usage.wait_for_probe();
     usage.part = subject.part;
     note_use(check_, subject, true, Holding::NotNow);
     note_write(usage);
@@ -138,10 +145,8 @@ bool Claims::end_residence(const Subject& subject) try {
     usage.resident = nullptr;
     usage.had_eviction = true;
     const auto in_the_way = [&] { return resident->is_inside_as_resident(&usage); };
-    // A resident uses no fence, which is the whole saving, so its entry may not show yet. Only in a program that races
-    // does that matter, and a store takes far less than this to land.
-
-    if (!in_the_way()) std::this_thread::sleep_for(200us);
+    // A resident uses no fence, which is the whole saving. After this, either its entry shows or it sees the eviction.
+    fence_all_threads();
     if (!in_the_way()) return true;
     const Rival rival(*resident);
     if (!in_the_way() || !rival.is_still_there()) return true;
@@ -194,12 +199,27 @@ void Claims::add_announcement(const Subject& subject, bool write) {
     announcements_.push_back({&subject.object, &subject.usage, write});
 }
 
-void Claims::announce() const {
+void Claims::announce(Moment moment) const {
+    const auto token_of = [](const Announcement& each) {
+        return each.object.alive() ? each.usage->sanitizer_token.load() : nullptr;
+    };
+    // ThreadSanitizer cannot see the device order a submit before what follows its completion. So whoever next writes
+    // a submitted object is taken to have waited for it, which other rules check.
     for (const Announcement& each : announcements_) {
-        void* token = each.object.alive() ? each.usage->sanitizer_token.load() : nullptr;
-        if (token == nullptr) continue;
+        if (void* token = each.write ? token_of(each) : nullptr) tsan::happens_after(token);
+    }
+    const auto is_handed_over = [&](const Announcement& each) {
+        return hands_to_device(check_.call.command(), each.object.object->type);
+    };
+    for (const Announcement& each : announcements_) {
+        void* token = token_of(each);
+        if (token == nullptr || (moment == Moment::AfterDriver && is_handed_over(each))) continue;
         const ObjectType type = each.object.object->type;
         tsan::announce_use(token, static_cast<size_t>(type), facts_of(type).name, check_.call.address(), each.write);
+    }
+    for (const Announcement& each : announcements_) {
+        void* token = moment == Moment::BeforeDriver && is_handed_over(each) ? token_of(each) : nullptr;
+        if (token != nullptr) tsan::happens_before(token);
     }
 }
 

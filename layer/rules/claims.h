@@ -5,7 +5,7 @@
 
 #include "platform/tsan.h"
 #include "rules/check.h"
-#include "rules/provoker.h"
+#include "rules/provoking.h"
 
 namespace fencepost::rules {
 
@@ -38,6 +38,7 @@ class Claims {
         }
         if (usage.resident.load(std::memory_order_relaxed) != nullptr && !end_residence(subject)) return false;
         keep(usage);
+        usage.wait_for_probe();
         const ThreadId last = usage.last_writer;
         const bool alone = (last == check_.thread.id || last == 0) && (usage.readers.load() & ~check_.thread.bit) == 0;
         if (alone && !usage.shared && subject.part == 0 && !needs_care(subject)) [[likely]] {
@@ -75,7 +76,8 @@ class Claims {
 
     // Tells ThreadSanitizer of this call's uses. Locks inside the driver can hide a race on one side of the call only,
     // so this is done on both. It must be called outside tsan::InLayer.
-    void announce() const;
+    enum class Moment : uint8_t { BeforeDriver, AfterDriver };
+    void announce(Moment moment = Moment::BeforeDriver) const;
 
   private:
     struct Announcement {
@@ -90,7 +92,7 @@ class Claims {
         return &subject.usage == &subject.object.usage ? key : ~key;
     }
     bool needs_care(const Subject& subject) const {
-        return tsan::active() || (subject.object.type != CommandPool::kType && is_suspect_site(check_.call));
+        return tsan::active() || (subject.object.type != CommandPool::kType && provoker.is_suspect_site(check_.call));
     }
     void note_write(Usage& usage) const {
         usage.last_writer = check_.thread.id;

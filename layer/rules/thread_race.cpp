@@ -1,6 +1,7 @@
 #include "rules/thread_race.h"
 
 #include "objects/descriptors.h"
+#include "platform/layer_stack.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -94,18 +95,7 @@ bool has_seen_finish(Check& check, const Rival& rival) {
     return check.schedule().host().covers(submitted);
 }
 
-}  // namespace
-
-Rival::Rival(Thread& its_thread) : thread(&its_thread) {
-    const Locked locked(thread->lock);
-    call_number = thread->calls;
-    id = thread->id;
-    call = thread->call;
-    was_held = thread->held_call == call_number;
-    if (was_held) stack = thread->held_stack;
-}
-
-void report_race(Check& check, const Subject& subject, const Rival& rival) {
+void write_race_finding(Check& check, const Subject& subject, const Rival& rival) {
     const Ref<> object(&subject.object);
     rival.end_hold();
     if (has_seen_finish(check, rival)) return;
@@ -138,6 +128,21 @@ void report_race(Check& check, const Subject& subject, const Rival& rival) {
     name_command_buffer(sides[0], *rival.thread, rival.call);
     name_command_buffer(sides[1], check.thread, check.call);
     check.publish();
+}
+
+}  // namespace
+
+Rival::Rival(Thread& its_thread) : thread(&its_thread) {
+    const Locked locked(thread->lock);
+    call_number = thread->calls;
+    id = thread->id;
+    call = thread->call;
+    was_held = thread->held_call == call_number;
+    if (was_held) stack = thread->held_stack;
+}
+
+void report_race(Check& check, const Subject& subject, const Rival& rival) {
+    on_layer_stack([&] { write_race_finding(check, subject, rival); });
 }
 
 void check_pool_owner(Check& check, CommandPool& pool) {

@@ -11,6 +11,11 @@
 namespace fencepost {
 namespace {
 
+constexpr std::array kLogLevelChoices{
+    SettingChoice{"note", "Every finding."},
+    SettingChoice{"warning", "Warnings and errors."},
+    SettingChoice{"error", "Errors only."},
+};
 constexpr std::array kProvokeChoices{
     SettingChoice{"off", "Never delay a call."},
     SettingChoice{"on", "Delays total at most 100 ms plus 2% of the run time, none over 25 ms."},
@@ -89,6 +94,9 @@ constexpr std::array kSettings{
                 "Where the text report goes: stderr, stdout, none or a path. %p is the process id.",
                 {},
                 store_log_file},
+    SettingInfo{"log_level", "Text report level", SettingType::Choice, "note",
+                "The least severity that the text report shows. The summary and the JSON log keep every finding.",
+                kLogLevelChoices, store_choice<&Settings::log_level, kLogLevelChoices>},
     SettingInfo{"log_json",
                 "JSON log",
                 SettingType::OutputFile,

@@ -18,6 +18,7 @@ enum class OnError : uint8_t { Log, Break, Abort, Exit };
 // Defaults come from the settings table, through load_settings.
 struct Settings {
     std::string log_file;
+    Severity log_level{};
     std::string log_json;  // empty for none
     uint64_t hang_timeout_ms = 0;
     Provoke provoke{};

@@ -9,7 +9,7 @@ void Usage::forget_history() {
     last_writer = 0;
     trusted = 0;
     resident.store(nullptr, std::memory_order_relaxed);
-    had_eviction = false;
+    had_eviction = !kCanFenceAllThreads;
     last_call = CallSite{};
     last_time = Nanoseconds{};
     if (sanitizer_token.load(std::memory_order_relaxed) != nullptr) tsan::free_token(sanitizer_token.exchange(nullptr));

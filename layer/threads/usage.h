@@ -40,12 +40,20 @@ struct Usage {
     // Leaves `writer` alone: a thread that raced the object's destruction may still have to let go of it.
     void forget_history();
 
+    // The watchdog asks the driver about one fence or semaphore at a time, which nobody may reset or destroy meanwhile.
+    static inline constinit std::atomic<const Usage*> being_probed{nullptr};
+    void wait_for_probe() const {
+        for (Backoff backoff; being_probed.load() == this;) [[unlikely]] {
+                backoff.pause();
+            }
+    }
+
     std::atomic<Thread*> writer{nullptr};  // the thread inside a call that needs the object to itself
     std::atomic<uint64_t> readers{0};      // Thread::bit of each that has read it since the last write
     // For a command pool: the thread that records from it without claiming it for each command. It shows that it is
     // inside one with Thread::enter_as_resident. Any claim ends the residence.
     std::atomic<Thread*> resident{nullptr};
-    Relaxed<bool> had_eviction;  // another thread has had to end a residence, so there are no more
+    Relaxed<bool> had_eviction;  // a residence has had to be ended, or could not be, so there are no more
     Relaxed<ThreadId> last_writer;
     Relaxed<ThreadId> trusted;  // a thread whose recorded commands need no closer look
     Relaxed<uint32_t> part;     // while written: which of the descriptors that share this record

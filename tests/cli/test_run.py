@@ -34,6 +34,21 @@ class Run(Case):
         self.fencepost("run", "--", "sh", "-c", '"$0"; exit 3', APP, status=3)
         self.fencepost("run", "--", "sh", "-c", '"$0"; kill -KILL $$', APP, status=128 + signal.SIGKILL)
 
+    def test_a_killed_program_is_not_called_clean(self) -> None:
+        process = self.start(FENCEPOST, "run", "--", APP, "--wait")
+        self.read_until(process, "waiting")
+        process.send_signal(signal.SIGTERM)
+        process.wait(timeout=60)
+        output = process.communicate()[0]
+        self.assertIn("was ended by SIGTERM", output)
+        self.assertIn("incomplete", output)
+        self.assertNotIn("0 errors", output)
+
+    def test_an_error_that_cannot_be_logged_still_fails(self) -> None:
+        result = self.fencepost("run", "--", "sh", "-c", 'ulimit -f 0; exec "$0" flag', APP, status=66)
+        self.assertIn("1 error could not be logged", result.stderr)
+        self.assertIn("error: event.device-only", result.stderr)
+
     def test_what_cannot_run_is_named(self) -> None:
         self.assertIn("no-such-app", self.fencepost("run", "--", "./no-such-app", status=127).stderr)
         self.assertIn("off, on, hard", self.fencepost("run", "--provoke", "maybe", "--", APP, status=2).stderr)

@@ -17,26 +17,27 @@ namespace fencepost::test {
 class Fiber {
   public:
     // Instrumented code has far larger frames.
-    static inline const size_t kBytes = __sanitizer_start_switch_fiber != nullptr ? 128 << 10 : 16 << 10;
+    static inline const size_t kSmall = __sanitizer_start_switch_fiber != nullptr ? 128 << 10 : 16 << 10;
 
-    explicit Fiber(std::function<void()> body)
+    explicit Fiber(std::function<void()> body, size_t size = kSmall)
         : body_(std::move(body)),
-          memory_(static_cast<char*>(mmap(nullptr, kGuard + kBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-        mprotect(memory_ + kGuard, kBytes, PROT_READ | PROT_WRITE);
+          size_(size),
+          memory_(static_cast<char*>(mmap(nullptr, kGuard + size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
+        mprotect(memory_ + kGuard, size_, PROT_READ | PROT_WRITE);
         getcontext(&inside_);
-        inside_.uc_stack = {.ss_sp = memory_ + kGuard, .ss_size = kBytes};
+        inside_.uc_stack = {.ss_sp = memory_ + kGuard, .ss_size = size_};
         inside_.uc_link = &outside_;
         makecontext(&inside_, start, 0);
     }
     Fiber(const Fiber&) = delete;
     Fiber& operator=(const Fiber&) = delete;
-    ~Fiber() { munmap(memory_, kGuard + kBytes); }
+    ~Fiber() { munmap(memory_, kGuard + size_); }
 
     // Returns when the body ends or yields.
     void resume() {
         starting_ = this;
         void* frames = nullptr;
-        if (announces()) __sanitizer_start_switch_fiber(&frames, memory_ + kGuard, kBytes);
+        if (announces()) __sanitizer_start_switch_fiber(&frames, memory_ + kGuard, size_);
         swapcontext(&outside_, &inside_);
         if (announces()) __sanitizer_finish_switch_fiber(frames, nullptr, nullptr);
     }
@@ -50,14 +51,14 @@ class Fiber {
 
     bool is_current() const {
         const auto* here = static_cast<const char*>(__builtin_frame_address(0));
-        return here >= memory_ && here < memory_ + kGuard + kBytes;
+        return here >= memory_ && here < memory_ + kGuard + size_;
     }
 
     // The most that it has needed so far.
-    size_t bytes_used() const {
+    [[gnu::no_sanitize_address]] size_t bytes_used() const {
         size_t untouched = 0;
-        while (untouched < kBytes && memory_[kGuard + untouched] == 0) ++untouched;
-        return kBytes - untouched;
+        while (untouched < size_ && memory_[kGuard + untouched] == 0) ++untouched;
+        return size_ - untouched;
     }
 
   private:
@@ -73,6 +74,7 @@ class Fiber {
 
     static inline thread_local Fiber* starting_ = nullptr;
     std::function<void()> body_;
+    size_t size_;
     char* memory_;
     ucontext_t inside_{};
     ucontext_t outside_{};

@@ -17,6 +17,8 @@ namespace {
 // Holds the parent's sandbox directory in a child process.
 constexpr const char* kChildVariable = "SCENARIO_CHILD_DIRECTORY";
 
+constexpr const char* kLimitRule = "layer.limit";
+
 const ::testing::TestInfo& this_test() { return *::testing::UnitTest::GetInstance()->current_test_info(); }
 
 std::string variant_name(const char* name, gpu::Progress speed, Api api) {
@@ -110,6 +112,9 @@ void Scenario::TearDown() {
     if (std::string_view(this_test().test_suite_name()).ends_with("Legal")) {
         expect_silent(this_test().file(), this_test().line());
     }
+    for (const LoggedFinding& finding : findings()) {
+        if (finding.rule == kLimitRule && finding.mentions("internal error")) ADD_FAILURE() << "the layer gave up";
+    }
     if (HasFailure()) std::cout << "The layer's report:\n" << sandbox->text_log();
 }
 
@@ -124,6 +129,7 @@ std::vector<LoggedFinding> Scenario::expect_findings(const std::vector<std::stri
             ADD_FAILURE_AT(file, line) << "missing: " << wanted;
             matched.emplace_back();
         } else {
+            if (found->rule == kLimitRule) allow_limit(found->message);
             matched.push_back(*found);
             rest.erase(found);
         }
@@ -131,7 +137,10 @@ std::vector<LoggedFinding> Scenario::expect_findings(const std::vector<std::stri
     const bool notes_count =
         std::any_of(expected.begin(), expected.end(), [](const auto& wanted) { return wanted.starts_with(note("")); });
     for (const LoggedFinding& finding : rest) {
-        if (notes_count || finding.severity != "note") {
+        const bool is_unforeseen_limit =
+            finding.rule == kLimitRule &&
+            std::ranges::none_of(allowed_limits_, [&](const std::string& text) { return finding.mentions(text); });
+        if (notes_count || is_unforeseen_limit || finding.severity != "note") {
             ADD_FAILURE_AT(file, line) << "unexpected: " << verdict(finding) << ": " << finding.message;
         }
     }

@@ -55,7 +55,8 @@ class Scenario : public ::testing::Test, public App {
 
   protected:
     // Checks that the findings so far are exactly these, in any order, and returns them in the order given. Notes count
-    // only if one is expected. The result always has an element for each that was expected.
+    // only if one is expected, except that a `layer.limit` counts until it has been expected or allowed: the layer may
+    // have checked nothing. The result always has an element for each that was expected.
     std::vector<LoggedFinding> expect_findings(const std::vector<std::string>& expected,
                                                const char* file = __builtin_FILE(), int line = __builtin_LINE());
     LoggedFinding expect_error(const std::string& rule, const char* file = __builtin_FILE(),
@@ -66,6 +67,8 @@ class Scenario : public ::testing::Test, public App {
                               int line = __builtin_LINE());
     // No error and no warning. Suites whose name ends in Legal get this check after they have cleaned up.
     void expect_silent(const char* file = __builtin_FILE(), int line = __builtin_LINE());
+    // Lets `layer.limit` notes that mention this text come or not.
+    void allow_limit(const std::string& text) { allowed_limits_.push_back(text); }
     // Waits for a finding that another thread or process will write, and fails the test if none comes.
     LoggedFinding await_finding(const std::string& rule, std::chrono::milliseconds timeout = gpu::kPatience);
     std::vector<LoggedFinding> findings() const { return sandbox->log().findings; }
@@ -87,6 +90,8 @@ class Scenario : public ::testing::Test, public App {
     void SetUp() override;
     void TearDown() override;
     void start_run();
+
+    std::vector<std::string> allowed_limits_;
 };
 
 }  // namespace fencepost::test

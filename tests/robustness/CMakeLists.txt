@@ -1,5 +1,6 @@
 # Apart from the scenarios because it replaces operator new.
-add_executable(robustness call_fuzz.cpp faults.cpp process_life.cpp scale.cpp)
+add_executable(robustness call_fuzz.cpp faults.cpp fibers.cpp neighbours.cpp null_pointers.cpp process_life.cpp
+    scale.cpp)
 target_link_libraries(robustness PRIVATE fencepost_harness GTest::gtest_main ${CMAKE_DL_LIBS})
 
 set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
@@ -9,3 +10,18 @@ gtest_discover_tests(robustness TEST_FILTER "-*Slow.*" ${discovery} PROPERTIES T
 find_file(FENCEPOST_KHRONOS_MANIFEST VkLayer_khronos_validation.json PATHS /usr/share/vulkan/explicit_layer.d)
 target_compile_definitions(robustness PRIVATE
     FENCEPOST_KHRONOS_MANIFEST="${FENCEPOST_KHRONOS_MANIFEST}" FENCEPOST_MANIFEST_DIR="${FENCEPOST_MANIFEST_DIR}")
+
+# The plugin's constructor calls back into the program.
+add_library(robustness_plugin MODULE plugin.cpp)
+set_target_properties(robustness_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(robustness robustness_plugin)
+target_link_options(robustness PRIVATE LINKER:--export-dynamic-symbol=while_plugin_loads)
+
+add_library(robustness_wrapping_layer MODULE wrapping_layer.cpp)
+set_target_properties(robustness_wrapping_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(robustness_wrapping_layer PRIVATE Vulkan::Headers)
+add_dependencies(robustness robustness_wrapping_layer)
+
+target_compile_definitions(robustness PRIVATE
+    FENCEPOST_PLUGIN="$<TARGET_FILE:robustness_plugin>"
+    FENCEPOST_WRAPPING_LAYER="$<TARGET_FILE:robustness_wrapping_layer>")

@@ -283,7 +283,7 @@ SCENARIO(Fuzz, CallsInAnyOrder, .settings = {{"hang_timeout_ms", "16"}}, .speeds
         ASSERT_EQ(log.summaries.size(), 1U);
         ASSERT_FALSE(log.findings.empty());
         // An exception inside the layer shows as this note.
-        for (const LoggedFinding& finding : log.findings) ASSERT_FALSE(finding.mentions("ran out of memory"));
+        for (const LoggedFinding& finding : log.findings) ASSERT_FALSE(finding.mentions("Nothing more is checked"));
     } while (std::chrono::steady_clock::now() < end);
     std::printf("%lu programs of 2000 steps\n", seed - kFirstSeed);
 }

@@ -1,6 +1,7 @@
 // A correct program meets every failure in turn: of a driver call, of the device, and of the layer's own memory.
 
 #include <dlfcn.h>
+#include <gtest/gtest-spi.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +15,7 @@ namespace {
 
 // When it counts down to zero, an allocation made by the layer on this thread fails.
 thread_local long allocations_until_failure = 0;
+thread_local bool fails_as_a_bug = false;
 
 bool is_in_the_layer(void* address) {
     Dl_info module{};
@@ -89,6 +91,7 @@ class Frames {
 void* operator new(size_t size) {
     const bool fails = allocations_until_failure > 0 && is_in_the_layer(__builtin_return_address(0)) &&
                        --allocations_until_failure == 0;
+    if (fails && std::exchange(fails_as_a_bug, false)) throw std::logic_error("planted bug");
     void* memory = fails ? nullptr : std::malloc(size);
     if (memory == nullptr) throw std::bad_alloc();
     return memory;
@@ -145,7 +148,26 @@ SCENARIO(Fault, DeviceIsLostInMidFrame, .speeds = kLate) {
     expect_warning("hang.device-lost");
 }
 
+SCENARIO(Fault, RunningOutOfMemoryFailsATestThatExpectsSilence, .speeds = kImmediate) {
+    allocations_until_failure = 1;
+    query_pool();
+    EXPECT_NONFATAL_FAILURE(expect_silent(), "layer.limit");
+    EXPECT_TRUE(expect_note("layer.limit").mentions("ran out of memory"));
+    expect_silent();
+}
+
+SCENARIO(Fault, AnotherExceptionIsNotCalledOutOfMemory, .speeds = kImmediate) {
+    allocations_until_failure = 1;
+    fails_as_a_bug = true;
+    query_pool();
+    const LoggedFinding limit = expect_note("layer.limit");
+    EXPECT_TRUE(limit.mentions("internal error") && limit.mentions("planted bug"));
+    EXPECT_FALSE(limit.mentions("out of memory"));
+    restart();
+}
+
 SCENARIO(FaultSlow, EachAllocationOfTheLayerFailsOnce, .speeds = kLate) {
+    allow_limit("ran out of memory");
     long nth = 0;
     for (bool failed = true; failed && !HasFailure();) {
         restart();
@@ -161,6 +183,7 @@ SCENARIO(FaultSlow, EachAllocationOfTheLayerFailsOnce, .speeds = kLate) {
 }
 
 SCENARIO(FaultSlow, EachAllocationOfStartUpFailsOnce, .speeds = kImmediate) {
+    allow_limit("ran out of memory");
     finish_run();
     long nth = 0;
     for (bool failed = true; failed;) {

@@ -42,12 +42,18 @@ SCENARIO(Process, AnExitHandlerMayStillUseTheDevice, .speeds = kLate) {
 
 SCENARIO(Process, ASignalHandlerExitsWhileTheLayerHoldsItsLock, .speeds = kLate) {
     const ChildResult child = in_child([&] {
-        const Buffer source = buffer({.size = 4096, .mapped = true});
-        VkCommandBuffer commands = record([&](auto upload) { copy(upload, source, buffer({.size = 4096})); });
-        // The layer reads mapped memory under the lock.
-        ASSERT_EQ(mprotect(source.words, 4096, PROT_NONE), 0);
+        // The layer reads the semaphores of a submit under the lock.
+        auto* values = static_cast<uint64_t*>(mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        VkSemaphore progress = timeline();
+        const VkTimelineSemaphoreSubmitInfo unreadable{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                                       .signalSemaphoreValueCount = 1,
+                                                       .pSignalSemaphoreValues = values};
+        const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                                .pNext = &unreadable,
+                                .signalSemaphoreCount = 1,
+                                .pSignalSemaphores = &progress};
         std::signal(SIGSEGV, [](int) { std::exit(5); });  // NOLINT(bugprone-signal-handler): programs do this
-        submit(graphics, commands);
+        vkQueueSubmit(graphics, 1, &info, VK_NULL_HANDLE);
     });
     EXPECT_EQ(child.status, 5) << child.output;
     EXPECT_EQ(sandbox->log().summaries.size(), 1U);

@@ -25,13 +25,29 @@ std::map<std::string, Use> make_uses(App& app) {
         app.descriptor_set(app.set_layout({{.flags = VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT, .count = 100}}));
     VkBuffer data = app.buffer();
     VkEvent flag = app.event();
+    VkFence done = app.fence();
+    VkSemaphore progress = app.timeline();
     return {
         {"pool", [=](int thread) { vkCmdSetLineWidth(buffers[thread], 1); }},
         {"queue", [&app](int) { vkQueueSubmit(app.graphics, 0, nullptr, VK_NULL_HANDLE); }},
         {"set", [=, &app](int) { app.write(set, {.buffer = data}); }},
         {"event",
          [=, &app](int thread) { thread ? void(vkResetEvent(app.device, flag)) : app.set_event(buffers[0], flag); }},
+        {"recording",
+         [=, &app](int thread) {
+             thread ? void(app.submit(app.graphics, buffers[0])) : void(vkEndCommandBuffer(buffers[0]));
+         }},
         // These need no lock.
+        {"reaper",
+         [=, &app](int thread) {
+             if (thread == 0) {
+                 app.submit(app.graphics, {.commands = {finished}, .signals = {{progress, 1}}, .fence = done});
+                 return;
+             }
+             app.wait(progress, 1);
+             vkFreeCommandBuffers(app.device, pool, 1, &finished);
+             app.reset(done);
+         }},
         {"readers", [=, &app](int) { vkGetEventStatus(app.device, flag); }},
         {"siblings",
          [=, &app](int thread) {

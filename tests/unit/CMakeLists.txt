@@ -11,6 +11,7 @@ add_executable(fencepost_unit_tests
     fuzz_test.cpp
     layer_stack_test.cpp
     merged_log_test.cpp
+    provoker_test.cpp ../../layer/rules/provoker.cpp ../../layer/platform/lock.cpp
     reporter_test.cpp
     settings_test.cpp
     stall_timer_test.cpp

@@ -1,13 +1,16 @@
 #include "report/reporter.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <numeric>
 #include <thread>
 
+#include "platform/unlogged_findings.h"
 #include "report_samples.h"
 #include "settings/setting_sources.h"
 
@@ -20,12 +23,13 @@ using samples::occurrences;
 VkInstance instance(uintptr_t number) { return reinterpret_cast<VkInstance>(number); }
 
 void occur(uint64_t site, uint64_t object = 1, const std::string& name = "shadow-done",
-           Severity severity = Severity::Error) {
+           Severity severity = Severity::Error, std::vector<uint64_t> causes = {}) {
     Finding finding = samples::cross_queue_reset();
     finding.severity = severity;
     const auto id = report::admit({finding.rule, severity, site, 0, object});
     if (!id) return;
     finding.id = *id;
+    finding.causes = std::move(causes);
     finding.fix.clear();
     finding.objects[0].name = name;
     report::publish(finding, instance(1));
@@ -116,6 +120,97 @@ TEST_F(Reporter, ASuppressedObjectHidesNoOtherObject) {
     EXPECT_TRUE(contains(findings[1].finding.message, "`rule:hang`"));
 }
 
+TEST_F(Reporter, AFindingThatSharesACauseIsARepeat) {
+    begin();
+    occur(1, 1, "first", Severity::Error, {10, 11});
+    occur(2, 1, "explained", Severity::Warning, {12, 11});
+    occur(2, 1, "explained again in a later frame", Severity::Warning, {13});
+    occur(3, 1, "unrelated", Severity::Error, {12});
+    const Summary summary = end();
+    EXPECT_EQ(summary.errors, 2U);
+    EXPECT_EQ(summary.warnings, 0U);
+    EXPECT_EQ(summary.findings.at(0).count, 3U);
+    EXPECT_FALSE(contains(text(), "explained"));
+}
+
+TEST_F(Reporter, OnlyAReportedFindingAsSevereExplainsAnother) {
+    settings_.suppressions = directory_.write("known.txt", "object:legacy\n");
+    settings_.disabled.set(static_cast<size_t>(Rule::ThreadRace));
+    begin();
+    report::publish({.rule = Rule::ThreadRace, .severity = Severity::Error, .causes = {10}}, instance(1));
+    occur(1, 1, "legacy", Severity::Error, {10});
+    occur(2, 1, "warning", Severity::Warning, {10});
+    occur(3, 1, "error", Severity::Error, {10});
+    const Summary summary = end();
+    EXPECT_EQ(summary.warnings, 1U);
+    EXPECT_EQ(summary.errors, 1U);
+}
+
+TEST_F(Reporter, OldCausesAreForgotten) {
+    std::vector<uint64_t> many(100'000);
+    std::iota(many.begin(), many.end(), 0);
+    begin();
+    occur(1, 1, "first", Severity::Error, many);
+    occur(2, 1, "recent", Severity::Error, {many.back()});
+    EXPECT_EQ(logged<LoggedFinding>().size(), 1U);
+    occur(3, 1, "old", Severity::Error, {many.front()});
+    EXPECT_EQ(logged<LoggedFinding>().size(), 2U);
+}
+
+TEST_F(Reporter, TheLevelFiltersOnlyTheText) {
+    settings_.log_level = Severity::Error;
+    begin();
+    occur(1, 1, "warned-of", Severity::Warning);
+    occur(2);
+    EXPECT_EQ(end().warnings, 1U);
+    EXPECT_EQ(logged<LoggedFinding>().size(), 2U);
+    EXPECT_FALSE(contains(text(), "warned-of"));
+    EXPECT_EQ(occurrences(text(), "fencepost: error"), 1U);
+    EXPECT_TRUE(contains(text(), "summary: 1 error, 1 warning"));
+}
+
+TEST_F(Reporter, AFindingThatNoLogTakesGoesToStderrAndIsCounted) {
+    const std::string run_log = directory_.path("missing/fencepost-test-" + std::to_string(getpid()));
+    const platform::UnloggedFindings unlogged(run_log, platform::UnloggedFindings::Role::Owner);
+    settings_.run_logs = {run_log};
+    settings_.log_file = settings_.log_json = directory_.path("full");
+    std::filesystem::create_symlink("/dev/full", settings_.log_file);
+    EXPECT_EQ(occurrences(stderr_of_a_run(), "fencepost: error"), 2U);
+    EXPECT_EQ(unlogged.count(static_cast<size_t>(Severity::Error)), 2U);
+}
+
+TEST_F(Reporter, AStalledReaderIsWaitedForOnceAndLosesNothing) {
+    constexpr uint64_t kFindings = 200;  // at two seconds each, beyond the test's time limit
+    settings_.log_json = directory_.path("pipe");
+    ASSERT_EQ(mkfifo(settings_.log_json.c_str(), 0600), 0);
+    const int idle_reader = open(settings_.log_json.c_str(), O_RDONLY | O_NONBLOCK);
+    begin();
+    for (uint64_t site = 0; site < kFindings; ++site) occur(site, 1, std::string(2000, 'x'));
+    std::ifstream reader(settings_.log_json);
+    std::jthread ending([] { report::end_run({}); });
+    uint64_t findings = 0;
+    for (std::string line; std::getline(reader, line);) {
+        const Record record = parse_json_line(line).value();
+        if (std::holds_alternative<Summary>(record.body)) break;
+        findings += std::holds_alternative<LoggedFinding>(record.body) ? 1 : 0;
+    }
+    EXPECT_EQ(findings, kFindings);
+    close(idle_reader);
+}
+
+TEST_F(Reporter, ADescriptorThatTheApplicationHasReusedIsLeftAlone) {
+    const auto run = [this] {
+        begin();
+        const int own = open(directory_.write("save.dat", "").c_str(), O_WRONLY);
+        for (int descriptor = STDERR_FILENO + 1; descriptor < own + 10; ++descriptor) dup2(own, descriptor);
+        occur(1);
+        _exit(0);
+    };
+    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
+    EXPECT_EQ(samples::read_file(directory_.path("save.dat")), "");
+    EXPECT_EQ(logged<LoggedFinding>().size(), 1U);
+}
+
 TEST_F(Reporter, ThreadsWriteWholeRecordsAndLoseNoCount) {
     begin();
     std::array<std::thread, 4> threads;
@@ -159,7 +254,7 @@ TEST_F(Reporter, AClosedPipeOrASizeLimitDoesNotEndTheApplication) {
         for (uint64_t site = 0; site < 10; ++site) occur(site);
         _exit(0);
     };
-    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "log stdout: Broken pipe\n[^\n]*File too large\n$");
+    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "log stdout: Broken pipe\n[^\n]*File too large\nfencepost: error");
 }
 
 TEST_F(Reporter, AForkedChildReportsButWritesNoSummary) {
