@@ -52,7 +52,9 @@ struct Footprint {
     // then inside the buffer, or 0 if the address is unknown. An unknown end is ByteRange::kMost.
     ByteRange bytes;
     Stripes stripes;
-    // Texels of an image view or texel buffer; z is the depth or the layer.
+    // Through an address: bytes of the same buffer before `begin` may be touched too. Never set if exact.
+    bool reaches_back = false;
+    // Texels of an image view or texel buffer; z is the depth or the layer. If exact, they are of its first level.
     Interval<uint32_t> x;
     Interval<uint32_t> y;
     Interval<uint32_t> z;

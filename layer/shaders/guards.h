@@ -1,0 +1,54 @@
+#pragma once
+
+#include <compare>
+#include <set>
+#include <vector>
+
+#include "shaders/trace.h"
+
+namespace fencepost::shaders {
+
+// A comparison that depends on invocation ids or iterations.
+struct Comparison {
+    auto operator<=>(const Comparison&) const = default;
+
+    Op op = Op::Equal;
+    Value left = 0;
+    Value right = 0;
+    bool holds = true;
+    Value when = kTrue;  // uniform; if false, the comparison does not matter
+};
+
+// What must hold for an invocation to get somewhere. The three values are uniform.
+struct Guard {
+    auto operator<=>(const Guard&) const = default;
+
+    Value enabled = kTrue;
+    Value has_unknown = kFalse;       // some further condition cannot be evaluated
+    Value has_loaded_bound = kFalse;  // some further condition is `id < n`, with n in memory
+    std::vector<Comparison> comparisons;
+};
+
+// Turns paths into guards. Paths that differ only in what is unknown share one.
+class Guards {
+  public:
+    Guards(const Trace& trace, Expressions& nodes, Budget& budget);
+
+    const Guard& of_path(uint32_t path);
+    // What must hold in an iteration for there to be another.
+    Guard to_repeat(const Loop& loop);
+
+  private:
+    void add(Guard& guard, Value condition);
+    void assume(Guard& guard, Value condition, bool holds, Value when);
+    void assume_comparison(Guard& guard, const Comparison& comparison);
+
+    const Trace& trace_;
+    Expressions& nodes_;
+    Budget& budget_;
+    std::set<Guard> distinct_;
+    std::vector<const Guard*> by_path_;
+    int parts_left_ = 0;  // of the condition at hand
+};
+
+}  // namespace fencepost::shaders
