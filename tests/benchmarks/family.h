@@ -9,9 +9,14 @@
 
 namespace fencepost::bench {
 
+inline constexpr uint32_t kMaxThreads = 16;
+inline constexpr uint32_t kLargeScale = 10;
+
 struct Shape {
     uint32_t items = 0;  // in a frame, over all threads
     uint32_t threads = 1;
+    // For a layer that takes a shader to access all that is bound. The calls stay the same; only their ranges narrow.
+    bool exact_bindings = false;
 
     // A thread's items are those from first(thread) up to first(thread + 1).
     uint32_t first(uint32_t thread) const { return static_cast<uint32_t>(uint64_t{items} * thread / threads); }
@@ -29,22 +34,24 @@ struct Unsupported : std::runtime_error {
 };
 
 struct Family {
+    enum class Kind : uint8_t {
+        Calls,       // frames of a few kinds of call
+        Once,        // a single frame on one thread, with no warm-up
+        WholeFrame,  // frames as an engine makes them, which are not divided into calls
+    };
+
     std::string_view name;
     uint32_t items = 0;  // at the small size
     uint32_t calls_per_item = 1;
     Frame (*prepare)(test::App& app, Shape shape) = nullptr;  // null times App::open and close themselves
-    bool once = false;                                        // a single frame on one thread, with no warm-up
+    Kind kind = Kind::Calls;
 };
+
+inline bool is_whole_frame(const Family& family) { return family.kind == Family::Kind::WholeFrame; }
 
 std::span<const Family> recording_families();
 std::span<const Family> host_families();
-
-// Small zeroed buffers that share one allocation, which stays mapped only if asked.
-inline constexpr VkDeviceSize kBufferSize = 256;
-std::vector<test::Buffer> make_buffers(test::App& app, uint32_t count, VkBufferUsageFlags usage, bool mapped = false);
-
-// Sets of one uniform buffer each.
-std::vector<VkDescriptorSet> make_sets(test::App& app, VkDescriptorSetLayout layout,
-                                       const std::vector<test::Buffer>& uniforms);
+std::span<const Family> graphics_frames();
+std::span<const Family> compute_frames();
 
 }  // namespace fencepost::bench

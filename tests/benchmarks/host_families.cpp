@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "benchmarks/family.h"
+#include "benchmarks/pipelines.h"
+#include "benchmarks/resources.h"
 
 namespace fencepost::bench {
 namespace {
@@ -90,7 +92,7 @@ Frame object_churn(App& app, Shape shape) {
 // Creates and destroys a shader module and a compute pipeline.
 Frame pipeline_creation(App& app, Shape shape) {
     VkPipelineLayout layout = app.pipeline_layout({app.set_layout({{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER}})});
-    return {[=, &app, code = spirv("write_storage.comp")](uint32_t thread) {
+    return {[=, &app, code = code_of(Shader::StoreCompute)](uint32_t thread) {
         const VkShaderModuleCreateInfo source{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0,
                                               code.size() * sizeof(uint32_t), code.data()};
         VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
@@ -135,8 +137,8 @@ std::span<const Family> host_families() {
         {"descriptor-updates", 1000, 1, descriptor_updates},
         {"object-churn", 500, 3, object_churn},
         {"pipelines", 32, 4, pipeline_creation},
-        {"start-up", 1, 1, nullptr, true},
-        {"timeline-chain", 10'000, 1, timeline_chain, true},
+        {"start-up", 1, 1, nullptr, Family::Kind::Once},
+        {"timeline-chain", 10'000, 1, timeline_chain, Family::Kind::Once},
     };
     return kFamilies;
 }

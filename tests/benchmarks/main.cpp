@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <iostream>
+#include <optional>
 #include <set>
 #include <sstream>
 
@@ -13,17 +14,18 @@
 namespace fencepost::bench {
 namespace {
 
-constexpr uint32_t kMaxThreads = 16;
-constexpr uint32_t kLargeScale = 10;
+// A family that runs once has no mean to steady it.
+constexpr uint32_t kRepetitionsOfOneFrame = 3;
 
 constexpr const char* kUsage = R"(Measures what Fencepost and the Khronos layer add to Vulkan calls.
 
-  --family A,B     families to run (default: all)
+  --family A,B     families to run (default: all); `frames` stands for the whole-frame ones
   --threads 1,2    thread counts, up to 16
   --size S         small, large (ten times small) or both (the default)
-  --layers A,B     of fencepost, threads, default and sync (default: all)
-  --repetitions N  the fastest counts (default: 5)
-  --quick          small size, 2 short repetitions; later options override it
+  --layers A,B     of fencepost, threads, default and sync (default: those in a family's budget)
+  --time MS        how long Fencepost is timed, after a warm-up of half that (default: 1000)
+  --repetitions N  the lowest mean counts (default: 1, or 3 for a family of a single frame)
+  --quick          small size, one repetition of 40 ms; later options override it
   --system-driver  the machine's first Vulkan device, not the do-nothing one
   --khronos-manifests DIR
                    the folder that holds the Khronos layer's manifest
@@ -34,15 +36,15 @@ struct Options {
     std::vector<const Family*> families;
     std::vector<uint32_t> threads{1, 2};
     std::vector<uint32_t> scales{1, kLargeScale};
-    std::set<Layer> layers;
-    uint32_t repetitions = 5;
+    std::vector<Layer> layers;  // empty for those in each budget
+    std::optional<uint32_t> repetitions;
     Conditions conditions;
     bool help = false;
 };
 
 std::vector<const Family*> all_families() {
     std::vector<const Family*> all;
-    for (const auto group : {recording_families(), host_families()}) {
+    for (const auto group : {graphics_frames(), compute_frames(), recording_families(), host_families()}) {
         for (const Family& family : group) all.push_back(&family);
     }
     return all;
@@ -66,11 +68,16 @@ uint32_t parse_count(const std::string& text, uint32_t most) {
     return count;
 }
 
-const Family* parse_family(const std::string& name) {
-    for (const Family* family : all_families()) {
-        if (family->name == name) return family;
+std::vector<const Family*> parse_families(const char* text) {
+    std::vector<const Family*> chosen;
+    for (const std::string& name : parse_list(text, [](const std::string& item) { return item; })) {
+        const size_t before = chosen.size();
+        for (const Family* family : all_families()) {
+            if (family->name == name || (name == "frames" && is_whole_frame(*family))) chosen.push_back(family);
+        }
+        if (chosen.size() == before) throw std::invalid_argument("no family '" + name + "'");
     }
-    throw std::invalid_argument("no family '" + name + "'");
+    return chosen;
 }
 
 Layer parse_layer(const std::string& name) {
@@ -91,6 +98,7 @@ Options parse_options(int argc, char** argv) {
                                           {"threads", required_argument, nullptr, 't'},
                                           {"size", required_argument, nullptr, 's'},
                                           {"layers", required_argument, nullptr, 'l'},
+                                          {"time", required_argument, nullptr, 'm'},
                                           {"repetitions", required_argument, nullptr, 'r'},
                                           {"khronos-manifests", required_argument, nullptr, 'k'},
                                           {"quick", no_argument, nullptr, 'q'},
@@ -98,30 +106,28 @@ Options parse_options(int argc, char** argv) {
                                           {"help", no_argument, nullptr, 'h'},
                                           {}};
     Options options{.families = all_families()};
-    std::vector layers{Layer::Fencepost, Layer::KhronosThreads, Layer::KhronosDefault, Layer::KhronosSync};
     for (int key = 0; (key = getopt_long(argc, argv, "h", kOptions, nullptr)) != -1;) {
         if (key == '?') throw std::invalid_argument("bad usage");
-        if (key == 'f') options.families = parse_list(optarg, parse_family);
+        if (key == 'f') options.families = parse_families(optarg);
         if (key == 't') options.threads = parse_list(optarg, [](const auto& n) { return parse_count(n, kMaxThreads); });
         if (key == 's') options.scales = parse_scales(optarg);
-        if (key == 'l') layers = parse_list(optarg, parse_layer);
+        if (key == 'l') options.layers = parse_list(optarg, parse_layer);
+        if (key == 'm') options.conditions.duration = std::chrono::milliseconds(parse_count(optarg, 600'000));
         if (key == 'r') options.repetitions = parse_count(optarg, 1000);
         if (key == 'k') options.conditions.khronos_manifests = optarg;
         if (key == 'd') options.conditions.system_driver = true;
         if (key == 'h') options.help = true;
         if (key == 'q') {
             options.scales = {1};
-            options.repetitions = 2;
-            options.conditions.duration = std::chrono::milliseconds(20);
+            options.repetitions = 1;
+            options.conditions.duration = std::chrono::milliseconds(40);
         }
     }
     if (optind < argc) throw std::invalid_argument("unexpected '" + std::string(argv[optind]) + "'");
     if (!options.help && options.conditions.khronos_manifests.empty() &&
-        std::any_of(layers.begin(), layers.end(), is_khronos)) {
+        (options.layers.empty() || std::any_of(options.layers.begin(), options.layers.end(), is_khronos))) {
         throw std::invalid_argument("the Khronos layer needs --khronos-manifests, which scripts/benchmark supplies");
     }
-    options.layers = {layers.begin(), layers.end()};
-    options.layers.insert(Layer::None);
     return options;
 }
 
@@ -129,7 +135,7 @@ std::vector<Row> plan_rows(const Options& options) {
     std::vector<Row> rows;
     for (const Family* family : options.families) {
         for (const uint32_t scale : options.scales) {
-            for (const uint32_t threads : family->once ? std::vector{1U} : options.threads) {
+            for (const uint32_t threads : family->kind == Family::Kind::Once ? std::vector{1U} : options.threads) {
                 rows.push_back({family, {family->items * scale, threads}});
             }
         }
@@ -137,16 +143,26 @@ std::vector<Row> plan_rows(const Options& options) {
     return rows;
 }
 
+std::set<Layer> layers_for(const Family& family, const Options& options) {
+    std::set<Layer> layers(options.layers.begin(), options.layers.end());
+    if (layers.empty()) {
+        layers.insert(Layer::Fencepost);
+        for (const Budget& budget : budgets_of(family)) layers.insert(budget.reference);
+    }
+    layers.insert(Layer::None);
+    return layers;
+}
+
 void repeat(Row& row, Layer layer, const Conditions& conditions) {
     const auto [best, first] = row.best.try_emplace(layer);
     if (!first && best->second.outcome != Measurement::Outcome::Measured) return;
     const Measurement next = measure(*row.family, row.shape, layer, conditions);
-    if (first || next.outcome != Measurement::Outcome::Measured || next.ns_per_call < best->second.ns_per_call) {
+    if (first || next.outcome != Measurement::Outcome::Measured || next.busy_ns < best->second.busy_ns) {
         best->second = next;
     }
 }
 
-// The table is the report.
+// The tables are the report.
 struct NoReporter : benchmark::BenchmarkReporter {
     bool ReportContext(const Context&) override { return true; }
     void ReportRuns(const std::vector<Run>&) override {}
@@ -154,10 +170,13 @@ struct NoReporter : benchmark::BenchmarkReporter {
 
 int run(const Options& options, char* program) {
     std::vector<Row> rows = plan_rows(options);
-    const size_t total = rows.size() * options.layers.size() * options.repetitions;
+    size_t total = 0;
     size_t done = 0;
     for (Row& row : rows) {
-        for (const Layer layer : options.layers) {
+        const uint32_t repetitions =
+            options.repetitions.value_or(row.family->kind == Family::Kind::Once ? kRepetitionsOfOneFrame : 1);
+        for (const Layer layer : layers_for(*row.family, options)) {
+            total += repetitions;
             const auto body = [&, layer](benchmark::State& state) {
                 while (state.KeepRunning()) repeat(row, layer, options.conditions);
                 ++done;
@@ -165,7 +184,7 @@ int run(const Options& options, char* program) {
             };
             benchmark::RegisterBenchmark(std::string(row.family->name).c_str(), body)
                 ->Iterations(1)
-                ->Repetitions(static_cast<int>(options.repetitions));
+                ->Repetitions(static_cast<int>(repetitions));
         }
     }
     // Interleaving spreads a noisy spell over all layers.
@@ -175,7 +194,7 @@ int run(const Options& options, char* program) {
     benchmark::Initialize(&count, arguments);
     NoReporter reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter);
-    return print_table(std::cout, rows) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return print_tables(std::cout, rows) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace

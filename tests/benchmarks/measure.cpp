@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,8 +12,10 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <thread>
 
+#include "benchmarks/frame_ring.h"
 #include "harness/sandbox.h"
 
 namespace fencepost::bench {
@@ -23,6 +26,7 @@ using Outcome = Measurement::Outcome;
 
 constexpr const char* kKhronosLayer = "VK_LAYER_KHRONOS_validation";
 constexpr size_t kLeastFrames = 3;
+constexpr std::chrono::seconds kTimeLimit{30};  // of a measurement, besides the time that it is meant to take
 
 double time_ns(const auto& work) {
     const auto start = Clock::now();
@@ -89,14 +93,19 @@ class Crew {
     std::vector<std::jthread> workers_;
 };
 
-double median_frame_ns(Crew& crew, std::chrono::milliseconds duration) {
-    crew.run_frame();
-    std::vector<double> frames;
-    for (const auto end = Clock::now() + duration; frames.size() < kLeastFrames || Clock::now() < end;) {
-        frames.push_back(crew.run_frame());
+void time_frames(Crew& crew, size_t least, Clock::duration duration, Measurement& result) {
+    double busy_ns = 0;
+    double wall_ns = 0;
+    double worst_ns = 0;
+    size_t frames = 0;
+    for (const auto end = Clock::now() + duration; frames < least || Clock::now() < end; ++frames) {
+        const double frame_ns = time_ns([&] { busy_ns += crew.run_frame(); });
+        wall_ns += frame_ns;
+        worst_ns = std::max(worst_ns, frame_ns);
     }
-    std::sort(frames.begin(), frames.end());
-    return frames[frames.size() / 2];
+    result.busy_ns = busy_ns / static_cast<double>(frames);
+    result.wall_ns = wall_ns / static_cast<double>(frames);
+    result.worst_wall_ns = worst_ns;
 }
 
 // Ends the measuring process. The sandbox is the parent's to clean up.
@@ -158,6 +167,23 @@ void check_fencepost_log(const test::Log& log) {
     }
 }
 
+// Fencepost and the null driver are found from this program's place, so that the three can be carried elsewhere.
+void set_environment(const test::Sandbox& sandbox, Layer layer, const Conditions& conditions) {
+    const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+    const std::string manifests =
+        is_khronos(layer) ? conditions.khronos_manifests : (prefix / "share/vulkan/explicit_layer.d").string();
+    setenv("VK_LAYER_PATH", manifests.c_str(), 1);
+    if (!conditions.system_driver) {
+        // This program links the driver, so its bare name is enough.
+        const std::string driver = sandbox.write_file("driver.json", R"({"file_format_version": "1.0.0",
+            "ICD": {"library_path": "libfencepost_simulated_gpu.so", "api_version": "1.3.239"}})");
+        for (const char* variable : {"VK_DRIVER_FILES", "VK_ICD_FILENAMES"}) setenv(variable, driver.c_str(), 1);
+    }
+    setenv("FENCEPOST_GPU_MODE", "null", 1);
+    setenv("XDG_CACHE_HOME", sandbox.path().c_str(), 1);
+    if (layer == Layer::KhronosSync) setenv("VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "true", 1);
+}
+
 // Gives what the run was made on.
 std::string run(const Family& family, Shape shape, Layer layer, const Conditions& conditions, Measurement& result) {
     const KhronosMode khronos(layer, result);
@@ -169,9 +195,12 @@ std::string run(const Family& family, Shape shape, Layer layer, const Conditions
         options.instance_next = &khronos.features;
     }
 
-    double frame_ns = 0;
-    for (uint32_t left = family.prepare ? 0 : shape.items; left > 0; --left) {
-        frame_ns += time_ns([&] { const test::App short_lived(options); });
+    if (!family.prepare) {
+        const Frame frame{.serial = [&] {
+            for (uint32_t left = shape.items; left > 0; --left) const test::App short_lived(options);
+        }};
+        Crew crew(frame, 1);
+        time_frames(crew, 1, {}, result);
     }
 
     test::App app(options);
@@ -180,11 +209,18 @@ std::string run(const Family& family, Shape shape, Layer layer, const Conditions
     std::string description = is_khronos(layer) ? khronos_version(app) : properties.deviceName;
     app.messenger(khronos.messenger);
     if (family.prepare) {
+        shape.exact_bindings = layer == Layer::KhronosSync;
         const Frame frame = family.prepare(app, shape);
         Crew crew(frame, shape.threads);
-        frame_ns = family.once ? crew.run_frame() : median_frame_ns(crew, conditions.duration);
+        if (family.kind == Family::Kind::Once) {
+            time_frames(crew, 1, {}, result);
+        } else {
+            const Clock::duration duration = Clock::duration(conditions.duration) / (layer == Layer::Fencepost ? 1 : 4);
+            Measurement warm_up;
+            time_frames(crew, kFramesInFlight, duration / 2, warm_up);
+            time_frames(crew, kLeastFrames, duration, result);
+        }
     }
-    result.ns_per_call = frame_ns / shape.items / family.calls_per_item;
     return description;
 }
 
@@ -199,11 +235,9 @@ Measurement measure(const Family& family, Shape shape, Layer layer, const Condit
     const pid_t child = fork();
     if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
     if (child == 0) {
-        alarm(conditions.time_limit.count());
-        setenv("FENCEPOST_GPU_MODE", "null", 1);
-        setenv("XDG_CACHE_HOME", sandbox.path().c_str(), 1);
-        if (is_khronos(layer)) setenv("VK_LAYER_PATH", conditions.khronos_manifests.c_str(), 1);
+        alarm(std::chrono::ceil<std::chrono::seconds>(kTimeLimit + 2 * conditions.duration).count());
         try {
+            set_environment(sandbox, layer, conditions);
             const std::string description = run(family, shape, layer, conditions, result);
             if (layer == Layer::Fencepost) check_fencepost_log(sandbox.log());
             finish(result, Outcome::Measured, description);
@@ -214,8 +248,10 @@ Measurement measure(const Family& family, Shape shape, Layer layer, const Condit
         }
     }
     int status = 0;
-    waitpid(child, &status, 0);
+    rusage usage{};
+    wait4(child, &status, 0, &usage);
     Measurement copy = result;
+    copy.peak_kib = static_cast<double>(usage.ru_maxrss);
     munmap(shared, sizeof(Measurement));
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) copy.outcome = Outcome::TimedOut;
     // A sanitizer that has reported something changes the status.

@@ -1,10 +1,11 @@
 // Frames that record on every thread, then submit once and wait.
 
-#include <cstring>
 #include <memory>
 #include <random>
 
 #include "benchmarks/family.h"
+#include "benchmarks/pipelines.h"
+#include "benchmarks/resources.h"
 
 namespace fencepost::bench {
 
@@ -21,11 +22,37 @@ struct Lane {
     uint32_t end = 0;
 };
 
+// Its render pass clears it, and leaves it to be sampled.
+RenderTarget make_render_target(App& app) {
+    RenderTarget target{.image = make_images(app, 1, kColorTarget).front(), .extent = {kTargetSize, kTargetSize}};
+    const VkAttachmentDescription attachment{.format = kColorTarget.format,
+                                             .samples = VK_SAMPLE_COUNT_1_BIT,
+                                             .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                             .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
+                                             .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+                                             .stencilStoreOp = VK_ATTACHMENT_STORE_OP_DONT_CARE,
+                                             .finalLayout = kSampled.layout};
+    const VkAttachmentReference color{0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
+    const VkSubpassDescription subpass{.colorAttachmentCount = 1, .pColorAttachments = &color};
+    constexpr VkPipelineStageFlags kOutput = VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT;
+    constexpr VkPipelineStageFlags kFragment = VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT;
+    constexpr VkAccessFlags kWrite = VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT;
+    const VkSubpassDependency dependencies[] = {
+        {VK_SUBPASS_EXTERNAL, 0, kOutput | kFragment, kOutput, kWrite, kWrite},
+        {0, VK_SUBPASS_EXTERNAL, kOutput, kFragment, kWrite, VK_ACCESS_SHADER_READ_BIT}};
+    target.render_pass = app.create(vkCreateRenderPass, {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, 1,
+                                                         &attachment, 1, &subpass, 2, dependencies});
+    target.framebuffer =
+        app.create(vkCreateFramebuffer, {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, nullptr, 0, target.render_pass, 1,
+                                         &target.image.view, kTargetSize, kTargetSize, 1});
+    return target;
+}
+
 std::vector<Lane> make_lanes(App& app, Shape shape) {
     std::vector<Lane> lanes;
     for (uint32_t thread = 0; thread < shape.threads; ++thread) {
         VkCommandPool pool = app.command_pool(app.graphics, 0);
-        lanes.push_back({pool, app.command_buffer({.pool = pool}), app.render_target(), thread, shape.first(thread),
+        lanes.push_back({pool, app.command_buffer({.pool = pool}), make_render_target(app), thread, shape.first(thread),
                          shape.first(thread + 1)});
     }
     return lanes;
@@ -62,7 +89,10 @@ struct Scene {
         constexpr uint32_t kPipelines = 16;
         VkDescriptorSetLayout layout = app.set_layout();
         std::vector<Pipeline> pipelines(kPipelines);
-        for (Pipeline& pipeline : pipelines) pipeline = app.graphics_pipeline(target, {layout}, "read_uniform.frag");
+        for (Pipeline& pipeline : pipelines) {
+            pipeline = make_graphics_pipeline(app, app.pipeline_layout({layout}), Shader::MeshVertex,
+                                              Shader::TintFragment, target.render_pass);
+        }
         const uint32_t meshes = draw_count * 3 / 40;
         const auto vertices = make_buffers(app, meshes, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT, mapped);
         const auto indices = make_buffers(app, meshes, VK_BUFFER_USAGE_INDEX_BUFFER_BIT, mapped);
@@ -112,10 +142,12 @@ Frame mapped_draws_on_two_queues(App& app, Shape shape) {
     VkQueue second = app.compute != app.graphics ? app.compute : app.graphics2;
     const Buffer computed = app.buffer({.mapped = true, .concurrent = true});
     VkSemaphore ready = app.semaphore();
-    const Batch producer{
-        .commands = {app.record([&](auto commands) { app.fill(commands, computed); }, {.queue = second})},
-        .signals = {{ready}}};
-    const DrawFrame base(app, shape, true, {.waits = {{ready}}});
+    const auto produce = [&](VkCommandBuffer commands) {
+        memory_barrier(commands, kTransferTarget, kTransferTarget);
+        app.fill(commands, computed);
+    };
+    const Batch producer{.commands = {app.record(produce, {.queue = second})}, .signals = {{ready}}};
+    const DrawFrame base(app, shape, true, {.waits = {{ready, 0, VK_PIPELINE_STAGE_VERTEX_INPUT_BIT}}});
     base.scene->draws[0].vertices = computed;
     return {base.frame.parallel, [&app, base, second, producer] {
                 for (const Buffer& uniform : base.scene->uniforms) ++uniform.words[0];
@@ -126,7 +158,8 @@ Frame mapped_draws_on_two_queues(App& app, Shape shape) {
 
 Frame draws_with_churn(App& app, Shape shape) {
     const DrawFrame base(app, shape);
-    return {base.frame.parallel, [&app, base, current = app.buffer()]() mutable {
+    Buffer current = make_buffers(app, 1, VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT).front();
+    return {base.frame.parallel, [&app, base, current]() mutable {
                 base.frame.serial();
                 app.destroy(current.handle);
                 current = app.buffer({.memory = current.memory});
@@ -211,6 +244,7 @@ Frame copies(App& app, Shape shape) {
     const auto targets = make_buffers(app, shape.items, VK_BUFFER_USAGE_TRANSFER_DST_BIT);
     return recorded_frame(app, make_lanes(app, shape), [sources, targets](const Lane& lane) {
         const VkBufferCopy region{0, 0, kBufferSize};
+        memory_barrier(lane.commands, kTransferTarget, kTransferTarget);
         for (uint32_t index = lane.first; index < lane.end; ++index) {
             vkCmdCopyBuffer(lane.commands, sources[index], targets[index], 1, &region);
         }
@@ -218,29 +252,6 @@ Frame copies(App& app, Shape shape) {
 }
 
 }  // namespace
-
-std::vector<Buffer> make_buffers(App& app, uint32_t count, VkBufferUsageFlags usage, bool mapped) {
-    VkDeviceMemory memory = app.memory(count * kBufferSize);
-    uint32_t* words = app.map(memory);
-    std::memset(words, 0, count * kBufferSize);
-    if (!mapped) vkUnmapMemory(app.device, memory);
-    std::vector<Buffer> buffers;
-    for (VkDeviceSize offset = 0; buffers.size() < count; offset += kBufferSize) {
-        buffers.push_back(app.buffer({.size = kBufferSize, .usage = usage, .memory = memory, .offset = offset}));
-        if (mapped) buffers.back().words = words + offset / sizeof(uint32_t);
-    }
-    return buffers;
-}
-
-std::vector<VkDescriptorSet> make_sets(App& app, VkDescriptorSetLayout layout, const std::vector<Buffer>& uniforms) {
-    VkDescriptorPool pool = app.descriptor_pool(static_cast<uint32_t>(uniforms.size()));
-    std::vector<VkDescriptorSet> sets;
-    for (const Buffer& uniform : uniforms) {
-        sets.push_back(app.descriptor_set(layout, pool));
-        app.write(sets.back(), {.buffer = uniform});
-    }
-    return sets;
-}
 
 std::span<const Family> recording_families() {
     static constexpr Family kFamilies[] = {
