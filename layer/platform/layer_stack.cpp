@@ -1,7 +1,9 @@
 #include "platform/layer_stack.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <array>
@@ -194,6 +196,23 @@ void to_layer_stack(Job job) {
     auto measure = [] { measure_own_stack(); };
     Borrowed().run(Job(&measure));
     on_layer_stack([&] { job.run(job.work); });
+}
+
+// A thread's own stack unwinds to a null address, or stops in code that a runtime has generated. A fiber's stops in the
+// library that started it.
+void look_for_inner_fiber() {
+    if (state.current != nullptr || (state.measured && state.own_room.size == 0)) return;
+    uintptr_t outermost = 0;
+    _Unwind_Backtrace(
+        [](_Unwind_Context* frame, void* address) {
+            *static_cast<uintptr_t*>(address) = _Unwind_GetIP(frame);
+            return _URC_NO_REASON;
+        },
+        &outermost);
+    if (dl_find_object unused; outermost == 0 || _dl_find_object(reinterpret_cast<void*>(outermost), &unused) != 0)
+        return;
+    state.measured = true;
+    room = state.own_room = {};
 }
 
 void to_caller_stack(Job job) {

@@ -27,6 +27,7 @@ struct Job {
 
 void to_layer_stack(Job job);
 void to_caller_stack(Job job);
+void look_for_inner_fiber();
 
 }  // namespace stack_switch
 
@@ -40,6 +41,14 @@ void on_layer_stack(Work&& work) {
     } else {
         stack_switch::to_layer_stack(stack_switch::Job(std::addressof(work)));
     }
+}
+
+// For work that needs far more than a few kilobytes. A fiber whose stack is a local array lies within its thread's
+// stack, and only unwinding tells the two apart, which takes microseconds.
+template <typename Work>
+void on_deep_layer_stack(Work&& work) {
+    stack_switch::look_for_inner_fiber();
+    on_layer_stack(work);
 }
 
 // Runs `work` on the stack that the application called with. This is for the application's own code, such as a

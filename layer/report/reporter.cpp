@@ -275,7 +275,8 @@ std::optional<uint64_t> admit(const FindingKey& key) {
 }
 
 void publish(std::span<Finding> findings, VkInstance instance) {
-    if (const auto run = current_run()) on_layer_stack([&] { publish_on_this_stack(*run, findings, instance); });
+    if (findings.empty()) return;
+    if (const auto run = current_run()) on_deep_layer_stack([&] { publish_on_this_stack(*run, findings, instance); });
 }
 
 }  // namespace fencepost::report

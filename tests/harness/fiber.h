@@ -9,6 +9,11 @@
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" [[gnu::weak]] void __sanitizer_start_switch_fiber(void**, const void*, size_t);
 extern "C" [[gnu::weak]] void __sanitizer_finish_switch_fiber(void*, const void**, size_t*);
+extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, size_t);
+extern "C" [[gnu::weak]] void* __tsan_get_current_fiber();
+extern "C" [[gnu::weak]] void* __tsan_create_fiber(unsigned);
+extern "C" [[gnu::weak]] void __tsan_destroy_fiber(void*);
+extern "C" [[gnu::weak]] void __tsan_switch_to_fiber(void*, unsigned);
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace fencepost::test {
@@ -17,7 +22,8 @@ namespace fencepost::test {
 class Fiber {
   public:
     // Instrumented code has far larger frames.
-    static inline const size_t kSmall = __sanitizer_start_switch_fiber != nullptr ? 128 << 10 : 16 << 10;
+    static inline const size_t kSmall =
+        __sanitizer_start_switch_fiber != nullptr || __tsan_create_fiber != nullptr ? 128 << 10 : 16 << 10;
 
     explicit Fiber(std::function<void()> body, size_t size = kSmall)
         : body_(std::move(body)),
@@ -26,18 +32,25 @@ class Fiber {
         mprotect(memory_ + kGuard, size_, PROT_READ | PROT_WRITE);
         getcontext(&inside_);
         inside_.uc_stack = {.ss_sp = memory_ + kGuard, .ss_size = size_};
-        inside_.uc_link = &outside_;
         makecontext(&inside_, start, 0);
     }
     Fiber(const Fiber&) = delete;
     Fiber& operator=(const Fiber&) = delete;
-    ~Fiber() { munmap(memory_, kGuard + size_); }
+    ~Fiber() {
+        if (tsan_inside_ != nullptr) __tsan_destroy_fiber(tsan_inside_);
+        if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(memory_ + kGuard, size_);
+        munmap(memory_, kGuard + size_);
+    }
 
-    // Returns when the body ends or yields.
+    // Returns when the body ends or yields. One that has ended must not be resumed.
     void resume() {
         starting_ = this;
         void* frames = nullptr;
         if (announces()) __sanitizer_start_switch_fiber(&frames, memory_ + kGuard, size_);
+        if (tsan_inside_ != nullptr) {
+            tsan_outside_ = __tsan_get_current_fiber();
+            __tsan_switch_to_fiber(tsan_inside_, 0);
+        }
         swapcontext(&outside_, &inside_);
         if (announces()) __sanitizer_finish_switch_fiber(frames, nullptr, nullptr);
     }
@@ -45,6 +58,7 @@ class Fiber {
     void yield() {
         void* frames = nullptr;
         if (announces()) __sanitizer_start_switch_fiber(&frames, outside_bottom_, outside_size_);
+        if (tsan_inside_ != nullptr) __tsan_switch_to_fiber(tsan_outside_, 0);
         swapcontext(&inside_, &outside_);
         if (announces()) __sanitizer_finish_switch_fiber(frames, &outside_bottom_, &outside_size_);
     }
@@ -69,7 +83,7 @@ class Fiber {
         Fiber& self = *starting_;
         if (announces()) __sanitizer_finish_switch_fiber(nullptr, &self.outside_bottom_, &self.outside_size_);
         self.body_();
-        if (announces()) __sanitizer_start_switch_fiber(nullptr, self.outside_bottom_, self.outside_size_);
+        self.yield();
     }
 
     static inline thread_local Fiber* starting_ = nullptr;
@@ -80,6 +94,8 @@ class Fiber {
     ucontext_t outside_{};
     const void* outside_bottom_ = nullptr;
     size_t outside_size_ = 0;
+    void* tsan_inside_ = __tsan_create_fiber != nullptr ? __tsan_create_fiber(0) : nullptr;
+    void* tsan_outside_ = nullptr;
 };
 
 }  // namespace fencepost::test

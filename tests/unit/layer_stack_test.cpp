@@ -42,6 +42,27 @@ TEST(LayerStack, ThreadWithRoomStaysOnItsStack) {
     for (int call = 0; call < 2; ++call) on_layer_stack([&] { EXPECT_LT(outside - stack_address(), 4096U); });
 }
 
+TEST(LayerStack, DeepWorkStaysOnAThreadButLeavesAFiberInsideItsStack) {
+    static uintptr_t worked_at = 0;
+    static constexpr auto kWork = [] { on_deep_layer_stack([] { worked_at = stack_address(); }); };
+    std::thread([] {
+        constexpr size_t kArrayBytes = 128 << 10;
+        const uintptr_t outside = stack_address();
+        kWork();
+        EXPECT_LT(outside - worked_at, 4096U);
+
+        std::array<char, kArrayBytes> stack{};
+        ucontext_t thread;
+        ucontext_t fiber;
+        getcontext(&fiber);
+        fiber.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
+        fiber.uc_link = &thread;
+        makecontext(&fiber, kWork, 0);
+        swapcontext(&thread, &fiber);
+        EXPECT_GT(worked_at - reinterpret_cast<uintptr_t>(stack.data()), kArrayBytes);
+    }).join();
+}
+
 TEST(LayerStack, ExceptionsPassThroughBothWays) {
     int caught = 0;
     Fiber([&] {
