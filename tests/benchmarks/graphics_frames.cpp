@@ -81,16 +81,17 @@ void bind_mesh(VkCommandBuffer commands, VkBuffer vertices, VkBuffer indices) {
     vkCmdBindIndexBuffer(commands, indices, 0, VK_INDEX_TYPE_UINT16);
 }
 
-// An item is a pass, in a command buffer of its own. It samples the pass before it and an earlier one. Its draws are
-// sorted by pipeline and material, and pick from meshes and materials that all passes share.
+// An item is a draw. Each pass has a command buffer of its own, and samples the pass before it and an earlier one. Its
+// draws are sorted by pipeline and material, and pick from meshes and materials that all passes share.
 class RenderGraph {
   public:
     RenderGraph(App& app, Shape shape)
-        : ring(app, app.graphics, shape),
-          passes_(app, shape.items),
-          vertices_(make_buffers(app, shape.items * kMeshesForEachPass, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT)),
-          indices_(make_buffers(app, shape.items * kMeshesForEachPass, VK_BUFFER_USAGE_INDEX_BUFFER_BIT)),
-          objects_(app.buffer({.size = kFramesInFlight * shape.items * kDrawsInAPass * kObjectStride,
+        : ring(app, app.graphics, {kPasses, shape.threads}),
+          draws_in_a_pass_(shape.items / kPasses),
+          passes_(app, kPasses),
+          vertices_(make_buffers(app, shape.items / kDrawsForEachMesh, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT)),
+          indices_(make_buffers(app, shape.items / kDrawsForEachMesh, VK_BUFFER_USAGE_INDEX_BUFFER_BIT)),
+          objects_(app.buffer({.size = kFramesInFlight * shape.items * kObjectStride,
                                .mapped = true,
                                .usage = VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT})) {
         constexpr VkDescriptorType kDynamic = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
@@ -104,32 +105,32 @@ class RenderGraph {
         app.write(object_set_, {.type = kDynamic, .buffer = objects_, .range = kObjectWords * sizeof(uint32_t)});
 
         VkSampler sampler = app.sampler();
-        VkDescriptorPool pool = app.descriptor_pool(shape.items * (kMaterialsForEachPass + 1));
+        VkDescriptorPool pool = app.descriptor_pool(shape.items / kDrawsForEachMaterial + kPasses);
         const auto pair = [&](const Image& first, const Image& second) {
             VkDescriptorSet set = app.descriptor_set(pair_layout, pool);
             write_texture(app, set, 0, 0, sampler, first);
             write_texture(app, set, 1, 0, sampler, second);
             return set;
         };
-        const auto textures = make_textures(app, shape.items * kMaterialsForEachPass * 2);
+        const auto textures = make_textures(app, shape.items / kDrawsForEachMaterial * 2);
         for (size_t index = 0; index < textures.size(); index += 2)
             materials_.push_back(pair(textures[index], textures[index + 1]));
         inputs_.push_back(pair(textures[0], textures[1]));
-        for (uint32_t pass = 1; pass < shape.items; ++pass)
+        for (uint32_t pass = 1; pass < kPasses; ++pass)
             inputs_.push_back(pair(passes_.color(pass - 1), passes_.color(pass / 2)));
     }
 
     void record(VkCommandBuffer commands, uint32_t pass) const {
         // Culling makes each frame differ from the last.
-        std::minstd_rand random(ring.frame() * inputs_.size() + pass + 1);
+        std::minstd_rand random(ring.frame() * kPasses + pass + 1);
         const auto any = [&](const auto& items) { return &items[random() % items.size()]; };
         passes_.begin(commands, pass);
         vkCmdBindDescriptorSets(commands, kGraphics, layout_, 2, 1, &inputs_[pass], 0, nullptr);
-        for (uint32_t draw = 0; draw < kDrawsInAPass; ++draw) {
-            if (draw % kDrawsOfAPipeline == 0) vkCmdBindPipeline(commands, kGraphics, *any(pipelines_));
-            if (draw % kDrawsOfAMaterial == 0)
+        for (uint32_t draw = 0; draw < draws_in_a_pass_; ++draw) {
+            if (draw % kDrawsUntilNextPipeline == 0) vkCmdBindPipeline(commands, kGraphics, *any(pipelines_));
+            if (draw % kDrawsUntilNextMaterial == 0)
                 vkCmdBindDescriptorSets(commands, kGraphics, layout_, 1, 1, any(materials_), 0, nullptr);
-            const uint32_t offset = write_object(objects_, ring, pass * kDrawsInAPass + draw);
+            const uint32_t offset = write_object(objects_, ring, pass * draws_in_a_pass_ + draw);
             vkCmdBindDescriptorSets(commands, kGraphics, layout_, 0, 1, &object_set_, 1, &offset);
             const size_t mesh = random() % vertices_.size();
             bind_mesh(commands, vertices_[mesh], indices_[mesh]);
@@ -141,12 +142,13 @@ class RenderGraph {
     FrameRing ring;
 
   private:
-    static constexpr uint32_t kDrawsInAPass = 100;
-    static constexpr uint32_t kDrawsOfAPipeline = 20;
-    static constexpr uint32_t kDrawsOfAMaterial = 4;
-    static constexpr uint32_t kMeshesForEachPass = 8;
-    static constexpr uint32_t kMaterialsForEachPass = 4;
+    static constexpr uint32_t kPasses = 32;
+    static constexpr uint32_t kDrawsUntilNextPipeline = 20;
+    static constexpr uint32_t kDrawsUntilNextMaterial = 4;
+    static constexpr uint32_t kDrawsForEachMesh = 10;
+    static constexpr uint32_t kDrawsForEachMaterial = 25;
 
+    uint32_t draws_in_a_pass_;
     Passes passes_;
     std::vector<Buffer> vertices_;
     std::vector<Buffer> indices_;
@@ -291,7 +293,7 @@ class TextureUploads {
 
 std::span<const Family> graphics_frames() {
     static constexpr Family kFamilies[] = {
-        {"render-graph", 32, 1, frame_in_flight<RenderGraph>, Family::Kind::WholeFrame},
+        {"render-graph", 3200, 1, frame_in_flight<RenderGraph>, Family::Kind::WholeFrame},
         {"bindless", 5000, 1, frame_in_flight<Bindless>, Family::Kind::WholeFrame},
         {"texture-uploads", 32, 1, frame_in_flight<TextureUploads>, Family::Kind::WholeFrame},
     };
