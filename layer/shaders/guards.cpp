@@ -1,6 +1,7 @@
 #include "shaders/guards.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fencepost::shaders {
 namespace {
@@ -44,9 +45,14 @@ void Guards::assume(Guard& guard, Value condition, bool holds, Value when) {
     if (when == kFalse) return;
     budget_.spend(1);
     const Node node = nodes_[condition];
-    const auto literal = [&](Value value, bool sign) { return sign ? value : nodes_.negation(value); };
+
     if (nodes_.is_uniform(condition)) {
-        guard.enabled = nodes_.both(guard.enabled, nodes_.either(nodes_.negation(when), literal(condition, holds)));
+        const Value fails = nodes_.both(when, holds ? nodes_.negation(condition) : condition);
+        if (is_needed_) {
+            guard.enabled = nodes_.both(guard.enabled, nodes_.negation(fails));
+        } else {
+            guard.has_unknown = nodes_.either(guard.has_unknown, fails);
+        }
         return;
     }
     switch (--parts_left_ > 0 && node.width == 1 ? node.op : Op::Unknown) {
@@ -58,12 +64,7 @@ void Guards::assume(Guard& guard, Value condition, bool holds, Value when) {
                 assume(guard, node.a, holds, when);
                 return assume(guard, node.b, holds, when);
             }
-            // One of the two is enough.
-            if (nodes_.is_uniform(node.a))
-                return assume(guard, node.b, holds, nodes_.both(when, literal(node.a, !holds)));
-            if (nodes_.is_uniform(node.b))
-                return assume(guard, node.a, holds, nodes_.both(when, literal(node.b, !holds)));
-            break;
+            return assume_either(guard, node.a, node.b, holds, when);
         case Op::Select:
             if (!nodes_.is_uniform(node.a)) break;
             assume(guard, node.b, holds, nodes_.both(when, node.a));
@@ -71,11 +72,19 @@ void Guards::assume(Guard& guard, Value condition, bool holds, Value when) {
         case Op::Equal:
         case Op::UnsignedLess:
         case Op::SignedLess:
-            return assume_comparison(guard, {node.op, node.a, node.b, holds, when});
+            return assume_comparison(guard, {node.op, node.a, node.b, holds, when, is_needed_});
         default:
             break;
     }
     guard.has_unknown = nodes_.either(guard.has_unknown, when);
+}
+
+void Guards::assume_either(Guard& guard, Value a, Value b, bool holds, Value when) {
+    if (nodes_.is_uniform(b) || (nodes_[a].traits & Node::kUnknown) != 0) std::swap(a, b);
+    if (nodes_.is_uniform(a)) return assume(guard, b, holds, nodes_.both(when, holds ? nodes_.negation(a) : a));
+    const bool was_needed = std::exchange(is_needed_, false);
+    assume(guard, a, holds, when);
+    is_needed_ = was_needed;
 }
 
 void Guards::assume_comparison(Guard& guard, const Comparison& comparison) {
@@ -89,7 +98,8 @@ void Guards::assume_comparison(Guard& guard, const Comparison& comparison) {
                                                 : nodes_.make(comparison.op, 1, bound, comparison.right);
             assume(guard, part, comparison.holds, comparison.when);
         }
-    } else if (orders && lesser.traits == Node::kVarying && greater.traits == (Node::kUnknown | Node::kLoaded)) {
+    } else if (orders && is_needed_ && lesser.traits == Node::kVarying &&
+               greater.traits == (Node::kUnknown | Node::kLoaded)) {
         guard.has_loaded_bound = nodes_.either(guard.has_loaded_bound, comparison.when);
     } else if (((lesser.traits | greater.traits) & Node::kUnknown) != 0 || lesser.width <= 1 ||
                guard.comparisons.size() == kMostComparisons) {

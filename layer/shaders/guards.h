@@ -16,7 +16,8 @@ struct Comparison {
     Value left = 0;
     Value right = 0;
     bool holds = true;
-    Value when = kTrue;  // uniform; if false, the comparison does not matter
+    Value when = kTrue;     // uniform; if false, the comparison does not matter
+    bool is_needed = true;  // otherwise it is one side of an `||`, and invocations that fail it may pass too
 };
 
 // What must hold for an invocation to get somewhere. The three values are uniform.
@@ -41,6 +42,7 @@ class Guards {
   private:
     void add(Guard& guard, Value condition);
     void assume(Guard& guard, Value condition, bool holds, Value when);
+    void assume_either(Guard& guard, Value a, Value b, bool holds, Value when);
     void assume_comparison(Guard& guard, const Comparison& comparison);
 
     const Trace& trace_;
@@ -48,7 +50,9 @@ class Guards {
     Budget& budget_;
     std::set<Guard> distinct_;
     std::vector<const Guard*> by_path_;
-    int parts_left_ = 0;  // of the condition at hand
+    // Of the condition at hand.
+    int parts_left_ = 0;
+    bool is_needed_ = true;
 };
 
 }  // namespace fencepost::shaders

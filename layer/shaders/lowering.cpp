@@ -92,7 +92,8 @@ class Lowering {
             sum.roots |= variables_[variable].roots;
         }
         sum.terms.end = plan_.terms.size();
-        want(nodes_.add(linear.base, nodes_.constant(linear.literal)), sum.base);
+        sum.literal = static_cast<int32_t>(linear.literal);
+        want(nodes_.add(linear.base, nodes_.constant(linear.literal - sum.literal)), sum.base);
     }
 
     // Those that differ only in their literal become one.
@@ -135,6 +136,7 @@ class Lowering {
                                                                .variable = numbers_[from.variable],
                                                                .axis = static_cast<uint8_t>(from.axis),
                                                                .is_complete = from.is_complete,
+                                                               .is_needed = from.is_needed,
                                                                .window = from.window});
         want(from.operand, step.operand);
         want(from.when, step.when);

@@ -84,10 +84,17 @@ bool is_essential(uint32_t opcode) {
     }
 }
 
-// Blanks the instruction at `offset`. In a function, later ones of its kind would each cost another pass, so they go
+// Blanks the instruction at `offset`. If its opcode is the trouble, later ones would each cost another pass, so they go
 // too.
-void hide(std::vector<uint32_t>& words, size_t offset, bool in_function) {
+void hide(std::vector<uint32_t>& words, size_t offset, const std::vector<Instruction>& accepted) {
     const uint32_t opcode = words[offset] & spv::OpCodeMask;
+    const auto has_accepted = [&](uint32_t kind) {
+        return std::ranges::any_of(accepted,
+                                   [&](const Instruction& instruction) { return instruction.opcode == kind; });
+    };
+    // Only extensions have opcodes this high.
+    const bool hides_all =
+        opcode >= spv::OpTerminateInvocation && has_accepted(spv::OpFunction) && !has_accepted(opcode);
     require(!is_essential(opcode));
     do {
         const size_t length = words[offset] >> spv::WordCountShift;
@@ -95,7 +102,7 @@ void hide(std::vector<uint32_t>& words, size_t offset, bool in_function) {
         if ((words[offset] & spv::OpCodeMask) == opcode)
             std::ranges::fill(std::span(words).subspan(offset, length), kNop);
         offset += length;
-    } while (in_function && offset < words.size());
+    } while (hides_all && offset < words.size());
 }
 
 VkShaderStageFlags stage_of(uint32_t model) {
@@ -158,8 +165,7 @@ void Module::parse(std::span<const uint32_t> words) {
         if (result == SPV_SUCCESS) return;
         require(instructions_.size() > 1 && pass.offset < words.size());
         if (censored.empty()) censored.assign(words.begin(), words.end());
-        hide(censored, pass.offset,
-             std::ranges::find(instructions_, spv::OpFunction, &Instruction::opcode) != instructions_.end());
+        hide(censored, pass.offset, instructions_);
     }
 }
 

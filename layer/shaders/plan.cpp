@@ -41,21 +41,19 @@ class Evaluation {
     // The arrays are written before they are read, and clearing them would double the time.
     Evaluation(const Plan& plan, const Launch& launch) : plan_(plan), launch_(launch) {}
 
-    Footprint run(const BoundSizes& sizes) {
+    void run(const BoundSizes& sizes, Footprint& footprint) {
         compute(sizes);
-        Footprint footprint;
-        if (registers_[plan_.enabled] == 0) return footprint;
+        if (registers_[plan_.enabled] == 0) return;
         for (const Plan::Step& step : plan_.steps) {
             if (defines(step.kind)) {
                 define(step);
             } else if (!guards(step.kind)) {
                 end_loop(step);
             } else if (registers_[step.when] != 0 && !guard(step)) {
-                return footprint;
+                return;
             }
         }
         grade(footprint);
-        return footprint;
     }
 
     // Whether an id is too great for 31 bits, so that nothing found holds.
@@ -63,8 +61,7 @@ class Evaluation {
 
   private:
     void compute(const BoundSizes& sizes) {
-        int64_t* result = registers_.data();
-        for (const int64_t constant : plan_.constants) *result++ = constant;
+        int64_t* result = std::ranges::copy(plan_.constants, registers_.data()).out;
         for (const Plan::Operation& operation : plan_.operations) {
             if (operation.op >= Op::Not) {
                 *result++ = apply(operation.op, operation.width, registers_[operation.a], registers_[operation.b],
@@ -103,30 +100,45 @@ class Evaluation {
         return sign_extended((operation.op == Op::FirstOfLaunch ? launch_.first : launch_.count)[operation.a], 32);
     }
 
+    // Far from 0 if it has no value.
+    int64_t base_of(const Plan::Sum& sum) const {
+        return static_cast<int64_t>(static_cast<uint64_t>(registers_[sum.base]) + sum.literal);
+    }
+
     std::span<const Plan::Term> terms_of(const Plan::Sum& sum) const {
         return {plan_.terms.data() + sum.terms.begin, plan_.terms.data() + sum.terms.end};
     }
 
     static bool can_multiply(int64_t factor, const Range& range) {
-        constexpr int64_t kSmall = int64_t{1} << 25;
-        const int64_t reach = std::max(-range.low, range.high);
-        if (factor > -kSmall && factor < kSmall && reach < kFarthest / kSmall) [[likely]] {
+        // Every value is small and not negative.
+        if ((static_cast<uint64_t>(factor) >> 25 | static_cast<uint64_t>(range.low | range.high) >> 33) == 0)
+            [[likely]] {
             return true;
         }
-        return is_near(factor) && (reach == 0 || std::abs(factor) <= kFarthest / reach);
+        const int64_t reach = std::max(-range.low, range.high);
+        if (!is_near(factor)) return false;
+        return (std::abs(factor) | reach) >> 29 == 0 || reach == 0 || std::abs(factor) <= kFarthest / reach;
+    }
+
+    // Adds the term's least and greatest values.
+    bool widen(const Plan::Term& term, int64_t& low, int64_t& high) const {
+        const int64_t factor = registers_[term.factor];
+        const Range& variable = variables_[term.variable];
+        if (!can_multiply(factor, variable)) return false;
+        low += factor * (factor < 0 ? variable.high : variable.low);
+        high += factor * (factor < 0 ? variable.low : variable.high);
+        return true;
     }
 
     // False if some part has no value, or is too great. It does not say whether the range is dense.
     bool bound(const Plan::Sum& sum, Range& range) const {
-        const int64_t base = registers_[sum.base];
+        const int64_t base = base_of(sum);
         if (!is_near(base)) return false;
         range = {base, base, base, false};
         for (const Plan::Term& term : terms_of(sum)) {
             const int64_t factor = registers_[term.factor];
             const Range& variable = variables_[term.variable];
-            if (!can_multiply(factor, variable)) return false;
-            range.low += factor * (factor < 0 ? variable.high : variable.low);
-            range.high += factor * (factor < 0 ? variable.low : variable.high);
+            if (!widen(term, range.low, range.high)) return false;
             const bool has_witness =
                 range.witness != kNoValue && variable.witness >= variable.low && variable.witness <= variable.high;
             range.witness = has_witness ? range.witness + factor * variable.witness : kNoValue;
@@ -134,20 +146,47 @@ class Evaluation {
         return true;
     }
 
-    bool passes(Plan::Slice checks, bool witness_only = false) const {
+    bool passes(Plan::Slice checks) const {
         for (size_t i = checks.begin; i < checks.end; ++i) {
             const Plan::Check& check = plan_.checks[i];
-            Range range{};
-            if (!bound(check.sum, range)) return false;
-            if (witness_only) range.low = range.high = range.witness;
-            if (range.low < check.window.least || range.high > check.window.most) return false;
+            int64_t low = base_of(check.sum);
+            int64_t high = low;
+            if (!is_near(low)) return false;
+            for (const Plan::Term& term : terms_of(check.sum)) {
+                if (!widen(term, low, high)) return false;
+            }
+            if (low < check.window.least || high > check.window.most) return false;
         }
+        return true;
+    }
+
+    bool witness_passes(Plan::Slice checks) const {
+        return std::all_of(plan_.checks.begin() + checks.begin, plan_.checks.begin() + checks.end,
+                           [&](const Plan::Check& check) {
+                               Range range{};
+                               return bound(check.sum, range) && range.witness >= check.window.least &&
+                                      range.witness <= check.window.most;
+                           });
+    }
+
+    // `result` must be new.
+    bool spread(const Plan::Sum& sum, int64_t run, Spread& result) const {
+        if (sum.terms.end - sum.terms.begin != 1) return spread_many(sum, run, result);
+        const Plan::Term& term = plan_.terms[sum.terms.begin];
+        const int64_t factor = registers_[term.factor];
+        const Range& variable = variables_[term.variable];
+        if (!widen(term, result.low, result.high)) return false;
+        const bool moves = result.low != result.high;
+        result.period = moves && std::abs(factor) > run ? std::abs(factor) : 0;
+        result.width = run;
+        result.exact = variable.dense || !moves;
+        result.endless = moves && variable.high >= kEndless;
         return true;
     }
 
     // Takes the terms from the shortest stride up. Each one lengthens the runs, repeats them, or leaves gaps that
     // stripes cannot describe.
-    bool spread(const Plan::Sum& sum, int64_t run, Spread& result) const {
+    bool spread_many(const Plan::Sum& sum, int64_t run, Spread& result) const {
         struct Dimension {
             int64_t stride;
             int64_t steps;
@@ -158,9 +197,7 @@ class Evaluation {
         for (const Plan::Term& term : terms_of(sum)) {
             const int64_t factor = registers_[term.factor];
             const Range& variable = variables_[term.variable];
-            if (!can_multiply(factor, variable)) return false;
-            result.low += factor * (factor < 0 ? variable.high : variable.low);
-            result.high += factor * (factor < 0 ? variable.low : variable.high);
+            if (!widen(term, result.low, result.high)) return false;
             if (factor == 0 || variable.low == variable.high) continue;
             result.exact &= variable.dense;
             result.endless |= variable.high >= kEndless;
@@ -275,7 +312,7 @@ class Evaluation {
     bool guard(const Plan::Step& step) {
         Range& range = variables_[step.variable];
         const int64_t factor = registers_[step.operand];
-        const int64_t base = registers_[step.sum.base];
+        const int64_t base = base_of(step.sum);
         const bool has_value = registers_[step.when] != kNoValue && is_near(base) && can_multiply(factor, range);
         const auto holds = [&](int64_t value) {
             const int64_t total = base + factor * value;
@@ -284,7 +321,7 @@ class Evaluation {
         const bool has_witness = has_value && range.witness >= range.low && range.witness <= range.high;
         if (!has_value || !passes(step.checks)) {
             doubtful_roots_ |= step.roots;
-            witness_passes_ &= has_witness && passes(step.checks, true) && holds(range.witness);
+            witness_gets_there_ &= has_witness && witness_passes(step.checks) && holds(range.witness);
             return true;
         }
 
@@ -292,13 +329,13 @@ class Evaluation {
         int64_t high = range.high;
         bool has_hole = false;
         if (factor == 0) {
-            if (!holds(0)) return false;
+            if (!holds(0)) high = low - 1;
         } else if (step.kind == StepKind::NotNegative && factor < 0) {
             high = std::min(high, floor_divide(base, -factor));
         } else if (step.kind == StepKind::NotNegative) {
             low = std::max(low, -floor_divide(base, factor));
         } else if (const int64_t zero = -base / factor; base % factor != 0 || zero < low || zero > high) {
-            if (step.kind == StepKind::Zero) return false;
+            if (step.kind == StepKind::Zero) high = low - 1;
         } else if (step.kind == StepKind::Zero) {
             low = high = zero;
         } else {
@@ -306,17 +343,22 @@ class Evaluation {
             low += zero == range.low ? 1 : 0;
             high -= zero == range.high ? 1 : 0;
         }
-        if (low > high) return false;
         if (low == range.low && high == range.high && !has_hole) return true;
+        if (!step.is_needed) {
+            doubtful_roots_ |= step.roots;
+            witness_gets_there_ &= has_witness && holds(range.witness);
+            return true;
+        }
+        if (low > high) return false;
 
         const bool is_clean = step.is_complete && range.dense;
         if (!is_clean || has_hole) doubtful_roots_ |= step.roots;
         if (is_clean && step.id != IdKind::None) {
             // Nothing has been derived from the witness yet, so another will do.
             range.witness = range.witness >= low && range.witness <= high && holds(range.witness) ? range.witness : low;
-            witness_passes_ &= (doubtful_roots_ & step.roots) == 0 || range.witness == range.low;
+            witness_gets_there_ &= (doubtful_roots_ & step.roots) == 0 || range.witness == range.low;
         } else {
-            witness_passes_ &= has_witness && holds(range.witness);
+            witness_gets_there_ &= has_witness && holds(range.witness);
         }
         range.low = low;
         range.high = high;
@@ -332,9 +374,14 @@ class Evaluation {
 
     // Each of these gives whether all that it names is touched, provided that the access happens.
     bool find_interval(const Plan::Sum& sum, uint32_t size, Interval<uint32_t>& found) const {
-        const int64_t base = registers_[sum.base];
+        const int64_t base = base_of(sum);
+        if (!is_near(base)) return false;
+        if (sum.terms.begin == sum.terms.end) {
+            found = interval(base, base + size, false);
+            return true;
+        }
         Spread values;
-        if (!is_near(base) || !spread(sum, size, values)) return false;
+        if (!spread(sum, size, values)) return false;
         found = interval(base + values.low, base + values.high + size, values.endless);
         return values.exact && values.period == 0 && !values.endless && (sum.roots & doubtful_roots_) == 0;
     }
@@ -357,7 +404,7 @@ class Evaluation {
 
     bool find_bytes(Footprint& footprint) const {
         const Plan::Sum& sum = plan_.place[0];
-        const int64_t base = registers_[sum.base];
+        const int64_t base = base_of(sum);
         const auto anchor = static_cast<uint64_t>(registers_[plan_.anchor]);
         const auto somewhere_near_anchor = [&] {
             if (!plan_.is_address || registers_[plan_.anchor] == kNoValue) return false;
@@ -366,7 +413,7 @@ class Evaluation {
             return false;
         };
         Spread values;
-        const bool has_base = plan_.is_address ? base != kNoValue : is_near(base);
+        const bool has_base = plan_.is_address ? registers_[sum.base] != kNoValue : is_near(base);
         if (!has_base || !passes(plan_.place_checks) || !spread(sum, plan_.size[0], values))
             return somewhere_near_anchor();
         bool exact = values.exact && !values.endless && (sum.roots & doubtful_roots_) == 0;
@@ -394,7 +441,7 @@ class Evaluation {
     }
 
     void grade(Footprint& footprint) const {
-        const bool happens = (doubtful_roots_ == 0 || witness_passes_) && registers_[plan_.enabled] != kNoValue &&
+        const bool happens = (doubtful_roots_ == 0 || witness_gets_there_) && registers_[plan_.enabled] != kNoValue &&
                              registers_[plan_.has_unknown] == 0;
         const bool has_loaded_bound = registers_[plan_.has_loaded_bound] != 0;
         const bool elements_known = find_elements(footprint, !has_loaded_bound);
@@ -440,7 +487,7 @@ class Evaluation {
     std::array<Range, Plan::kMostVariables> variables_;
     // Of guards that may have removed more than the ranges show.
     uint32_t doubtful_roots_ = 0;
-    bool witness_passes_ = true;
+    bool witness_gets_there_ = true;
     Doubt launch_doubt_ = Doubt::None;
     bool overflowed_ = false;
 };
@@ -455,11 +502,10 @@ bool Plan::depends_on_launch() const {
 
 Footprint Plan::evaluate(const Launch& launch, const BoundSizes& sizes) const {
     Evaluation evaluation(*this, launch);
-    const Footprint footprint = evaluation.run(sizes);
-    if (!evaluation.overflowed()) [[likely]] {
-        return footprint;
-    }
-    return unknown_footprint(descriptor_count, Doubt::ComplexOffset);
+    Footprint footprint;
+    evaluation.run(sizes, footprint);
+    if (evaluation.overflowed()) footprint = unknown_footprint(descriptor_count, Doubt::ComplexOffset);
+    return footprint;
 }
 
 Footprint unknown_footprint(uint32_t descriptor_count, Doubt doubt) {

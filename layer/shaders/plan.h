@@ -87,6 +87,7 @@ struct Plan {
         bool independent = true;  // no two terms have a root in common
         // A bit for each variable that it comes from, of those that come from no other.
         uint32_t roots = 0;
+        int32_t literal = 0;  // added to the base
     };
     struct Check {
         bool operator==(const Check&) const = default;
@@ -107,6 +108,7 @@ struct Plan {
         // For an iteration: the steps that follow say all about when the loop ends. For a guard: nothing else is
         // affected by narrowing the variable.
         bool is_complete = false;
+        bool is_needed = true;  // as in Comparison
         uint32_t roots = 0;
         Sum sum;
         Window window;

@@ -27,15 +27,15 @@ Planner::Planner(const Trace& trace, Expressions& nodes, Budget& budget, Guards&
     std::vector<Comparison> later;
     for (const Comparison& comparison : guard.comparisons) {
         Linear total = difference(comparison);
-        if (total.terms.size() == 1 && !variables_[total.terms[0].variable].is_derived) {
+        if (comparison.is_needed && total.terms.size() == 1 && !variables_[total.terms[0].variable].is_derived) {
             add_guard(comparison, std::move(total));
         } else {
             later.push_back(comparison);
         }
     }
     for (const Comparison& comparison : later) {
-        if (nodes_.is_uniform(comparison.right)) name_sum(comparison.left);
-        if (nodes_.is_uniform(comparison.left)) name_sum(comparison.right);
+        if (comparison.is_needed && nodes_.is_uniform(comparison.right)) name_sum(comparison.left);
+        if (comparison.is_needed && nodes_.is_uniform(comparison.left)) name_sum(comparison.right);
         add_guard(comparison, difference(comparison));
     }
 }
@@ -69,6 +69,10 @@ Linear Planner::free_variable(Window window, Value bound, bool is_bounded) {
 bool Planner::is_bounded(const Linear& linear) const {
     return linear.known &&
            std::ranges::all_of(linear.terms, [&](const auto& term) { return variables_[term.variable].is_bounded; });
+}
+
+bool Planner::is_guarded_by(const Comparison& comparison) const {
+    return std::ranges::find(guard_.comparisons, comparison) != guard_.comparisons.end();
 }
 
 Linear Planner::uniform(Value value) {
@@ -282,9 +286,16 @@ Linear Planner::iteration(uint32_t loop) {
     bool is_exact = repeat.enabled == kTrue && repeat.has_unknown == kFalse && repeat.has_loaded_bound == kFalse;
     bool ends = false;
     for (const Comparison& comparison : repeat.comparisons) {
+        if (!comparison.is_needed) continue;
         const bool understood = end_loop(loop, variable, comparison, is_exact);
         ends |= understood;
         is_exact &= understood;
+    }
+    // If the site has such a comparison too, it can be tried here, on every iteration.
+    for (const Comparison& comparison : repeat.comparisons) {
+        if (comparison.is_needed) continue;
+        is_exact &= is_guarded_by(comparison);
+        if (is_guarded_by(comparison)) add_guard(comparison, difference(comparison));
     }
     variables_[variable].is_bounded = ends;
     steps_[definition].is_complete = is_exact && ends;
@@ -303,7 +314,7 @@ bool Planner::end_loop(uint32_t loop, uint32_t variable, const Comparison& compa
     const auto moves = [&](const Linear::Term& term) { return variables_[term.variable].last_loop >= loop; };
     if (std::ranges::any_of(room.terms, moves)) return false;
     // If the count differs between invocations, only the test itself can tell which iterations each one has.
-    is_exact &= room.terms.empty() || std::ranges::find(guard_.comparisons, comparison) != guard_.comparisons.end();
+    is_exact &= room.terms.empty() || is_guarded_by(comparison);
     const auto kind = comparison.op == Op::Equal ? StepKind::RepeatWhileNotZero : StepKind::RepeatWhileNotNegative;
     steps_.push_back({.kind = kind, .variable = variable, .sum = std::move(room), .operand = change});
     return true;
@@ -334,7 +345,7 @@ void Planner::name_sum(Value value) {
         }
     }
     Linear total = linear(value);
-    if (total.terms.size() < 2) return;
+    if (total.terms.size() < 2 || total.reaches_back) return;
     const std::vector<uint32_t> checks = std::exchange(total.checks, {});
     Linear named = define({.kind = StepKind::Sum, .sum = std::move(total), .window = Window::of(64, true)}, true);
     named.checks = checks;
@@ -355,6 +366,7 @@ void Planner::add_guard(const Comparison& comparison, Linear difference) {
                       : comparison.holds         ? StepKind::Zero
                                                  : StepKind::NotZero;
     steps_.push_back({kind, terms[0].variable, std::move(difference), terms[0].factor, comparison.when});
+    steps_.back().is_needed = comparison.is_needed;
 }
 
 }  // namespace fencepost::shaders

@@ -49,6 +49,7 @@ class Planner {
         IdKind id{};
         uint32_t axis = 0;
         bool is_complete = false;
+        bool is_needed = true;
     };
 
     Planner(const Trace& trace, Expressions& nodes, Budget& budget, Guards& guards, const Guard& guard, uint32_t loop);
@@ -85,6 +86,7 @@ class Planner {
     void name_sum(Value value);
     void add_guard(const Comparison& comparison, Linear difference);
     bool is_bounded(const Linear& linear) const;
+    bool is_guarded_by(const Comparison& comparison) const;
 
     const Trace& trace_;
     Expressions& nodes_;

@@ -1,6 +1,7 @@
 #include "shaders/sites.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <tuple>
 
@@ -14,6 +15,7 @@ constexpr size_t kMostReadPieces = 3;
 constexpr size_t kMostWrittenPieces = 8;
 constexpr size_t kMostSitesOfOneKind = 16;  // with one binding and one touch
 constexpr size_t kMostAddressSitesOfOneKind = 48;
+constexpr size_t kMostPossibleReads = 4;  // of one binding
 
 bool writes(Touch touch) { return touch == Touch::Write || touch == Touch::AtomicWrite; }
 
@@ -112,6 +114,12 @@ bool absorb(Footprint& kept, const Footprint& other, const Site& site) {
     return merges;
 }
 
+bool is_at_most_possible(const PlannedSite& planned) {
+    if (planned.site.fixed) return planned.site.fixed->certainty == Certainty::Possible;
+    const Plan& plan = planned.plan;
+    return plan.has_unknown < plan.constants.size() && plan.constants[plan.has_unknown] != 0;
+}
+
 struct NoSizes : BoundSizes {
     std::optional<std::array<uint64_t, 3>> size_of(uint32_t, uint32_t, uint32_t) const override { return std::nullopt; }
 };
@@ -127,6 +135,7 @@ class SiteMaker {
             merge_pieces(group.pieces, writes(group.first->touch) ? kMostWrittenPieces : kMostReadPieces, budget_);
             for (const Piece& piece : group.pieces) keep(plan(group, piece));
         }
+        drop_redundant();
         return std::move(sites_);
     }
 
@@ -163,7 +172,8 @@ class SiteMaker {
 
     void add(const Access& access) {
         const Guard& guard = guards_.of_path(access.path);
-        if (guard.enabled == kFalse) return;
+        if (guard.enabled == kFalse || (access.is_first_iteration && !last_was_unknown_)) return;
+        last_was_unknown_ = guard.has_unknown != kFalse;
         bool reads_own_write = false;
         if (access.shape != Access::Shape::Whole && access.doubt == Doubt::None) {
             const Node place = nodes_[access.place[0]];
@@ -175,7 +185,8 @@ class SiteMaker {
             const auto begin = static_cast<uint64_t>(distance.value_or(0));
             if (is_covered(access, begin, earlier, access.touch)) return;
             reads_own_write = access.touch == Touch::Read && is_covered(access, begin, earlier, Touch::Write);
-            earlier.push_back({&access, begin});
+            // What is loaded in the first iteration has the same name as in later ones, but not the same value.
+            if (!access.is_first_iteration) earlier.push_back({&access, begin});
         }
 
         Planner& planner =
@@ -303,11 +314,37 @@ class SiteMaker {
         if (std::ranges::any_of(peers, is_absorbed)) return;
         if (peers.size() >= (site.set == Site::kAddress ? kMostAddressSitesOfOneKind : kMostSitesOfOneKind)) {
             site.fixed = unknown_footprint(planned.plan.descriptor_count, Doubt::ComplexOffset);
-            planned.plan = {};
+
             if (is_absorbed(peers.back())) return;
         }
         peers.push_back(sites_.size());
         sites_.push_back(std::move(planned));
+    }
+
+    // Sites that can only be Possible are not worth having many of, nor any beside one that names the whole binding.
+    void drop_redundant() {
+        std::vector<bool> dropped(sites_.size());
+        for (const auto& [kind, peers] : sites_by_kind_) {
+            const Site& first = sites_[peers[0]].site;
+            if (first.set == Site::kAddress) continue;
+            std::vector<size_t> weak;
+            std::ranges::copy_if(peers, std::back_inserter(weak),
+                                 [&](size_t index) { return is_at_most_possible(sites_[index]); });
+            Footprint whole = unknown_footprint(sites_[peers[0]].plan.descriptor_count, Doubt::UnknownCondition);
+            bool has_whole = false;
+            for (const size_t index : weak) {
+                const PlannedSite& planned = sites_[index];
+                whole.elements.end =
+                    std::max(whole.elements.end, unknown_footprint(planned.plan.descriptor_count, {}).elements.end);
+                if (!planned.site.fixed || !contains(*planned.site.fixed, whole)) continue;
+                has_whole = true;
+                whole.doubt = planned.site.fixed->doubt;
+            }
+            if (!has_whole && (writes(first.touch) || weak.size() <= kMostPossibleReads)) continue;
+            sites_[weak[0]].site.fixed = whole;
+            for (size_t i = 1; i < weak.size(); ++i) dropped[weak[i]] = true;
+        }
+        std::erase_if(sites_, [&](const PlannedSite& planned) { return dropped[&planned - sites_.data()]; });
     }
 
     const Trace& trace_;
@@ -315,6 +352,7 @@ class SiteMaker {
     Expressions& nodes_;
     Budget& budget_;
     Guards guards_;
+    bool last_was_unknown_ = false;
 
     std::map<std::array<uint32_t, 6>, std::vector<Earlier>> earlier_;
     std::map<std::pair<const Guard*, uint32_t>, Planner> planners_;

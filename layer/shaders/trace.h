@@ -46,6 +46,7 @@ struct Access {
     uint32_t size = 1;
     uint32_t path = 0;
     uint32_t loop = 0;
+    bool is_first_iteration = false;  // of the access before it, for use if that one has an unknown condition
 };
 
 // Everything that an entry point can access, with calls followed.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -87,11 +88,14 @@ class Tracer {
     // tracer_flow.cpp
     std::optional<Value> call(Id function_id);
     bool enter_block(Frame& frame);
+    uint32_t open_construct(Frame& frame);
     void leave_block(Frame& frame, const Instruction& branch);
     void leave_switch(Frame& frame, const Instruction& branch);
     void go_to(Frame& frame, Id label, uint32_t path);
     uint32_t narrowed(uint32_t path, Value condition);
     Edge join(std::vector<Edge>& edges);
+
+    // tracer_loops.cpp
     void open_loop(Frame& frame, size_t phi_count);
     void mark_stored(const Instruction& instruction, std::vector<bool>& stored);
     Value carry(Value first);
@@ -99,6 +103,9 @@ class Tracer {
     Value resolve(Value value);
     Value resolve_carried(Value value);
     std::optional<Value> step_between(Value carried, Value next);
+    Value at_first(Value value, uint32_t loop);
+    std::optional<uint32_t> first_path(const Access& access);
+    void add_first_iterations();
 
     // tracer_values.cpp
     Value value(Id id) const { return id < values_.size() ? values_[id] : kAnything; }
@@ -132,6 +139,7 @@ class Tracer {
     Value load(Id pointer_id);
     Value load_pushed(const Pointer& pointer);
     void store(Id pointer_id, Value stored);
+    static bool may_point_to_slot(const Instruction& pointer_type);
     void clobber(Id pointer_id);
     std::vector<Value> indices_of(const Pointer& local) const;
 
@@ -164,6 +172,7 @@ class Tracer {
     std::vector<Pointer> pointers_;
     std::vector<CarriedValue> carried_;
     std::vector<std::optional<Value>> resolved_;
+    std::map<std::pair<Value, uint32_t>, Value> first_values_;  // by value and loop
     std::vector<Value> slots_;  // the contents of the variables that an invocation has to itself
     size_t global_slots_ = 0;
     uint32_t path_ = 0;

@@ -242,11 +242,14 @@ void Tracer::store(Id pointer_id, Value stored) {
     }
 }
 
+bool Tracer::may_point_to_slot(const Instruction& pointer_type) {
+    return pointer_type.opcode != spv::OpTypePointer || pointer_type[0] == spv::StorageClassFunction ||
+           pointer_type[0] == spv::StorageClassPrivate;
+}
+
 // Forgets the contents of any of the invocation's own variables that the pointer may name.
 void Tracer::clobber(Id pointer_id) {
-    const Instruction& type = module_.type_of(pointer_id);
-    if (type.opcode != spv::OpTypePointer) return;
-    if (type[0] != spv::StorageClassFunction && type[0] != spv::StorageClassPrivate) return;
+    if (!may_point_to_slot(module_.type_of(pointer_id))) return;
     const Node target = nodes_[value(pointer_id)];
     if (target.op == Op::Pointer && pointers_[target.a].root < slots_.size()) {
         slots_[pointers_[target.a].root] = kAnything;

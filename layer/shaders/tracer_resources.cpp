@@ -118,15 +118,18 @@ void Tracer::each_target(Id id, Value target, const std::function<void(const Poi
         const bool to_buffer =
             is_pointer && (type[0] == spv::StorageClassStorageBuffer || type[0] == spv::StorageClassUniform);
         const bool to_handle = is_pointer ? type[0] == spv::StorageClassImage : is_handle(type);
-        if (!to_buffer && !to_handle) return;
+        // The result of a foreign instruction has no known type.
+        const bool to_anything = type.opcode == spv::OpNop;
+        if (!to_buffer && !to_handle && !to_anything) return;
         // It has been lost track of, and has no type to say which bytes or texels.
         path_ = narrowed(outer_path, nodes_.unknown(1, false));
         budget_.spend(trace_.resources.size());
         for (uint32_t root = 0; root < trace_.resources.size(); ++root) {
             const Resource& resource = trace_.resources[root];
-            if ((resource.kind == Resource::Kind::Buffer) != to_buffer) continue;
+            if ((resource.kind == Resource::Kind::Buffer) != to_buffer && !to_anything) continue;
             visit({.space = Pointer::Space::Resource, .among_descriptors = resource.binding.is_array, .root = root});
         }
+        if (to_anything) visit({.space = Pointer::Space::Address, .offset = nodes_.unknown(64, false)});
     }
     path_ = outer_path;
 }
@@ -338,7 +341,7 @@ void Tracer::assume_the_worst(const Instruction& instruction) {
         const Id id = instruction[i];
         const Instruction& type = module_.type_of(id);
         if (type.opcode != spv::OpTypePointer && !is_handle(type)) continue;
-        clobber(id);
+        if (type.opcode == spv::OpTypePointer) clobber(id);
         const uint32_t outer_path = std::exchange(path_, narrowed(path_, nodes_.unknown(1, false)));
         each_target(id, pointer_value(id), [&](const Pointer& pointer) {
             touch_whole(pointer, Touch::Read, Doubt::ComplexOffset);

@@ -8,7 +8,7 @@ namespace {
 
 using Kind = shaders::Launch::Kind;
 
-Command pushing(std::vector<uint32_t> push) { return {{4, 1, 1}, std::move(push)}; }
+Work pushing(std::vector<uint32_t> push) { return {{4, 1, 1}, std::move(push)}; }
 
 TEST(ShaderBytes, SliceOfAnArena) {
     const auto shader = kernel("data[a + id] = other[id];");
@@ -85,11 +85,10 @@ TEST(ShaderBytes, LoadedIndex) {
 
 TEST(ShaderBytes, Matrices) {
     const auto reading = [](const std::string& layout, const std::string& what) {
-        const std::string text = describe(
+        return describe(
             *reduce(glsl("layout(binding = 0, " + layout + ") uniform Data { vec4 first; mat4 m; mat3 n; };\n" +
                          "shared vec4 result; void main() { result = vec4(" + what + "); }")
                         .plain));
-        return text;
     };
     EXPECT_EQ(reading("column_major", "m[0][0]"), "read 0 certain exact 16..20");
     EXPECT_EQ(reading("column_major", "m[1][2]"), "read 0 certain exact 40..44");
@@ -130,7 +129,7 @@ TEST(ShaderBytes, AtomicsAndOwnWrites) {
 
 TEST(ShaderBytes, ArrayLength) {
     const auto shader = kernel("if (id < other.length()) data[id] = 1;");
-    EXPECT_EQ(shader(Command().with_size(1, {402})), "write 0 certain exact 0..400");
+    EXPECT_EQ(shader(Work().with_size(1, {402})), "write 0 certain exact 0..400");
     EXPECT_EQ(shader(), "write 0 possible 0..1024 (condition)");
     EXPECT_EQ(reduce(shader.plain)->bindings.size(), 2U);
 }

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = shaders::Launch::Kind;
 
-Command pushing(std::vector<uint32_t> push) { return {{4, 1, 1}, std::move(push)}; }
+Work pushing(std::vector<uint32_t> push) { return {{4, 1, 1}, std::move(push)}; }
 
 TEST(ShaderGuards, EarlyReturn) {
     const auto shader = kernel("if (id >= a) return; data[id] = 1;");
@@ -24,7 +24,8 @@ TEST(ShaderGuards, ShortCircuits) {
     EXPECT_EQ(kernel("if (id < a || id >= b) return; data[id] = 1;")(pushing({10, 20})),
               "write 0 certain exact 40..80");
     EXPECT_EQ(kernel("if (id > a && id <= b) data[id] = 1;")(pushing({10, 20})), "write 0 certain exact 44..84");
-    EXPECT_EQ(kernel("if (id < a || id >= b) data[id] = 1;")(pushing({10, 20})),
+    EXPECT_EQ(kernel("if (id < a || id >= b) data[id] = 1;")(pushing({10, 20})), "write 0 certain 0..1024 (complex)");
+    EXPECT_EQ(kernel("if (id < a || id >= b) data[id] = 1;")(pushing({0, 300})),
               "write 0 possible 0..1024 (condition)");
     const auto optional = kernel("if (a != 0) { if (id >= b) return; } data[id] = 1;");
     EXPECT_EQ(optional(pushing({1, 20})), "write 0 certain exact 0..80");
@@ -99,9 +100,28 @@ TEST(ShaderLoops, NotCounted) {
               "read 1 certain exact 0..4; write 0 certain 0..32 (complex); write 0 certain exact 80..84");
     EXPECT_EQ(kernel("for (uint i = 0; i < other[0]; ++i) data[i] = 1;")(),
               "read 1 certain exact 0..4; write 0 likely (complex)");
-    EXPECT_EQ(kernel("for (uint i = 1; i < 64; i *= 2) data[i] = 1;")(), "write 0 possible (condition)");
+    EXPECT_EQ(kernel("for (uint i = 1; i < 64; i *= 2) data[i] = 1;")(),
+              "write 0 certain exact 4..8; write 0 possible (condition)");
     // Only the last value is used, not all of them.
     EXPECT_EQ(kernel("uint i = 0; while (i < a) ++i; data[i] = 1;")(pushing({5})), "write 0 certain (complex)");
+}
+
+// Compilers of WGSL add such a count, so that no loop is endless.
+TEST(ShaderLoops, WithASecondCountThatNeverRunsOut) {
+    EXPECT_EQ(kernel(R"(
+        uvec2 left = uvec2(~0u);
+        for (uint i = 0;; ++i) {
+            if (all(equal(left, uvec2(0)))) break;
+            left -= uvec2(left.y == 0, 1);
+            if (i >= a) break;
+            data[i] = 1;
+        })")(pushing({5})),
+              "write 0 certain exact 0..20");
+}
+
+TEST(ShaderLoops, AnEarlierIterationMayHaveLeft) {
+    EXPECT_EQ(kernel("for (uint i = 0; i < 8; ++i) { if (i < 2 && other[0] > 0) break; if (i >= 4) data[i] = 1; }")(),
+              "read 1 certain exact 0..4; write 0 possible 16..32 (condition)");
 }
 
 TEST(ShaderCalls, ParametersAndResults) {

@@ -26,7 +26,7 @@ TEST(ShaderImages, Tiles) {
     EXPECT_EQ(
         tiled(kImage,
               "ivec2 size = imageSize(image); if (id.x < size.x && id.y < size.y) imageStore(image, id, vec4(1));")(
-            Command({2, 2, 1}).with_size(0, {10, 9, 1})),
+            Work({2, 2, 1}).with_size(0, {10, 9, 1})),
         "write 0 certain exact 0..10,0..9,0..1");
     EXPECT_EQ(tiled(kImage, "imageStore(image, id.xx, vec4(1));")({{1, 1, 1}}),
               "write 0 certain 0..8,0..8,0..1 (complex)");
@@ -51,18 +51,17 @@ TEST(ShaderImages, Neighbourhoods) {
 }
 
 TEST(ShaderImages, LayersLevelsAndSamples) {
-    const Command command({1, 1, 1}, {0, 0, 3});
+    const Work work({1, 1, 1}, {0, 0, 3});
     EXPECT_EQ(tiled("layout(binding = 0, r32ui) uniform uimage2DArray image;",
-                    "imageAtomicAdd(image, ivec3(id, n), 1);")(command),
+                    "imageAtomicAdd(image, ivec3(id, n), 1);")(work),
               "atomic-write 0 certain exact 0..8,0..8,3..4");
     EXPECT_EQ(tiled("layout(binding = 0, r32f) uniform image1DArray image;",
-                    "imageStore(image, ivec2(id.x, n), vec4(1));")(command),
+                    "imageStore(image, ivec2(id.x, n), vec4(1));")(work),
               "write 0 certain exact 0..8,0..1,3..4");
-    EXPECT_EQ(
-        tiled("layout(binding = 0) uniform samplerBuffer texels;", "sink = texelFetch(texels, n + id.x);")(command),
-        "read 0 certain exact 3..11,0..1,0..1");
-    EXPECT_EQ(tiled(kTexture, "sink = texelFetch(image, id, n);")(command), "read 0 certain (complex)");
-    EXPECT_EQ(tiled("layout(binding = 0) uniform sampler2DMS image;", "sink = texelFetch(image, id, n);")(command),
+    EXPECT_EQ(tiled("layout(binding = 0) uniform samplerBuffer texels;", "sink = texelFetch(texels, n + id.x);")(work),
+              "read 0 certain exact 3..11,0..1,0..1");
+    EXPECT_EQ(tiled(kTexture, "sink = texelFetch(image, id, n);")(work), "read 0 certain (complex)");
+    EXPECT_EQ(tiled("layout(binding = 0) uniform sampler2DMS image;", "sink = texelFetch(image, id, n);")(work),
               "read 0 certain 0..8,0..8,0..1 (sampled)");
 }
 
@@ -108,11 +107,11 @@ TEST(ShaderStages, Vertex) {
         layout(location = 5) in dvec4 wide;
         void main() { gl_Position = instances[gl_InstanceIndex] * vertices[gl_VertexIndex] * turn[1].x * float(wide.w); })",
                              "vert");
-    EXPECT_EQ(shader(Command({6, 2, 1}).of(Kind::Vertices, {3, 1, 0})),
+    EXPECT_EQ(shader(Work({6, 2, 1}).of(Kind::Vertices, {3, 1, 0})),
               "read 0 certain exact 48..144; read 1 certain exact 64..192");
-    EXPECT_EQ(shader(Command({6, 2, 1}).of(Kind::IndexedVertices, {3, 1, 0})),
+    EXPECT_EQ(shader(Work({6, 2, 1}).of(Kind::IndexedVertices, {3, 1, 0})),
               "read 0 certain (indexed); read 1 certain exact 64..192");
-    EXPECT_EQ(shader(Command().of(Kind::Indirect)), "read 0 likely (indirect); read 1 likely (indirect)");
+    EXPECT_EQ(shader(Work().of(Kind::Indirect)), "read 0 likely (indirect); read 1 likely (indirect)");
     EXPECT_EQ(reduce(shader.plain, shader.stage)->vertex_inputs, 0b1100110U);
 }
 

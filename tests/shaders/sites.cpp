@@ -42,12 +42,12 @@ std::string text_of(const shaders::Site& site, const shaders::Footprint& footpri
 
 }  // namespace
 
-std::optional<std::array<uint64_t, 3>> Command::size_of(uint32_t, uint32_t binding, uint32_t) const {
+std::optional<std::array<uint64_t, 3>> Work::size_of(uint32_t, uint32_t binding, uint32_t) const {
     const auto found = sizes.find(binding);
     return found != sizes.end() ? std::optional(found->second) : std::nullopt;
 }
 
-shaders::Footprint Command::footprint(const shaders::Shader& shader, size_t site) const {
+shaders::Footprint Work::footprint(const shaders::Shader& shader, size_t site) const {
     if (const auto& fixed = shader.sites[site].fixed) return *fixed;
     return shader.evaluate(site, {kind, first, count, std::as_bytes(std::span(push))}, *this);
 }
@@ -57,11 +57,11 @@ std::shared_ptr<const shaders::Shader> reduce(const Spirv& code, VkShaderStageFl
     return shaders::reduce({std::make_shared<shaders::Code>(code), "main", stage, constants});
 }
 
-std::string describe(const shaders::Shader& shader, const Command& command) {
+std::string describe(const shaders::Shader& shader, const Work& work) {
     if (!shader.known) return "unknown";
     std::vector<std::string> lines;
     for (size_t i = 0; i < shader.sites.size(); ++i) {
-        const shaders::Footprint footprint = command.footprint(shader, i);
+        const shaders::Footprint footprint = work.footprint(shader, i);
         if (footprint.certainty != Certainty::Never) lines.push_back(text_of(shader.sites[i], footprint));
     }
     std::ranges::sort(lines);
@@ -73,9 +73,9 @@ std::string describe(const shaders::Shader& shader, const Command& command) {
 Compiled::Compiled(Spirv code, VkShaderStageFlagBits stage)
     : plain(std::move(code)), optimized(optimize(plain)), stage(stage) {}
 
-std::string Compiled::operator()(const Command& command, const Constants& constants) const {
-    const std::string first = describe(*reduce(plain, stage, constants), command);
-    const std::string second = describe(*reduce(optimized, stage, constants), command);
+std::string Compiled::operator()(const Work& work, const Constants& constants) const {
+    const std::string first = describe(*reduce(plain, stage, constants), work);
+    const std::string second = describe(*reduce(optimized, stage, constants), work);
     return first == second ? first : first + " | optimized: " + second;
 }
 

@@ -11,16 +11,16 @@
 namespace fencepost::test {
 
 // A launch, with what is pushed and bound.
-struct Command : shaders::BoundSizes {
-    Command(std::array<uint32_t, 3> count = {4, 1, 1}, std::vector<uint32_t> push = {})
+struct Work : shaders::BoundSizes {
+    Work(std::array<uint32_t, 3> count = {4, 1, 1}, std::vector<uint32_t> push = {})
         : count(count), push(std::move(push)) {}
 
-    Command& of(shaders::Launch::Kind launch_kind, std::array<uint32_t, 3> launch_first = {}) {
+    Work& of(shaders::Launch::Kind launch_kind, std::array<uint32_t, 3> launch_first = {}) {
         kind = launch_kind;
         first = launch_first;
         return *this;
     }
-    Command& with_size(uint32_t binding, std::array<uint64_t, 3> size) {
+    Work& with_size(uint32_t binding, std::array<uint64_t, 3> size) {
         sizes[binding] = size;
         return *this;
     }
@@ -44,7 +44,7 @@ std::shared_ptr<const shaders::Shader> reduce(const Spirv& code,
 // The sites that are not Never, sorted and joined by "; ", such as "write 0[2..3] certain exact 0..256 4/8+0". That is
 // the binding and its elements, the bytes or texels unless they are all, and the stripes' width, period and phase. The
 // doubt comes last.
-std::string describe(const shaders::Shader& shader, const Command& command = {});
+std::string describe(const shaders::Shader& shader, const Work& work = {});
 
 // A shader as its compiler wrote it, and as spirv-opt rewrites it.
 class Compiled {
@@ -52,7 +52,7 @@ class Compiled {
     explicit Compiled(Spirv code, VkShaderStageFlagBits stage = VK_SHADER_STAGE_COMPUTE_BIT);
 
     // As `describe`. If the two forms differ, it gives both.
-    std::string operator()(const Command& command = {}, const Constants& constants = {}) const;
+    std::string operator()(const Work& work = {}, const Constants& constants = {}) const;
 
     const Spirv plain;
     const Spirv optimized;
