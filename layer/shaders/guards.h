@@ -1,7 +1,7 @@
 #pragma once
 
-#include <compare>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "shaders/trace.h"
@@ -10,7 +10,11 @@ namespace fencepost::shaders {
 
 // A comparison that depends on invocation ids or iterations.
 struct Comparison {
-    auto operator<=>(const Comparison&) const = default;
+    bool operator==(const Comparison&) const = default;
+    bool operator<(const Comparison& other) const {
+        return std::tie(op, left, right, holds, when, is_needed) <
+               std::tie(other.op, other.left, other.right, other.holds, other.when, other.is_needed);
+    }
 
     Op op = Op::Equal;
     Value left = 0;
@@ -22,7 +26,10 @@ struct Comparison {
 
 // What must hold for an invocation to get somewhere. The three values are uniform.
 struct Guard {
-    auto operator<=>(const Guard&) const = default;
+    bool operator<(const Guard& other) const {
+        return std::tie(enabled, has_unknown, has_loaded_bound, comparisons) <
+               std::tie(other.enabled, other.has_unknown, other.has_loaded_bound, other.comparisons);
+    }
 
     Value enabled = kTrue;
     Value has_unknown = kFalse;       // some further condition cannot be evaluated

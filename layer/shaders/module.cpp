@@ -172,7 +172,9 @@ void Module::parse(std::span<const uint32_t> words) {
 void Module::decorate(const Instruction& instruction) {
     if (instruction.opcode == spv::OpDecorate) {
         // A resource of an unknown kind would be accessed unseen.
-        require(instruction[1] != spv::DecorationBinding || definition(instruction[0]).opcode != spv::OpNop);
+        const spv::Op target = definition(instruction[0]).opcode;
+        require(instruction[1] != spv::DecorationBinding || target == spv::OpVariable ||
+                target == spv::OpDecorationGroup);
         add_decoration(instruction[0], {kWhole, instruction[1], instruction[2]});
     } else if (instruction.opcode == spv::OpMemberDecorate) {
         add_decoration(instruction[0], {instruction[1], instruction[2], instruction[3]});

@@ -179,7 +179,9 @@ void Tracer::leave_switch(Frame& frame, const Instruction& branch) {
     uint32_t rest = path_;
     for (const auto& [label, condition] : conditions) {
         if (condition == kFalse || label == branch[1]) continue;
-        go_to(frame, label, narrowed(rest, condition));
+        // Cases that exclude each other step by step are easier to join, but a long chain of them is too deep to
+        // evaluate.
+        go_to(frame, label, narrowed(nodes_.is_uniform(condition) ? path_ : rest, condition));
         if (condition == kTrue) return;
         rest = narrowed(rest, nodes_.negation(condition));
     }

@@ -118,8 +118,8 @@ void Tracer::each_target(Id id, Value target, const std::function<void(const Poi
         const bool to_buffer =
             is_pointer && (type[0] == spv::StorageClassStorageBuffer || type[0] == spv::StorageClassUniform);
         const bool to_handle = is_pointer ? type[0] == spv::StorageClassImage : is_handle(type);
-        // The result of a foreign instruction has no known type.
-        const bool to_anything = type.opcode == spv::OpNop;
+        // It is the result of a foreign instruction, or of a type that is newer than this code.
+        const bool to_anything = !is_pointer && !is_handle(type);
         if (!to_buffer && !to_handle && !to_anything) return;
         // It has been lost track of, and has no type to say which bytes or texels.
         path_ = narrowed(outer_path, nodes_.unknown(1, false));
@@ -340,7 +340,7 @@ void Tracer::assume_the_worst(const Instruction& instruction) {
         if (!instruction.is_id(i)) continue;
         const Id id = instruction[i];
         const Instruction& type = module_.type_of(id);
-        if (type.opcode != spv::OpTypePointer && !is_handle(type)) continue;
+        if (type.opcode != spv::OpTypePointer && !is_handle(type) && nodes_[value(id)].op != Op::Pointer) continue;
         if (type.opcode == spv::OpTypePointer) clobber(id);
         const uint32_t outer_path = std::exchange(path_, narrowed(path_, nodes_.unknown(1, false)));
         each_target(id, pointer_value(id), [&](const Pointer& pointer) {

@@ -55,6 +55,15 @@ TEST(ShaderGuards, BranchesThatPushConstantsChoose) {
     EXPECT_EQ(kernel("if (a != 0) data[10 / a] = 1;")(pushing({0})), "");
 }
 
+TEST(ShaderGuards, ASwitchWithManyCases) {
+    std::string cases;
+    for (int i = 0; i < 100; ++i)
+        cases += "case " + std::to_string(i) + (i == 90 ? ": data[0] = 1; break;" : ": barrier(); break;");
+    const auto shader = kernel("switch (a) {" + cases + "}");
+    EXPECT_EQ(shader(pushing({90})), "write 0 certain exact 0..4");
+    EXPECT_EQ(shader(pushing({95})), "");
+}
+
 TEST(ShaderGuards, ConditionsFromMemory) {
     EXPECT_EQ(kernel("if (id < other[0]) data[id] = 1;")(),
               "read 1 certain exact 0..4; write 0 likely 0..1024 (condition)");

@@ -111,7 +111,8 @@ class Generator {
         if (target_ == kTableBinding) array = one_of({"table[$p % 3u].at", "table[1].at"});
         const std::string index = part('e');
         std::string text = mark + array + "[word(" + index + ")] = 1;\n";
-        while (below(4) == 0) text += array + "[word(" + index + expand(" + $k)] = 1;\n");
+        const std::string neighbour = array + "[word(" + index + " + $k)] = 1;\n";
+        while (below(4) == 0) text += expand(neighbour);
         return text;
     }
 

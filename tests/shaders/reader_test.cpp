@@ -126,7 +126,8 @@ TEST(ShaderLimits, CallsThatNeverEnd) {
     std::string doubling = "void f0() { data[id] += 1; }\n";
     for (int i = 1; i <= 40; ++i) {
         const std::string call = "f" + std::to_string(i - 1) + "(); ";
-        doubling += "void f" + std::to_string(i) + "() { " + call + call + "}\n";
+        doubling += "void f" + std::to_string(i) + "() { ";
+        doubling.append(call).append(call).append("}\n");
     }
     EXPECT_EQ(sites_of(compile_glsl("#version 460\nlayout(binding = 0) buffer Data { uint data[]; }; uint id;\n" +
                                     doubling + "void main() { f40(); }")),
