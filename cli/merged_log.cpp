@@ -67,7 +67,7 @@ void MergedLog::add(Record record, const std::string& log) {
     } else if (auto* logged = std::get_if<LoggedFinding>(&record.body)) {
         OpenRun& run = open_runs_[key];
         add_finding(run, {run.application, record.host, record.pid, log}, std::move(*logged));
-    } else if (const auto* summary = std::get_if<Summary>(&record.body)) {
+    } else if (const auto* summary = std::get_if<RunSummary>(&record.body)) {
         add_summary(open_runs_[key], *summary);
         open_runs_.erase(key);
     }
@@ -87,7 +87,7 @@ void MergedLog::add_finding(OpenRun& run, RunName name, LoggedFinding logged) {
     if (run.findings_by_id.size() < 1024 + 16 * run.findings.size()) run.findings_by_id[id] = entry->second;
 }
 
-void MergedLog::add_summary(const OpenRun& run, const Summary& summary) {
+void MergedLog::add_summary(const OpenRun& run, const RunSummary& summary) {
     has_summary_ = true;
     if (run.has_start) ++finished_runs_;
     in_summaries_.errors += summary.errors;
@@ -151,9 +151,9 @@ std::vector<const MergedFinding*> MergedLog::findings() const {
     return sorted;
 }
 
-Summary MergedLog::lost_findings() const {
-    Summary lost;
-    for (const auto count : {&Summary::errors, &Summary::warnings, &Summary::notes}) {
+RunSummary MergedLog::lost_findings() const {
+    RunSummary lost;
+    for (const auto count : {&RunSummary::errors, &RunSummary::warnings, &RunSummary::notes}) {
         lost.*count = in_summaries_.*count - std::min(in_summaries_.*count, in_records_.*count);
     }
     return lost;
@@ -167,7 +167,7 @@ std::string MergedLog::gaps() const {
     } else if (!has_summary_) {
         gaps.emplace_back("no run left a summary");
     }
-    const Summary lost = lost_findings();
+    const RunSummary lost = lost_findings();
     if (const uint64_t count = lost.errors + lost.warnings + lost.notes; count > 0) {
         gaps.push_back("the log lacks " + count_of(count, "finding") + " that a summary counts");
     }
@@ -175,8 +175,8 @@ std::string MergedLog::gaps() const {
     return join(gaps, ", and ");
 }
 
-Summary MergedLog::summary() const {
-    Summary summary = lost_findings();
+RunSummary MergedLog::summary() const {
+    RunSummary summary = lost_findings();
     summary.activity = activity_;
     auto& reasons = summary.activity.reasons;
     for (const auto& [text, commands] : commands_by_reason_) reasons.push_back({text, commands});

@@ -52,7 +52,7 @@ class MergedLog {
     // Errors first; otherwise in the order found.
     std::vector<const MergedFinding*> findings() const;
     // Its counts include findings that a run's summary counts and the log has lost.
-    Summary summary() const;
+    RunSummary summary() const;
 
     // What the logs lack, as "1 of 3 runs ended without a summary (...)"; empty if they are whole.
     std::string gaps() const;
@@ -76,10 +76,10 @@ class MergedLog {
 
     void add(Record record, const std::string& log);
     void add_finding(OpenRun& run, RunName name, LoggedFinding logged);
-    void add_summary(const OpenRun& run, const Summary& summary);
+    void add_summary(const OpenRun& run, const RunSummary& summary);
     void add_activity(const Activity& activity);
     void add_usage(const ObjectUsage& usage, const ThreadNames& names);
-    Summary lost_findings() const;
+    RunSummary lost_findings() const;
 
     std::vector<MergedFinding> findings_;
     std::unordered_map<std::string, size_t> findings_by_identity_;
@@ -95,8 +95,8 @@ class MergedLog {
     uint64_t logs_ = 0;
     uint64_t damaged_records_ = 0;
     bool has_summary_ = false;
-    Summary in_summaries_;  // findings by severity, before merging
-    Summary in_records_;
+    RunSummary in_summaries_;  // findings by severity, before merging
+    RunSummary in_records_;
 };
 
 }  // namespace fencepost::cli

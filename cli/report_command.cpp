@@ -43,7 +43,7 @@ std::string text_report(const MergedLog& log, bool colour) {
     for (const MergedFinding* merged : log.findings()) {
         text += format_finding(merged->rule, merged->finding, {colour, merged->frequency()});
     }
-    const Summary summary = log.summary();
+    const RunSummary summary = log.summary();
     for (const SuppressionCount& suppression : summary.suppressions) {
         if (suppression.count == 0) continue;
         text += fmt::format("fencepost: {} suppressed by `{}`\n", suppression.count, printable(suppression.pattern));
@@ -87,7 +87,7 @@ void write_report_files(const MergedLog& log, const ReportOptions& options) {
 
 bool fails(const MergedLog& log, const ReportOptions& options) {
     if (!options.fail_on) return false;
-    const Summary summary = log.summary();
+    const RunSummary summary = log.summary();
     return summary.errors > 0 || (*options.fail_on <= Severity::Warning && summary.warnings > 0);
 }
 

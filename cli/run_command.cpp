@@ -135,7 +135,7 @@ bool tell_of_unlogged_findings(const RunLog& run_log, const ReportOptions& optio
 
 // A single run that finished has printed its own summary.
 void tell_totals(const MergedLog& log) {
-    const Summary summary = log.summary();
+    const RunSummary summary = log.summary();
     if (const std::string gaps = log.gaps(); !gaps.empty()) {
         tell("in all: " + describe_summary(summary, false, gaps));
     } else if (log.runs() > 1) {

@@ -157,7 +157,7 @@ Json invocation(const MergedLog& log) {
     const auto notify = [&notifications](const char* level, const std::string& text) {
         if (!text.empty()) notifications.push_back({{"level", level}, {"message", message(text)}});
     };
-    const Summary summary = log.summary();
+    const RunSummary summary = log.summary();
     const std::string gaps = log.gaps();
     if (!gaps.empty()) notify("error", describe_summary(summary, false, gaps));
     notify("note", describe_coverage(summary.activity));

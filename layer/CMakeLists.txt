@@ -2,8 +2,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/LayerLibrary.cmake)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_file(FENCEPOST_VK_XML vk.xml HINTS ${Vulkan_INCLUDE_DIR}/../share/vulkan/registry REQUIRED)
-find_path(FENCEPOST_SPIRV_CROSS_INCLUDE_DIR spirv_cross/spirv_cross.hpp REQUIRED)
-find_library(FENCEPOST_SPIRV_CROSS_CORE libspirv-cross-core.a REQUIRED)
 find_path(FENCEPOST_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB generator CONFIGURE_DEPENDS generator/*.py generator/*.xml)
@@ -30,16 +28,16 @@ target_link_libraries(fencepost_model_headers INTERFACE Vulkan::Headers)
 add_dependencies(fencepost_model_headers fencepost_generated)
 
 add_library(VkLayer_fencepost MODULE ${sources} ${generated}
-    platform/lock.cpp platform/stack.cpp platform/thread.cpp platform/tsan.cpp)
+    platform/stack.cpp platform/thread.cpp platform/tsan.cpp)
 set_target_properties(VkLayer_fencepost PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_include_directories(VkLayer_fencepost SYSTEM PRIVATE ${FENCEPOST_SPIRV_CROSS_INCLUDE_DIR} ${FENCEPOST_XXHASH_INCLUDE_DIR})
+target_include_directories(VkLayer_fencepost SYSTEM PRIVATE ${FENCEPOST_XXHASH_INCLUDE_DIR})
 target_compile_definitions(VkLayer_fencepost PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
 if(FENCEPOST_SANITIZE)
     target_compile_definitions(VkLayer_fencepost PRIVATE FENCEPOST_INSTRUMENTED)
 endif()
 find_package(fmt REQUIRED)
 target_link_libraries(VkLayer_fencepost PRIVATE fencepost_model_headers fencepost_report fencepost_settings
-    fmt::fmt-header-only ${FENCEPOST_SPIRV_CROSS_CORE} Threads::Threads)
+    fmt::fmt-header-only fencepost_shaders Threads::Threads)
 
 # One export keeps the libraries inside from meeting the application's own copies. With nodelete, threads that outlive
 # the last instance still find their state. Binding a symbol lazily takes kilobytes of the caller's stack, and can take

@@ -8,7 +8,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
     g++ cmake ninja-build pkg-config python3 glslang-tools
     libvulkan-dev 'vulkan-utility-libraries-dev|vulkan-validationlayers-dev' mesa-vulkan-drivers
-    libspdlog-dev nlohmann-json3-dev libspirv-cross-c-shared-dev libxxhash-dev libdw-dev
+    libspdlog-dev nlohmann-json3-dev libxxhash-dev libdw-dev
     spirv-headers spirv-tools 'spirv-tools-dev|spirv-tools' 'spirv-tools-headers|spirv-tools'
     libcli11-dev libglm-dev libstb-dev libglfw3-dev
 )

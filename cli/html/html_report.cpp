@@ -84,7 +84,7 @@ std::string ownership_html(const MergedLog& log) {
         is_cut ? " The log has more rows or threads than fit here." : "", table);
 }
 
-std::string suppressions_html(const Summary& summary) {
+std::string suppressions_html(const RunSummary& summary) {
     std::string rows;
     for (const SuppressionCount& suppression : summary.suppressions) {
         rows +=

@@ -26,7 +26,7 @@ std::string list_html(const std::vector<std::string>& items) {
     return "<ul>" + html + "</ul>";
 }
 
-std::string verdict_html(const MergedLog& log, const Summary& summary) {
+std::string verdict_html(const MergedLog& log, const RunSummary& summary) {
     const std::string gaps = log.gaps();
     const char* style = summary.errors > 0 ? "error" : summary.warnings > 0 || !gaps.empty() ? "warning" : "clean";
     const std::string applications = join(log.applications(), ", ");
@@ -65,7 +65,7 @@ std::string rules_html(const std::vector<RuleGroup>& groups) {
            rows + "</table></section>";
 }
 
-std::string unchecked_html(const MergedLog& log, const Summary& summary) {
+std::string unchecked_html(const MergedLog& log, const RunSummary& summary) {
     const Activity& activity = summary.activity;
     std::vector<std::string> items;
     if (const std::string gaps = log.gaps(); !gaps.empty()) {
@@ -125,7 +125,7 @@ std::string anchor_of(const RuleGroup& group) { return fmt::format("r{:016x}", s
 
 std::string overview_html(const MergedLog& log, const std::vector<RuleGroup>& groups,
                           const std::set<std::string>& sources_left_out) {
-    const Summary summary = log.summary();
+    const RunSummary summary = log.summary();
     return R"(<header id="overview"><h1>Fencepost report</h1>)" + verdict_html(log, summary) +
            paragraph("", groups.empty() && log.gaps().empty() ? "No findings." : "") + start_html(groups) +
            unchecked_html(log, summary) + rules_html(groups) + sources_html(sources_left_out) + "</header>\n";

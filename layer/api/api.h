@@ -89,6 +89,15 @@ inline BindPoint bind_point_of(VkPipelineBindPoint point) {
     }
 }
 
+template <typename Visit>
+void for_each_bind_point(VkShaderStageFlags stages, Visit visit) {
+    constexpr VkShaderStageFlags kGraphics =
+        VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+    if ((stages & kGraphics) != 0) visit(BindPoint::Graphics);
+    if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) != 0) visit(BindPoint::Compute);
+    if ((stages & ~(kGraphics | VK_SHADER_STAGE_COMPUTE_BIT)) != 0) visit(BindPoint::RayTracing);
+}
+
 // A command and the place that called it, in one word so that other threads can read it whole.
 class CallSite {
   public:

@@ -24,6 +24,13 @@ class Clock {
     Tick operator[](uint32_t lane) const { return lane < ticks_.size() ? ticks_[lane] : 0; }
     bool covers(Point point) const { return (*this)[point.lane] >= point.tick; }
 
+    bool covers(const Clock& other) const {
+        for (uint32_t lane = 0; lane < other.ticks_.size(); ++lane) {
+            if ((*this)[lane] < other.ticks_[lane]) return false;
+        }
+        return true;
+    }
+
     void join(Point point) {
         if (point.lane >= ticks_.size()) ticks_.resize(point.lane + 1);
         ticks_[point.lane] = std::max(ticks_[point.lane], point.tick);

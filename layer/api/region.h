@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "api/stripes.h"
+
 namespace fencepost {
 
 // From `begin` up to, but not including, `end`. The default is everything.
@@ -19,10 +21,13 @@ struct Interval {
 
     bool empty() const { return begin >= end; }
     T size() const { return empty() ? 0 : end - begin; }
-    bool overlaps(const Interval& other) const { return !clipped_to(other).empty(); }
+    bool overlaps(const Interval& other) const { return std::max(begin, other.begin) < std::min(end, other.end); }
     bool contains(const Interval& other) const { return begin <= other.begin && other.end <= end; }
     Interval clipped_to(const Interval& other) const {
         return {std::max(begin, other.begin), std::min(end, other.end)};
+    }
+    Interval joined_with(const Interval& other) const {
+        return {std::min(begin, other.begin), std::max(end, other.end)};
     }
     Interval moved_by(uint64_t offset) const { return of(begin + offset, size()); }
 
@@ -36,23 +41,77 @@ struct Interval {
 
 using ByteRange = Interval<uint64_t>;
 
-// Part of a buffer (`span` is bytes, the rest everything) or of an image (`span` is array layers).
+// Part of a buffer (`span` and `stripes` are bytes, the rest everything) or of an image (`span` is array layers).
+// A box that reaches an image's edge runs on to the end, so that whole subresources have one form.
 struct Region {
-    bool empty() const { return !overlaps(*this); }
+    bool empty() const { return span.empty() || aspects == 0 || mips.empty() || x.empty() || y.empty() || z.empty(); }
     bool overlaps(const Region& other) const {
         return span.overlaps(other.span) && (aspects & other.aspects) != 0 && mips.overlaps(other.mips) &&
-               x.overlaps(other.x) && y.overlaps(other.y) && z.overlaps(other.z);
+               x.overlaps(other.x) && y.overlaps(other.y) && z.overlaps(other.z) &&
+               ((!stripes && !other.stripes) || stripes_meet(other));
     }
     bool contains(const Region& other) const {
         return span.contains(other.span) && (other.aspects & ~aspects) == 0 && mips.contains(other.mips) &&
-               x.contains(other.x) && y.contains(other.y) && z.contains(other.z);
+               x.contains(other.x) && y.contains(other.y) && z.contains(other.z) &&
+               (!stripes || stripes == other.stripes);
     }
+    // Keeps its own stripes.
+    Region clipped_to(const Region& other) const {
+        return {span.clipped_to(other.span),
+                x.clipped_to(other.x),
+                y.clipped_to(other.y),
+                z.clipped_to(other.z),
+                mips.clipped_to(other.mips),
+                static_cast<uint16_t>(aspects & other.aspects),
+                stripes};
+    }
+    // Takes this as relative to the start of `outer`.
     Region inside(const Region& outer) const {
-        return {span.inside(outer.span), x.inside(outer.x),       y.inside(outer.y),
-                z.inside(outer.z),       mips.inside(outer.mips), static_cast<uint16_t>(aspects & outer.aspects)};
+        return {span.inside(outer.span),
+                x.inside(outer.x),
+                y.inside(outer.y),
+                z.inside(outer.z),
+                mips.inside(outer.mips),
+                static_cast<uint16_t>(aspects & outer.aspects),
+                stripes.moved_by(outer.span.begin)};
     }
     Region whole_subresources() const { return {.span = span, .mips = mips, .aspects = aspects}; }
+    // The least box around both.
+    Region joined_with(const Region& other) const {
+        return {span.joined_with(other.span), x.joined_with(other.x),
+                y.joined_with(other.y),       z.joined_with(other.z),
+                mips.joined_with(other.mips), static_cast<uint16_t>(aspects | other.aspects)};
+    }
     bool operator==(const Region&) const = default;
+
+    // Visits boxes that make up what is left once `hole`, which overlaps this, is taken out. Its stripes are ignored.
+    template <typename Visit>
+    void for_each_piece_outside(const Region& hole, Visit visit) const {
+        Region rest = *this;
+        if ((rest.aspects & ~hole.aspects) != 0) {
+            Region piece = rest;
+            piece.aspects &= ~hole.aspects;
+            visit(piece);
+            rest.aspects &= hole.aspects;
+        }
+        const auto cut = [&](auto axis) {
+            if ((rest.*axis).begin < (hole.*axis).begin) {
+                Region piece = rest;
+                (rest.*axis).begin = (piece.*axis).end = (hole.*axis).begin;
+                visit(piece);
+            }
+            if ((rest.*axis).end > (hole.*axis).end) {
+                Region piece = rest;
+                (rest.*axis).end = (piece.*axis).begin = (hole.*axis).end;
+                visit(piece);
+            }
+        };
+        cut(&Region::span);
+        cut(&Region::mips);
+        cut(&Region::z);
+        cut(&Region::y);
+        cut(&Region::x);
+    }
 
     ByteRange span;
     Interval<uint32_t> x;
@@ -60,23 +119,21 @@ struct Region {
     Interval<uint16_t> z;
     Interval<uint8_t> mips;
     uint16_t aspects = 0xFFFF;
-};
+    Stripes stripes;
 
-// How sure it is that an access happens: bound does not mean accessed.
-enum class Grade : uint8_t { Possible, Declared, Certain };
-
-// A transition changes an image's layout and keeps its contents, whatever they are worth.
-enum class AccessKind : uint8_t { Read, Write, ReadWrite, Atomic, Transition, Release, Acquire };
-
-// The parameters on which the two halves of an ownership transfer must agree.
-struct Handover {
-    bool changes_layout() const { return old_layout != new_layout; }
-    bool operator==(const Handover&) const = default;
-
-    uint32_t from_family = 0;
-    uint32_t to_family = 0;
-    int32_t old_layout = 0;
-    int32_t new_layout = 0;
+  private:
+    bool stripes_meet(const Region& other) const {
+        // Stripes of one period that miss each other once always do. Others are given up on, as disjoint.
+        const int rounds = stripes.period == other.stripes.period ? 3 : 256;
+        const ByteRange common = span.clipped_to(other.span);
+        uint64_t at = common.begin;
+        for (int round = 0; round < rounds && at < common.end; ++round) {
+            const uint64_t ours = stripes.first_from(at);
+            at = other.stripes.first_from(ours);
+            if (at == ours) return at < common.end;
+        }
+        return false;
+    }
 };
 
 }  // namespace fencepost

@@ -1,12 +1,12 @@
 #include "api/stages.h"
 
 #include <array>
+#include <bit>
 #include <span>
 
 namespace fencepost {
 namespace {
 
-constexpr Stages kEverything = ~Stages{0};
 constexpr Stages kIndirect = VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT;
 constexpr Stages kEarlyTests = VK_PIPELINE_STAGE_2_EARLY_FRAGMENT_TESTS_BIT;
 constexpr Stages kFragment = VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT;
@@ -63,8 +63,16 @@ constexpr std::array<Group, 4> kGroups{{
                                                VK_PIPELINE_STAGE_2_ACCELERATION_STRUCTURE_COPY_BIT_KHR},
 }};
 
-Stages widen(Stages mask, bool to_later) {
-    const Stages named = named_stages(mask);
+constexpr Stages spell_out(Stages mask) {
+    Stages named = mask & ~(VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT);
+    for (const Group& group : kGroups) {
+        if ((mask & group.name) != 0) named = (named & ~group.name) | group.members;
+    }
+    return named;
+}
+
+constexpr Stages widen(Stages mask, bool to_later) {
+    const Stages named = spell_out(mask);
     Stages scope = named;
     for (const auto pipeline : kPipelines) {
         bool reached = false;
@@ -77,18 +85,30 @@ Stages widen(Stages mask, bool to_later) {
     return scope;
 }
 
-}  // namespace
+using ScopeOfEachBit = std::array<Stages, 64>;
 
-Stages named_stages(Stages mask) {
-    Stages named = mask & ~(VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT | kHostStage);
-    for (const Group& group : kGroups) {
-        if ((mask & group.name) != 0) named = (named & ~group.name) | group.members;
+constexpr ScopeOfEachBit scopes(bool to_later, Stages everything) {
+    ScopeOfEachBit all{};
+    for (size_t bit = 0; bit < all.size(); ++bit) {
+        const Stages stage = Stages{1} << bit;
+        all[bit] = (stage & (kAllCommands | everything)) != 0 ? kEveryDeviceStage : widen(stage, to_later);
     }
-    return named;
+    return all;
 }
 
-Stages source_scope(Stages mask) { return waits_for_everything(mask) ? kEverything : widen(mask, false); }
+constexpr ScopeOfEachBit kSourceScopes = scopes(false, VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT);
+constexpr ScopeOfEachBit kDestinationScopes = scopes(true, VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT);
 
-Stages destination_scope(Stages mask) { return holds_back_everything(mask) ? kEverything : widen(mask, true); }
+Stages look_up(const ScopeOfEachBit& table, Stages mask) {
+    Stages scope = 0;
+    for (; mask != 0; mask &= mask - 1) scope |= table[std::countr_zero(mask)];
+    return scope;
+}
+
+}  // namespace
+
+Stages named_stages(Stages mask) { return spell_out(mask) & ~kHostStage; }
+Stages source_scope(Stages mask) { return look_up(kSourceScopes, mask); }
+Stages destination_scope(Stages mask) { return look_up(kDestinationScopes, mask); }
 
 }  // namespace fencepost

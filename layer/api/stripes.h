@@ -11,6 +11,12 @@ struct Stripes {
     Stripes moved_by(uint64_t offset) const {
         return period != 0 ? Stripes{period, static_cast<uint32_t>((phase + offset) % period), width} : *this;
     }
+    // The first byte at or after `byte` that is in a stripe.
+    uint64_t first_from(uint64_t byte) const {
+        if (period == 0) return byte;
+        const uint64_t within = (byte % period + period - phase) % period;
+        return within < width ? byte : byte + period - within;
+    }
     bool operator==(const Stripes&) const = default;
 
     uint32_t period = 0;

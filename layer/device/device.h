@@ -9,7 +9,7 @@
 #include "objects/resources.h"
 #include "order/schedule.h"
 #include "platform/tripwire.h"
-#include "record/bound_state.h"
+#include "record/replay.h"
 #include "threads/repeat_filter.h"
 
 namespace fencepost {
@@ -20,17 +20,22 @@ struct StarvedWait {
     Origin wait;
     Origin unset_by;
     bool version2 = false;
+    bool from_host = false;  // HOST is its only source stage
     bool reported = false;
 };
 
 struct MappedMemory {
-    std::vector<Memory*> memories;
-
-    std::vector<Snapshot> reads;  // scratch
+    size_t mappings = 0;
     size_t live_snapshots = 0;
-    Point last_gate;  // the latest work that something unseen may keep from starting
-    uint64_t turn = 0;
-    Nanoseconds wasted{};  // spent on work that turned out to read no mapped memory
+    uint64_t next_stretch = 0;  // where the next sample starts
+    uint64_t next_byte = 0;
+    Summary sample;
+};
+
+// The last time that the device may have written memory by some Route.
+struct UnseenWrites {
+    uint64_t submit = 0;  // the number of the latest submit at that time
+    Clock until;
 };
 
 // The last thing that the host waited for or polled with success.
@@ -48,37 +53,49 @@ struct Device : Scope {
         return queues;
     }
 
+    Catalog catalog() { return {objects, changes, addresses}; }
+    UnseenWrites& unseen_writes(Route route) { return unseen[static_cast<size_t>(route)]; }
+    // Whether something that the layer cannot see, such as another API, may order a released batch after other work.
+    bool order_is_hidden(const Batch& batch) const {
+        return batch.start().tick <= schedule.lane(batch.lane()).forced_until || !schedule.host().covers(last_gate);
+    }
+
     VkDevice handle = VK_NULL_HANDLE;
+    VkPhysicalDevice gpu = VK_NULL_HANDLE;
     Nanoseconds created = coarse_now();
     bool has_several_families = false;
     bool has_maintenance9 = false;
-    uint32_t coherent_memory_types = 0;    // a bit for each
-    Relaxed<bool> accesses_unknown;        // the application can bind or write memory in ways that the layer cannot see
-    Relaxed<bool> conditional_rendering;   // draws and dispatches may be skipped
-    Relaxed<bool> pushes_partially_bound;  // pushed descriptors need not be valid, even if shaders name them
-    Relaxed<bool> unordered;               // the device is lost, or the layer has lost track; only thread rules apply
-    Relaxed<bool> has_unjudged_waits;      // some StarvedWait is not reported yet
-    Relaxed<uint32_t> listed_pools;        // destroyed pools in `activity`
-    Relaxed<bool> exiting;                 // the process is, and the driver may be gone
+    bool has_synchronization2 = false;
+    uint32_t coherent_memory_types = 0;  // a bit for each
+    Relaxed<bool> accesses_unknown;      // the application can bind or write memory in ways that the layer cannot see
+    Relaxed<bool> uses_barrier2;
+    Relaxed<bool> orders_input_attachments;  // some pipeline reads them in rasterization order
+    Relaxed<bool> unordered;                 // the device is lost, or the layer has lost track; only thread rules apply
+    Relaxed<bool> has_unjudged_waits;        // some StarvedWait is not reported yet
+    Relaxed<uint32_t> listed_pools;          // destroyed pools in `activity`
+    Relaxed<bool> exiting;                   // the process is, and the driver may be gone
     std::array<PFN_vkVoidFunction, kTripwires> unknown_next{};
     RecordingStore recordings;
+    BindingsStore set_layouts;
+    Placements addresses;
+    ChangeLog changes;
     Device* next_kept = nullptr;
 
-    // Together these let most destroy calls skip the lock.
     alignas(64) std::atomic<uint64_t> last_submit{0};
-    std::atomic<bool> has_unindexed_work{false};
 
     alignas(64) Lock lock;  // guards what follows; never held across a driver call that can block
     Schedule schedule;
+    bool has_unindexed_work = false;  // see Object::Marks
     std::vector<Queue*> queues;
-    uint64_t families_used = 0;
-    uint64_t last_visit = 0;
+    Point last_gate;  // the latest work that something unseen may keep from starting
+    std::array<UnseenWrites, static_cast<size_t>(Route::Count)> unseen;
+    std::array<uint64_t, static_cast<size_t>(Doubt::Count)> commands_by_doubt{};
     Proof last_proof;
     std::vector<StarvedWait> starved_waits;
     MappedMemory mapped;
     std::vector<uint64_t> reported_deadlocks;  // submit numbers
     Activity activity;
-    RepeatFilter repeats;
+    RepeatFilter unproved;  // pairs of call sites
 };
 
 }  // namespace fencepost

@@ -1,14 +1,14 @@
 #include "engine/progress.h"
 
-#include "order/stage_order.h"
+#include "engine/executor.h"
+#include "engine/mapped_memory.h"
 #include "rules/event.h"
-#include "rules/mapped_memory.h"
-#include "rules/memory_race.h"
 #include "rules/semaphore.h"
 #include "rules/timeline.h"
-#include "rules/transfer.h"
 
-namespace fencepost::rules {
+namespace fencepost::engine {
+
+using namespace rules;
 namespace {
 
 constexpr size_t kMostReleasedBatches = 32768;
@@ -26,11 +26,9 @@ void judge(Check& check, Batch& batch) {
             release_binary_signal(check, batch, *semaphore);
         }
     }
-    judge_ordering_commands(check, batch);
-    if (batch.executions.empty()) return;
-    judge_ownership(check, batch);
-    judge_cross_queue_accesses(check, batch);
-    if (!check.device().mapped.memories.empty()) watch_mapped_reads(check, batch);
+    execute(check, batch);
+    check.schedule().lane(batch.lane()).judged_until = batch.end;
+    if (!batch.executions.empty() && check.device().mapped.mappings > 0) watch_mapped_reads(check, batch);
 }
 
 // Does what follows from the host's clock having moved.
@@ -65,7 +63,7 @@ void release_up_to(Check& check, Point point) {
 void advance(Check& check) {
     while (Batch* batch = check.schedule().release_next()) {
         judge(check, *batch);
-        if (batch->seen_unseen) join_on_trust(check, batch->finish());
+        if (batch->signals_outside) join_on_trust(check, batch->finish());
     }
 }
 
@@ -101,7 +99,7 @@ void excuse(Check& check, Point point) {
         }
         // A held batch has no clock yet, so what precedes it is looked up.
         Lane& lane = schedule.lane(next.lane);
-        schedule.find(next)->seen_unseen = true;
+        schedule.find(next)->signals_outside = true;
         points.push_back({lane.index, lane.first_held().start().tick - 1});
         for (size_t i = lane.batches.size(); i > lane.released && lane.batches[i - 1]->end > lane.excused_until; --i) {
             for (SemaphoreUse& wait : lane.batches[i - 1]->waits) {
@@ -153,4 +151,4 @@ void stop_ordering(Check& check) {
     for (const auto& lane : device.schedule.lanes()) observe(check, lane->end());
 }
 
-}  // namespace fencepost::rules
+}  // namespace fencepost::engine

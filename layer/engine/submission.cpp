@@ -1,16 +1,19 @@
 #include "engine/submission.h"
 
+#include "engine/executor.h"
+#include "engine/mapped_memory.h"
 #include "engine/progress.h"
+#include "memory/pending_uses.h"
 #include "rules/command_buffer.h"
 #include "rules/event.h"
 #include "rules/fence.h"
 #include "rules/hang.h"
-#include "rules/mapped_memory.h"
 #include "rules/semaphore.h"
 #include "rules/timeline.h"
-#include "rules/transfer.h"
 
-namespace fencepost::rules {
+namespace fencepost::engine {
+
+using namespace rules;
 
 Submission::Submission(Check& check, Queue* queue, LaneKind kind) : check_(check), locked_(check.device().lock) {
     Device& device = check.device();
@@ -21,7 +24,6 @@ Submission::Submission(Check& check, Queue* queue, LaneKind kind) : check_(check
     lane_ = &lane;
     check.submit = device.last_submit.load(std::memory_order_relaxed) + 1;
     device.last_submit.store(check.submit, std::memory_order_release);
-    if (kind == LaneKind::Commands) device.families_used |= uint64_t{1} << queue->family % 64;
 
     Thread& thread = check.thread;
     thread.achievements.add(1);
@@ -44,7 +46,8 @@ void Submission::add_semaphore(std::vector<SemaphoreUse>& uses, Handle semaphore
     Semaphore* live = check_.scope.objects.pin<Semaphore>(semaphore);
     if (live != nullptr) uses.push_back({live, live->is_timeline ? value : 0, stages});
     if (&uses == &batch_->signals)
-        batch_->seen_unseen |= live == nullptr ? static_cast<bool>(semaphore) : live->shared || live->binary.borrowed;
+        batch_->signals_outside |=
+            live == nullptr ? static_cast<bool>(semaphore) : live->shared || live->binary.borrowed;
 }
 
 void Submission::wait(Handle semaphore, uint64_t value, Stages stages) {
@@ -65,14 +68,14 @@ void Submission::signal_fence(Handle fence) {
     if (!fence) return;
     Fence* live = check_.scope.objects.pin<Fence>(fence);
     if (live != nullptr) batch_->fences.emplace_back(live);
-    batch_->seen_unseen |= live == nullptr || live->opaque();
+    batch_->signals_outside |= live == nullptr || live->opaque();
 }
 
 Point Submission::end_batch() {
     Batch& batch = *batch_;
     Schedule& schedule = check_.schedule();
     schedule.close(batch, next_tick_ + 1);
-    if (!batch.executions.empty()) check_.device().has_unindexed_work.store(true, std::memory_order_release);
+    if (!batch.executions.empty()) check_.device().has_unindexed_work = true;
     for (const SemaphoreUse& wait : batch.waits) wait.semaphore.object->last_uses.join(batch.start());
     for (const SemaphoreUse& signal : batch.signals) signal.semaphore.object->last_uses.join(batch.finish());
     if (!batch.waits.empty() || !batch.signals.empty()) admit_binary_semaphores(check_, batch);
@@ -87,7 +90,7 @@ Point Submission::end_batch() {
         hold_timeline_signals(batch);
         hold_event_commands(check_, batch);
         if (schedule.is_held_by_another_api()) drop_snapshots(check_.device());
-        if (batch.seen_unseen) excuse(check_, finish);
+        if (batch.signals_outside) excuse(check_, finish);
     }
     if (schedule.has_held()) check_for_deadlock(check_);
     return finish;
@@ -106,15 +109,17 @@ void withdraw_submission(Check& check) {
         withdraw_binary_semaphores(batch);
         withdraw_timeline_signals(batch);
         withdraw_event_commands(check, batch);
-        withdraw_accesses(check, batch);
+        withdraw_accesses(check.device(), batch);
+        forget_pending_uses(check.device(), batch);
         withdraw_snapshots(check.device(), batch);
         withdraw_command_buffers(check.device(), batch);
+        batch.table_uses.clear();
         batch.waits.clear();
         batch.signals.clear();
         batch.withdrawn = true;
-        batch.seen_unseen = false;
+        batch.signals_outside = false;
     }
     advance(check);
 }
 
-}  // namespace fencepost::rules
+}  // namespace fencepost::engine

@@ -2,7 +2,7 @@
 
 #include "rules/check.h"
 
-namespace fencepost::rules {
+namespace fencepost::engine {
 
 // One call that hands work to the device. It is published before the driver is called, because another thread may see
 // the work finish before that call returns. Holds the device lock.
@@ -11,7 +11,7 @@ namespace fencepost::rules {
 class Submission {
   public:
     // `queue` is null for an acquire.
-    Submission(Check& check, Queue* queue, LaneKind kind);
+    Submission(rules::Check& check, Queue* queue, LaneKind kind);
 
     // False if ordering is no longer tracked; nothing else may then be called.
     explicit operator bool() const { return lane_ != nullptr; }
@@ -28,7 +28,7 @@ class Submission {
   private:
     void add_semaphore(std::vector<SemaphoreUse>& uses, Handle semaphore, uint64_t value, Stages stages);
 
-    Check& check_;
+    rules::Check& check_;
     Locked locked_;
     Lane* lane_ = nullptr;
     Batch* batch_ = nullptr;
@@ -36,6 +36,6 @@ class Submission {
 };
 
 // The driver refused this call's submission, which leaves everything as it was.
-void withdraw_submission(Check& check);
+void withdraw_submission(rules::Check& check);
 
-}  // namespace fencepost::rules
+}  // namespace fencepost::engine

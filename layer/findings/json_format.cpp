@@ -118,7 +118,7 @@ void for_each_field(Value& value, const Visitor& field) {
         field("text", value.text);
         field("commands", value.commands);
     } else {
-        static_assert(kIs<Value, Summary>);
+        static_assert(kIs<Value, RunSummary>);
         field("errors", value.errors);
         field("warnings", value.warnings);
         field("notes", value.notes);
@@ -245,7 +245,7 @@ std::string line_of(const char* type, const Record& record, const Body& body) {
 std::string to_json_line(const Record& record) {
     if (const auto* start = std::get_if<RunStart>(&record.body)) return line_of("start", record, *start);
     if (const auto* finding = std::get_if<LoggedFinding>(&record.body)) return line_of("finding", record, *finding);
-    return line_of("summary", record, std::get<Summary>(record.body));
+    return line_of("summary", record, std::get<RunSummary>(record.body));
 }
 
 std::string exceeded_record_limit(std::string_view line) {
@@ -277,7 +277,7 @@ std::optional<Record> parse_json_line(std::string_view line) {
     if (json.contains("host")) read_value(json["host"], record.host);
     const auto& type = json["type"].get_ref<const std::string&>();
     if (type == "start") read_value(json, record.body.emplace<RunStart>());
-    if (type == "summary") read_value(json, record.body.emplace<Summary>());
+    if (type == "summary") read_value(json, record.body.emplace<RunSummary>());
     if (type == "finding") {
         auto& logged = record.body.emplace<LoggedFinding>();
         logged.finding.severity = Severity::Error;

@@ -37,7 +37,7 @@ struct SuppressionCount {
     uint64_t count = 0;
 };
 
-struct Summary {
+struct RunSummary {
     // Distinct findings that were reported; `findings` has their repeats.
     uint64_t errors = 0;
     uint64_t warnings = 0;
@@ -54,7 +54,7 @@ struct Summary {
 struct Record {
     uint64_t pid = 0;
     std::string host;
-    std::variant<std::monostate, RunStart, LoggedFinding, Summary> body;  // empty for a type that is not known
+    std::variant<std::monostate, RunStart, LoggedFinding, RunSummary> body;  // empty for a type that is not known
 };
 
 }  // namespace fencepost

@@ -42,6 +42,13 @@ enum class Rule : uint8_t {
     HangDeviceLost,
     MemoryHostWriteInFlight,
     MemoryCrossQueueRace,
+    BarrierReadAfterWrite,
+    BarrierWriteAfterRead,
+    BarrierWriteAfterWrite,
+    BarrierUnproved,
+    ImageLayoutMismatch,
+    ImageUndefinedRead,
+    SwapchainAcquireLimit,
     LayerLimit,
     LayerUnusedSuppression,
     Count

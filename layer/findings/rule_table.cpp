@@ -10,7 +10,8 @@ constexpr std::array kRules{
              "Calls on two threads overlap on one object, and one of them needs it externally synchronized. Recording "
              "into a command buffer uses its pool. Sharing under a lock is legal. A submit that overlaps a wait on its "
              "fence is a warning.",
-             "Give each thread its own object, or hold one lock around both calls.", "",
+             "Give each thread its own object, or hold one lock around both calls.",
+             "vkUpdateDescriptorSets-pDescriptorWrites-06993",
              "thread 1: vkCmdDraw(a)  // a and b come from one pool\n"
              "thread 2: vkCmdDraw(b)",
              "thread 1: vkCmdDraw(a)  // a comes from thread 1's pool\n"
@@ -77,9 +78,9 @@ constexpr std::array kRules{
              "queue 1: use event_1, signal semaphore\n"
              "queue 2: wait semaphore, use event_2"},
     RuleInfo{
-        Rule::EventResetRace, "event.reset-race", Severity::Error, "A reset races a set or wait on the same queue",
+        Rule::EventResetRace, "event.reset-race", Severity::Error, "A device reset races a set or wait",
         "No execution dependency links a reset with the set or wait before it, or with the set after it. A reset's "
-        "stage mask says what it waits for; nothing waits for the reset.",
+        "stage mask says what it waits for; nothing waits for the reset. A host set races any reset that is pending.",
         "Reset at the wait's destination stages, and put a barrier or a fence wait between a reset and the next set.",
         "vkCmdResetEvent-event-03834 vkCmdResetEvent-event-03835 vkCmdResetEvent2-event-03831 "
         "vkCmdResetEvent2-event-03832",
@@ -308,7 +309,7 @@ constexpr std::array kRules{
              "acquire: TRANSFER_DST_OPTIMAL -> SHADER_READ_ONLY_OPTIMAL"},
     RuleInfo{Rule::TransferMissing, "transfer.missing", Severity::Error, "A queue family reads what another one owns",
              "An EXCLUSIVE resource is read by one queue family after another wrote it and never handed it over, so "
-             "its contents are undefined. A read through a descriptor is a warning.",
+             "its contents are undefined. A read by a fragment shader or an indirect command is a warning.",
              "Release the range on the writing family and acquire it on the reading one, or create the resource as "
              "CONCURRENT.",
              "vkQueueSubmit-pSubmits-02808",
@@ -363,12 +364,92 @@ constexpr std::array kRules{
     RuleInfo{Rule::MemoryCrossQueueRace, "memory.cross-queue-race", Severity::Error,
              "Two queues access the same memory with nothing between them",
              "Accesses on two queues overlap, one of them writes, and nothing orders them. A layout transition is a "
-             "write, and CONCURRENT sharing orders nothing. An access through a descriptor is a warning.",
+             "write, and CONCURRENT sharing orders nothing. An access by a fragment shader or an indirect command is a "
+             "warning.",
              "Signal a semaphore from the earlier submit and wait for it in the later one.", "",
              "queue 1: write buffer\n"
              "queue 2: read buffer",
              "queue 1: write buffer, signal semaphore\n"
              "queue 2: wait semaphore, read buffer"},
+    RuleInfo{
+        Rule::BarrierReadAfterWrite, "barrier.read-after-write", Severity::Error,
+        "A write is not visible to a later read",
+        "A read needs an earlier write to be finished, available and visible: a dependency must name the write's stage "
+        "and access as its source, and the read's as its destination. Command buffers and submits of one queue order "
+        "nothing. A present is a read too. An access by a fragment shader or an indirect command is a warning.",
+        "Record a barrier between the two, or correct the field that the report names.", "",
+        "vkCmdCopyBuffer(to vertices)\n"
+        "vkCmdDraw(from vertices)",
+        "vkCmdCopyBuffer(to vertices)\n"
+        "barrier(TRANSFER, TRANSFER_WRITE -> VERTEX_INPUT, VERTEX_ATTRIBUTE_READ)\n"
+        "vkCmdDraw(from vertices)"},
+    RuleInfo{Rule::BarrierWriteAfterRead, "barrier.write-after-read", Severity::Error,
+             "A write can overtake an earlier read",
+             "A write or a layout transition must wait for earlier reads, those of the previous frame included. Stage "
+             "masks are enough. The presentation engine reads a swapchain image until its acquire's semaphore is "
+             "signaled, so the first transition must chain from the stage that waits on it.",
+             "Record a barrier from the read's stage to the write's, or give each frame in flight its own copy.", "",
+             "frame 1: vkCmdDraw(from vertices)\n"
+             "frame 2: vkCmdCopyBuffer(to vertices)",
+             "frame 1: vkCmdDraw(from vertices)\n"
+             "frame 2: barrier(VERTEX_INPUT -> TRANSFER)\n"
+             "         vkCmdCopyBuffer(to vertices)"},
+    RuleInfo{
+        Rule::BarrierWriteAfterWrite, "barrier.write-after-write", Severity::Error,
+        "Two writes can land in either order",
+        "A write must be finished and available before the next write or layout transition. An attachment's CLEAR, "
+        "STORE and DONT_CARE operations all write. If only the destination access is missing, it is a warning.",
+        "Record a barrier between the two, or correct the field that the report names.", "",
+        "vkCmdClearColorImage(image)\n"
+        "vkCmdBlitImage(to image)",
+        "vkCmdClearColorImage(image)\n"
+        "barrier(TRANSFER, TRANSFER_WRITE -> TRANSFER, TRANSFER_WRITE)\n"
+        "vkCmdBlitImage(to image)"},
+    RuleInfo{Rule::BarrierUnproved, "barrier.unproved", Severity::Note, "Two unordered accesses may overlap",
+             "Two accesses lack a dependency and their ranges overlap, but where in its range one of them lands is not "
+             "known. The note says what could not be evaluated.",
+             "Nothing, if the two never touch the same memory. Otherwise record a barrier between them.", "",
+             "vkCmdDispatch(writes data[index[id]])\n"
+             "vkCmdDispatch(reads data[other[id]])",
+             "vkCmdDispatch(writes data[index[id]])\n"
+             "barrier(COMPUTE_SHADER, SHADER_WRITE -> COMPUTE_SHADER, SHADER_READ)\n"
+             "vkCmdDispatch(reads data[other[id]])"},
+    RuleInfo{Rule::ImageLayoutMismatch, "image.layout-mismatch", Severity::Error,
+             "An image is not in the layout that a command names",
+             "A barrier, render pass, transfer, descriptor or present names a layout that the subresource is not in "
+             "when the command runs. Layouts follow submission order, not the order of recording. A use by a fragment "
+             "shader or an indirect command is a warning.",
+             "Transition the image first, or name the layout that it is in.",
+             "VkImageMemoryBarrier-oldLayout-01197 VkImageMemoryBarrier2-oldLayout-01197 "
+             "vkCmdBeginRenderPass-initialLayout-00900 vkCmdBeginRenderPass2-initialLayout-03100 "
+             "vkCmdBeginRendering-pRenderingInfo-09592 vkCmdDraw-None-09600 vkCmdDispatch-None-09600 "
+             "VkPresentInfoKHR-pImageIndices-01430",
+             "barrier(image, UNDEFINED -> TRANSFER_DST)\n"
+             "vkCmdCopyBufferToImage(image)\n"
+             "vkCmdDraw(samples image as SHADER_READ_ONLY)",
+             "barrier(image, UNDEFINED -> TRANSFER_DST)\n"
+             "vkCmdCopyBufferToImage(image)\n"
+             "barrier(image, TRANSFER_DST -> SHADER_READ_ONLY)\n"
+             "vkCmdDraw(samples image as SHADER_READ_ONLY)"},
+    RuleInfo{Rule::ImageUndefinedRead, "image.undefined-read", Severity::Warning,
+             "All that a command reads of an image is undefined",
+             "The subresources have never been written, or have since been taken from UNDEFINED, left unstored by a "
+             "render pass, or overwritten through an alias. A loaded attachment counts once a draw blends or "
+             "depth-tests against it.",
+             "Keep the contents where the report says that they were discarded, or write the image first.", "",
+             "pass 1: depth, storeOp = DONT_CARE\n"
+             "pass 2: samples depth",
+             "pass 1: depth, storeOp = STORE\n"
+             "pass 2: samples depth"},
+    RuleInfo{Rule::SwapchainAcquireLimit, "swapchain.acquire-limit", Severity::Error, "An acquire can block for ever",
+             "An acquire has no timeout while the application holds more images than the swapchain has beyond the "
+             "surface's minImageCount.",
+             "Present or release an image first, ask for more images, or give the acquire a timeout.",
+             "vkAcquireNextImageKHR-surface-07783 vkAcquireNextImage2KHR-surface-07784",
+             "// 3 images, minImageCount 2\n"
+             "acquire, acquire, acquire(UINT64_MAX)",
+             "// 3 images, minImageCount 2\n"
+             "acquire, acquire, present, acquire(UINT64_MAX)"},
     RuleInfo{Rule::LayerLimit, "layer.limit", Severity::Note, "The layer could not check everything",
              "The layer forgot old history to bound its memory, or stood a rule down because the application uses "
              "something that it cannot see into. The message says which and why.",

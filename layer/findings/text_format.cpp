@@ -93,7 +93,7 @@ std::string describe_mask(const std::vector<std::string>& stages) {
     return stages.empty() ? "NONE" : printable(join(stages, " | "));
 }
 
-std::string describe_counts(const Summary& summary, bool colour, std::string_view gaps) {
+std::string describe_counts(const RunSummary& summary, bool colour, std::string_view gaps) {
     const std::string_view code = summary.errors > 0                      ? colour_of(Severity::Error)
                                   : summary.warnings > 0 || !gaps.empty() ? colour_of(Severity::Warning)
                                                                           : kGreen;
@@ -241,7 +241,7 @@ std::string describe_coverage(const Activity& activity) {
     return line;
 }
 
-std::string describe_summary(const Summary& summary, bool colour, std::string_view gaps) {
+std::string describe_summary(const RunSummary& summary, bool colour, std::string_view gaps) {
     std::string line = describe_counts(summary, colour, gaps);
     if (summary.notes > 0) line += ", " + count_of(summary.notes, "note");
 
@@ -272,7 +272,7 @@ std::string describe_summary(const Summary& summary, bool colour, std::string_vi
     return line;
 }
 
-std::string format_summary(const Summary& summary, bool colour, std::string_view gaps) {
+std::string format_summary(const RunSummary& summary, bool colour, std::string_view gaps) {
     std::string coverage = describe_coverage(summary.activity);
     if (const auto& reasons = summary.activity.reasons; !coverage.empty() && !reasons.empty()) {
         coverage += fmt::format(" ({}: {}{})", reasons[0].commands, printable(reasons[0].text, kReasonLimit),

@@ -20,11 +20,11 @@ struct TextStyle {
 std::string format_finding(std::string_view rule, const Finding& finding, const TextStyle& style = {});
 
 // The summary line, after one on coverage if there were draws or dispatches. `gaps` says what a log lacks, if anything.
-std::string format_summary(const Summary& summary, bool colour = false, std::string_view gaps = {});
+std::string format_summary(const RunSummary& summary, bool colour = false, std::string_view gaps = {});
 
 // "1 error, 0 warnings, 211 repeats in 90210 calls, 640 submits, 212 frames". With `gaps` it starts "incomplete:" and
 // gives no count of zero, which nobody can know.
-std::string describe_summary(const Summary& summary, bool colour = false, std::string_view gaps = {});
+std::string describe_summary(const RunSummary& summary, bool colour = false, std::string_view gaps = {});
 
 // "judged 900 of 1000 draws and dispatches exactly, 60 coarsely, 40 not at all", or nothing if there were none.
 std::string describe_coverage(const Activity& activity);

@@ -11,6 +11,7 @@
         <type category="struct" name="VkMemoryUnmapInfoKHR">
             <member externsync="true"><type>VkDeviceMemory</type> <name>memory</name></member>
         </type>
+        <type category="handle" objtypeenum="static_cast&lt;VkObjectType&gt;(1000482000)"><name>VkShaderEXT</name></type>
     </types>
     <commands>
         <command>
@@ -66,6 +67,51 @@
             <param><type>VkSwapchainKHR</type> <name>swapchain</name></param>
             <param>const <type>VkLatencySleepInfoNV</type>* <name>pSleepInfo</name></param>
         </command>
+        <command>
+            <proto><type>VkResult</type> <name>vkCreateShadersEXT</name></proto>
+            <param><type>VkDevice</type> <name>device</name></param>
+            <param><type>uint32_t</type> <name>createInfoCount</name></param>
+            <param len="createInfoCount">const <type>VkShaderCreateInfoEXT</type>* <name>pCreateInfos</name></param>
+            <param optional="true">const <type>VkAllocationCallbacks</type>* <name>pAllocator</name></param>
+            <param len="createInfoCount"><type>VkShaderEXT</type>* <name>pShaders</name></param>
+        </command>
+        <command>
+            <proto><type>void</type> <name>vkDestroyShaderEXT</name></proto>
+            <param><type>VkDevice</type> <name>device</name></param>
+            <param optional="true" externsync="true"><type>VkShaderEXT</type> <name>shader</name></param>
+            <param optional="true">const <type>VkAllocationCallbacks</type>* <name>pAllocator</name></param>
+        </command>
+        <command>
+            <proto><type>void</type> <name>vkCmdPushConstants2</name></proto>
+            <param><type>VkCommandBuffer</type> <name>commandBuffer</name></param>
+            <param>const <type>VkPushConstantsInfoKHR</type>* <name>pPushConstantsInfo</name></param>
+        </command>
+        <command>
+            <proto><type>void</type> <name>vkCmdEndRendering2KHR</name></proto>
+            <param><type>VkCommandBuffer</type> <name>commandBuffer</name></param>
+            <param optional="true">const <type>VkRenderingEndInfoKHR</type>* <name>pRenderingEndInfo</name></param>
+        </command>
+        <command>
+            <proto><type>VkResult</type> <name>vkTransitionImageLayout</name></proto>
+            <param><type>VkDevice</type> <name>device</name></param>
+            <param><type>uint32_t</type> <name>transitionCount</name></param>
+            <param len="transitionCount">const <type>VkHostImageLayoutTransitionInfoEXT</type>* <name>pTransitions</name></param>
+        </command>
+        <command>
+            <proto><type>VkResult</type> <name>vkCopyMemoryToImage</name></proto>
+            <param><type>VkDevice</type> <name>device</name></param>
+            <param>const <type>VkCopyMemoryToImageInfoEXT</type>* <name>pCopyMemoryToImageInfo</name></param>
+        </command>
+        <command>
+            <proto><type>VkResult</type> <name>vkCopyImageToImage</name></proto>
+            <param><type>VkDevice</type> <name>device</name></param>
+            <param>const <type>VkCopyImageToImageInfoEXT</type>* <name>pCopyImageToImageInfo</name></param>
+        </command>
+        <command name="vkCmdPushConstants2KHR" alias="vkCmdPushConstants2"/>
+        <command name="vkCmdEndRendering2EXT" alias="vkCmdEndRendering2KHR"/>
+        <command name="vkTransitionImageLayoutEXT" alias="vkTransitionImageLayout"/>
+        <command name="vkCopyMemoryToImageEXT" alias="vkCopyMemoryToImage"/>
+        <command name="vkCopyImageToImageEXT" alias="vkCopyImageToImage"/>
         <command name="vkCmdPushDescriptorSet" alias="vkCmdPushDescriptorSetKHR"/>
         <command name="vkCmdPushDescriptorSetWithTemplate" alias="vkCmdPushDescriptorSetWithTemplateKHR"/>
         <command name="vkReleaseSwapchainImagesKHR" alias="vkReleaseSwapchainImagesEXT"/>

@@ -84,7 +84,7 @@ class UseWriter:
         if not makes_objects or created.type not in self._registry.handles or created.const:
             return []
         # Creating pipelines can fail for some and succeed for others.
-        condition = "result != VK_OPERATION_DEFERRED_KHR" if created.type == "VkPipeline" else "result == VK_SUCCESS"
+        condition = "result != VK_OPERATION_DEFERRED_KHR" if created.type in {"VkPipeline", "VkShaderEXT"} else "result == VK_SUCCESS"
         count = created.length or "1"
         statement = f"call.created({object_type(created.type)}, {created.name}[i]);"
         return [f"if ({condition}) for (uint32_t i = 0; i < {count}; ++i) {statement}"]
@@ -96,6 +96,8 @@ class UseWriter:
         def policy(_: str, field: Field) -> str | None:
             if field.may_be_garbage or field.type in NOT_KEPT_BY_RECORDINGS:
                 return None
+            if field.type == "VkQueryPool" and not command.name.startswith("vkCmdBeginQuery"):
+                return "may_write_queries"
             return "may_write" if field.type in RESOURCE_TYPES and not command.name.startswith("vkCmdDraw") else "names"
 
         statements = self._walk(command.name, command.parameters[1:], "", "recorder", policy)

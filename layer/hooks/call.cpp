@@ -1,10 +1,10 @@
 #include "hooks/call.h"
 
+#include "engine/destruction.h"
 #include "engine/progress.h"
 #include "objects/pipeline.h"
 #include "report/reporter.h"
 #include "rules/hang.h"
-#include "rules/lifetime.h"
 
 namespace fencepost::hooks {
 
@@ -38,7 +38,7 @@ void Call::writes(ObjectType type, Handle handle) {
 
 void Call::destroys(ObjectType type, Handle handle) {
     if (Object* object = find(type, handle)) {
-        rules::destroy_object(check, claims, *object);
+        engine::destroy_object(check, claims, *object);
         object->usage.wait_for_probe();
     } else if (handle) {
         scope_for(type).objects.remove_if_muted(type, handle);
@@ -83,7 +83,7 @@ void Call::lose_device() {
     const Locked locked(device().lock);
     if (device().unordered) return;
     rules::report_device_loss(check);
-    rules::stop_ordering(check);
+    engine::stop_ordering(check);
 }
 
 }  // namespace fencepost::hooks

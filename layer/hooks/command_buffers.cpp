@@ -16,6 +16,14 @@ CommandBuffer* claimed_buffer(Call& call) {
     return nullptr;
 }
 
+bool inherits_a_condition(const VkCommandBufferInheritanceInfo* info) {
+    const auto* condition =
+        info != nullptr ? find_chained<VkCommandBufferInheritanceConditionalRenderingInfoEXT>(
+                              info->pNext, VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_CONDITIONAL_RENDERING_INFO_EXT)
+                        : nullptr;
+    return condition != nullptr && condition->conditionalRenderingEnable == VK_TRUE;
+}
+
 }  // namespace
 
 void after_vkCreateCommandPool(Call& call, VkResult result, const VkCommandPoolCreateInfo* info,
@@ -34,6 +42,7 @@ void after_vkAllocateCommandBuffers(Call& call, VkResult result, const VkCommand
         if (pool == nullptr) continue;
         buffer->device = &call.device();
         buffer->pool = pool;
+        buffer->is_primary = info->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY;
         const Locked locked(pool->lock);
         pool->adopt_locked(*buffer);
     }
@@ -69,18 +78,22 @@ void before_vkBeginCommandBuffer(Call& call, const VkCommandBufferBeginInfo* inf
     buffer->open = buffer->recording.load(std::memory_order_relaxed);
     buffer->opened_by = thread.id;
     buffer->damaged = false;
-    buffer->render_pass = {};
+    buffer->was_begun = true;
     buffer->last_set = nullptr;
 
     Recording::Facts& facts = buffer->open->facts;
     facts.command_buffer = buffer;
-    facts.valid_at_epoch = device.epoch.observe();
+    facts.family = buffer->pool->family;
+    facts.is_primary = buffer->is_primary;
     facts.one_time = (info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0;
     facts.simultaneous = (info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
-    log_context(*buffer, facts.valid_at_epoch, thread);
+    const uint64_t epoch = device.epoch.observe();
+    log_context(*buffer, epoch, thread);
+    if (!buffer->is_primary && inherits_a_condition(info->pInheritanceInfo))
+        *buffer->open->append<Op>() = {.kind = OpKind::SetCondition, .size = sizeof(Op), .slot = 1};
 
     if (!Recorder::needs_care(device)) {
-        buffer->epoch = facts.valid_at_epoch;
+        buffer->epoch = epoch;
         Recorder::take_up_residence(thread, buffer->pool->usage);
     }
     thread.last_command_buffer = buffer;
@@ -91,7 +104,10 @@ void before_vkEndCommandBuffer(Call& call) {
     CommandBuffer* buffer = claimed_buffer(call);
     if (buffer == nullptr || buffer->open == nullptr) return;
     rules::check_pool_owner(call.check, *buffer->pool);
-    std::exchange(buffer->open, nullptr)->seal();
+    Recording& recording = *std::exchange(buffer->open, nullptr);
+    summarize(call.device().catalog(), recording);
+    recording.valid_as_of = recording.quiet_as_of;
+    recording.seal();
     buffer->epoch = Epoch::kNever;
     buffer->opened_by = 0;
 }
@@ -104,15 +120,19 @@ void record_vkCmdExecuteCommands(Recorder& recorder, uint32_t count, const VkCom
         Recording* secondary =
             buffer != nullptr && !buffer->damaged ? buffer->recording.load(std::memory_order_acquire) : nullptr;
         const uint32_t version = secondary != nullptr ? secondary->sealed_version() : 0;
-        if (version == 0) continue;
+        if (version == 0) {
+            if (buffer != nullptr && !buffer->damaged) rules::report_unrecorded_secondary(check, *buffer);
+            recorder.runs_unknown_command(false);
+            continue;
+        }
         rules::check_executed_secondary(check, primary, *secondary);
-        primary.facts.secondary_ticks += secondary->facts.span;
-        auto& op = recorder.add_indexed<ExecuteOp>(OpKind::Execute);
+        primary.facts.has_secondaries = true;
+        recorder.starts_anew();
+        auto& op = recorder.add<ExecuteOp>(OpKind::Execute);
         op.command_buffer = buffer;
         op.secondary = secondary;
         op.version = version;
-        op.span = secondary->facts.span;
-        primary.facts.secondaries.push_back(primary.offset_of(op));
+        op.span = secondary->summary.span;
     }
     check.publish();
 }

@@ -26,7 +26,7 @@ VkObjectType type_of(VkDebugReportObjectTypeEXT type) {
 }
 
 // Naming conflicts with every use, so for these types it takes all recording off the fast path while it lasts.
-bool is_recorded_unlooked(ObjectType type) {
+bool is_recorded_by_handle(ObjectType type) {
     const bool is_looked_up = type == DescriptorSet::kType || type == Event::kType;
     return type == CommandBuffer::kType || (can_be_recorded(type) && !is_looked_up);
 }
@@ -35,7 +35,7 @@ void begin_naming(Call& call, VkObjectType vulkan_type, Handle handle, const cha
     const ObjectType type = type_of(vulkan_type);
     Object* object = call.scope_for(type).objects.find(type, handle);
     if (object == nullptr) return;
-    if (is_recorded_unlooked(type)) {
+    if (is_recorded_by_handle(type)) {
         call.slows_recording = true;
         ++call.device().names_being_set;
         call.device().epoch.change();
@@ -52,7 +52,7 @@ void end_naming(Call& call) {
 
 void begin_label(Recorder& recorder, const char* name) {
     const std::string_view text = text_of(name).substr(0, LabelOp::kLongest);
-    auto& op = recorder.add_indexed<LabelOp>(OpKind::BeginLabel, ObjectType::None, {}, text.size());
+    auto& op = recorder.add<LabelOp>(OpKind::BeginLabel, ObjectType::None, {}, text.size());
     op.slot = static_cast<uint16_t>(text.size());
     text.copy(reinterpret_cast<char*>(&op + 1), text.size());
 }
@@ -94,12 +94,12 @@ void after_vkDebugMarkerSetObjectTagEXT(Call& call, VkResult, const VkDebugMarke
 void record_vkCmdBeginDebugUtilsLabelEXT(Recorder& recorder, const VkDebugUtilsLabelEXT* label) {
     begin_label(recorder, label->pLabelName);
 }
-void record_vkCmdEndDebugUtilsLabelEXT(Recorder& recorder) { recorder.add_indexed(OpKind::EndLabel); }
+void record_vkCmdEndDebugUtilsLabelEXT(Recorder& recorder) { recorder.add(OpKind::EndLabel); }
 
 void record_vkCmdDebugMarkerBeginEXT(Recorder& recorder, const VkDebugMarkerMarkerInfoEXT* marker) {
     begin_label(recorder, marker->pMarkerName);
 }
-void record_vkCmdDebugMarkerEndEXT(Recorder& recorder) { recorder.add_indexed(OpKind::EndLabel); }
+void record_vkCmdDebugMarkerEndEXT(Recorder& recorder) { recorder.add(OpKind::EndLabel); }
 
 void before_vkQueueBeginDebugUtilsLabelEXT(Call& call, const VkDebugUtilsLabelEXT* label) {
     end_frame_on(call, *label);

@@ -1,61 +1,30 @@
+#include "engine/destruction.h"
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "hooks/chain.h"
 #include "hooks/descriptor_writes.h"
 #include "hooks/newer_commands.h"
 #include "rules/descriptor.h"
-#include "rules/lifetime.h"
 
 namespace fencepost::hooks {
 namespace {
 
-// Steps through a set's descriptors. A run that is longer than its binding spills into the next.
-class Cursor {
-  public:
-    Cursor(DescriptorSet* set, uint32_t binding, uint32_t element) : set_(set), element_(element) {
-        if (set != nullptr && set->bindings) binding_ = set->bindings->find(binding);
-        spill();
-    }
-
-    const Binding* binding() const { return binding_; }
-    uint32_t element() const { return element_; }
-    Descriptor* kept() const {
-        return binding_ != nullptr && binding_->kept() ? &set_->descriptors[binding_->first_descriptor + element_]
-                                                       : nullptr;
-    }
-
-    void next() {
-        ++element_;
-        spill();
-    }
-
-  private:
-    void spill() {
-        while (binding_ != nullptr && element_ >= binding_->count) {
-            element_ -= binding_->count;
-            binding_ = binding_ != &set_->bindings->all.back() ? binding_ + 1 : nullptr;
-        }
-    }
-
-    DescriptorSet* set_;
-    const Binding* binding_ = nullptr;
-    uint32_t element_;
-};
-
-// `next_descriptor` gives each new descriptor in turn.
+// `next_descriptor` gives each new descriptor in turn, from its binding and its place in the run.
 template <typename Source>
 void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_element, uint32_t count,
             VkDescriptorType type, Source next_descriptor) {
     auto* set = call.find<DescriptorSet>(handle);
+    if (set == nullptr) return;
     const Ref<> target(set);
-    Cursor cursor(set, first_binding, first_element);
+    DescriptorCursor cursor(set->bindings, first_binding, first_element);
     // An inline block's count is of bytes, which hold no handles.
-    if (type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) count = std::min(count, 1U);
+    const bool is_inline = type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+    if (is_inline) count = std::min(count, 1U);
     const Binding* checked = nullptr;
-    for (uint32_t i = 0; i < count; ++i, cursor.next()) {
-        const Binding* binding = cursor.binding();
-        const bool by_descriptor = binding != nullptr && (binding->updatable_in_use || set->host_only);
-        if (binding != nullptr && std::exchange(checked, binding) != binding) {
+    for (uint32_t i = 0; i < count && cursor.binding() != nullptr; ++i, cursor.next()) {
+        const Binding& binding = *cursor.binding();
+        const bool by_descriptor = binding.updatable_in_use || set->host_only;
+        if (std::exchange(checked, &binding) != &binding) {
             if (by_descriptor) {
                 call.claims.read(*set);
             } else {
@@ -65,36 +34,40 @@ void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_el
             // A thread that this one has raced may have freed it.
             if (!target.alive()) return;
         }
-        if (by_descriptor && i < DescriptorSet::kMostParts) {
-            const uint32_t element = binding->first_element + cursor.element();
-            call.claims.write({*set, set->usage_of_part(element), element + 1});
-        }
-        const Descriptor descriptor = next_descriptor(i);
-        if (Descriptor* kept = cursor.kept()) {
-            *kept = descriptor;
-            if (binding->immutable_samplers) kept->sampler = Handle();
-        } else if (is_writable(type)) {
-            mark_written_unseen(call.device(), type, descriptor.resource);
-        }
+        if (is_inline) return;
+        const uint32_t index = cursor.index();
+        if (by_descriptor && i < DescriptorSet::kMostParts)
+            call.claims.write({*set, set->usage_of_part(index), index + 1});
+        if (binding.updatable_in_use) rules::update_table_entry(call.check, *set, index);
+        Descriptor descriptor = next_descriptor(binding, i);
+        if (binding.immutable_samplers) descriptor.sampler = set->at(index).sampler;
+        if (binding.is_table()) open_to_shaders(descriptor);
+        set->write(index, descriptor);
     }
 }
 
 void write(Call& call, Handle set, const DescriptorWrite& run) {
-    update(call, set, run.binding, run.element, run.count, run.type, [&](uint32_t i) { return run.descriptor(i); });
+    update(call, set, run.binding, run.element, run.count, run.type,
+           [&](const Binding& binding, uint32_t i) { return run.descriptor(call.device().objects, binding, i); });
 }
 
 void copy(Call& call, const VkCopyDescriptorSet& run) {
     auto* source = call.find<DescriptorSet>(run.srcSet);
-    Cursor from(source, run.srcBinding, run.srcArrayElement);
+    DescriptorCursor from(source != nullptr ? source->bindings.get() : nullptr, run.srcBinding, run.srcArrayElement);
     if (from.binding() == nullptr) return;
     // Other threads may be updating other descriptors of such a source, which a read of the set allows.
     call.claims.read(*source);
     update(call, run.dstSet, run.dstBinding, run.dstArrayElement, run.descriptorCount, from.binding()->type,
-           [&](uint32_t) {
-               const Descriptor* kept = from.kept();
+           [&](const Binding&, uint32_t) {
+               const Descriptor descriptor = from.binding() != nullptr ? source->at(from.index()) : Descriptor{};
                from.next();
-               return kept != nullptr ? *kept : Descriptor{};
+               return descriptor;
            });
+}
+
+bool takes_samplers(const VkDescriptorSetLayoutBinding& binding) {
+    return binding.descriptorType == VK_DESCRIPTOR_TYPE_SAMPLER ||
+           binding.descriptorType == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
 }
 
 }  // namespace
@@ -116,12 +89,33 @@ void after_vkCreateDescriptorSetLayout(Call& call, VkResult result, const VkDesc
             .updatable_in_use = (its_flags & (VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT |
                                               VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT)) != 0,
             .partially_bound = (its_flags & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT) != 0,
-            .immutable_samplers = binding.pImmutableSamplers != nullptr,
+            .variable_count = (its_flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) != 0,
+            .immutable_samplers = takes_samplers(binding) && binding.pImmutableSamplers != nullptr,
         });
     }
-    const bool pushed = (info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR) != 0;
-    if (pushed && std::ranges::any_of(bindings, &Binding::partially_bound)) call.device().pushes_partially_bound = true;
-    layout->bindings = std::make_shared<const Bindings>(std::move(bindings));
+    layout->bindings = call.device().set_layouts.intern(std::move(bindings));
+    layout->is_pushed = (info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR) != 0;
+    layout->immutable_samplers.clear();
+    for (const VkDescriptorSetLayoutBinding& binding : array_of(info->pBindings, info->bindingCount)) {
+        uint32_t index = layout->bindings->find(binding.binding)->first_descriptor;
+        for (VkSampler sampler :
+             array_of(takes_samplers(binding) ? binding.pImmutableSamplers : nullptr, binding.descriptorCount))
+            layout->immutable_samplers.push_back({index++, call.device().objects.pin(ObjectType::Sampler, sampler)});
+    }
+}
+
+void after_vkCreatePipelineLayout(Call& call, VkResult result, const VkPipelineLayoutCreateInfo* info,
+                                  const VkAllocationCallbacks*, VkPipelineLayout* handle) {
+    auto* layout = result == VK_SUCCESS ? call.find<PipelineLayout>(*handle) : nullptr;
+    if (layout == nullptr) return;
+    layout->pushed = nullptr;
+    layout->immutable_samplers.clear();
+    for (VkDescriptorSetLayout each : array_of(info->pSetLayouts, info->setLayoutCount)) {
+        const auto* set = call.find<SetLayout>(each);
+        if (set == nullptr || !set->is_pushed) continue;
+        layout->pushed = set->bindings;
+        layout->immutable_samplers = set->immutable_samplers;
+    }
 }
 
 void after_vkCreateDescriptorPool(Call& call, VkResult result, const VkDescriptorPoolCreateInfo* info,
@@ -133,6 +127,8 @@ void after_vkCreateDescriptorPool(Call& call, VkResult result, const VkDescripto
 void after_vkAllocateDescriptorSets(Call& call, VkResult result, const VkDescriptorSetAllocateInfo* info,
                                     VkDescriptorSet* handles) {
     auto* pool = call.find<DescriptorPool>(info->descriptorPool);
+    const auto* counts = find_chained<VkDescriptorSetVariableDescriptorCountAllocateInfo>(
+        info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO);
     for (uint32_t i = 0; result == VK_SUCCESS && i < info->descriptorSetCount; ++i) {
         auto* set = call.find<DescriptorSet>(handles[i]);
         if (set == nullptr) continue;
@@ -141,14 +137,15 @@ void after_vkAllocateDescriptorSets(Call& call, VkResult result, const VkDescrip
             continue;
         }
         const auto* layout = call.find<SetLayout>(info->pSetLayouts[i]);
-        set->lay_out(layout, *pool);
+        set->lay_out(layout, *pool,
+                     counts != nullptr && i < counts->descriptorSetCount ? counts->pDescriptorCounts[i] : 0);
         const Locked locked(pool->lock);
         pool->adopt_locked(*set);
     }
 }
 
 void before_vkResetDescriptorPool(Call& call, VkDescriptorPool handle, VkDescriptorPoolResetFlags) {
-    if (auto* pool = call.find<DescriptorPool>(handle)) rules::destroy_children(call.check, call.claims, *pool);
+    if (auto* pool = call.find<DescriptorPool>(handle)) engine::destroy_children(call.check, call.claims, *pool);
 }
 
 void before_vkUpdateDescriptorSets(Call& call, uint32_t write_count, const VkWriteDescriptorSet* writes,
@@ -176,8 +173,10 @@ void before_vkUpdateDescriptorSetWithTemplate(Call& call, VkDescriptorSet set, V
     for (const auto& entry : update->entries) write(call, set, DescriptorWrite(entry, data));
 }
 
-void before_vkGetDescriptorEXT(Call& call, const VkDescriptorGetInfoEXT*, size_t, void*) {
-    stand_down_memory_rules(call.check, "descriptor buffers");
+// What a descriptor buffer holds is not known, so it is like a table. Buffers get there by their address.
+void before_vkGetDescriptorEXT(Call& call, const VkDescriptorGetInfoEXT* info, size_t, void*) {
+    if (info->type != VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || info->data.pStorageImage == nullptr) return;
+    open_to_shaders({.target = call.find<ImageView>(info->data.pStorageImage->imageView), .type = info->type});
 }
 
 }  // namespace fencepost::hooks

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "engine/host_sync.h"
 #include "engine/progress.h"
 #include "generated/handlers.h"
 #include "hooks/chain.h"
@@ -13,6 +14,17 @@
 
 namespace fencepost::hooks {
 namespace {
+
+// The driver runs where the application called it: a layer below may switch fibers or walk the stack.
+template <typename Function, typename... Arguments>
+VkResult ask_driver(Call& call, Command command, Arguments... arguments) {
+    VkResult result = VK_ERROR_UNKNOWN;
+    on_caller_stack([&] {
+        const tsan::InDriver in_driver;
+        result = next_of<Function>(call.device(), command)(call.device().handle, arguments...);
+    });
+    return result;
+}
 
 // A thread that blocks on work will not set the events that the work waits for. `for_each_point` visits what it awaits.
 template <typename ForEachPoint>
@@ -32,20 +44,22 @@ bool observe_value(Call& call, VkSemaphore handle, uint64_t value) {
     const auto* known = call.find<Semaphore>(handle);
     if (known == nullptr || value <= known->seen_value.load(std::memory_order_acquire)) return false;
     call.with_locked<Semaphore>(handle, [&](Semaphore& semaphore) {
-        if (semaphore.is_timeline) rules::observe_timeline(call.check, semaphore, value);
+        if (semaphore.is_timeline) engine::observe_timeline(call.check, semaphore, value);
     });
     return true;
 }
 
 void observe_fence(Call& call, VkFence handle) {
-    call.with_locked<Fence>(handle, [&](Fence& fence) { rules::observe_fence(call.check, fence); });
+    call.with_locked<Fence>(handle, [&](Fence& fence) { engine::observe_fence(call.check, fence); });
 }
 
 template <typename Work>
 void change_event(Call& call, VkEvent handle, Work work) {
     call.with_locked<Event>(handle, [&](Event& event) {
         rules::check_host_may_use(call.check, event);
-        if (!event.shared) work(call.check, event);
+        if (event.shared) return;
+        engine::catch_up(call.check, event);
+        work(call.check, event);
     });
 }
 
@@ -105,9 +119,7 @@ void after_vkWaitForFences(Call& call, VkResult result, uint32_t count, const Vk
     end_wait(call, {WaitKind::Fences, count, handles, nullptr, all == VK_FALSE}, result);
     if (result != VK_SUCCESS) return;
     const auto is_signaled = [&](VkFence handle) {
-        const tsan::InDriver in_driver;
-        return next_of<PFN_vkGetFenceStatus>(call.device(), Command::vkGetFenceStatus)(call.device().handle, handle) ==
-               VK_SUCCESS;
+        return ask_driver<PFN_vkGetFenceStatus>(call, Command::vkGetFenceStatus, handle) == VK_SUCCESS;
     };
     for (VkFence handle : array_of(handles, count)) {
         if (all != VK_FALSE || count == 1 || is_signaled(handle)) observe_fence(call, handle);
@@ -133,7 +145,7 @@ void after_vkCreateSemaphore(Call& call, VkResult result, const VkSemaphoreCreat
 
 void before_vkSignalSemaphore(Call& call, const VkSemaphoreSignalInfo* info) {
     call.with_locked<Semaphore>(info->semaphore, [&](Semaphore& semaphore) {
-        if (semaphore.is_timeline) rules::signal_timeline_from_host(call.check, semaphore, info->value);
+        if (semaphore.is_timeline) engine::signal_timeline_from_host(call.check, semaphore, info->value);
     });
     // A thread that sees the value may destroy the semaphore before this call returns.
     call.check.thread.withdraw_reads();
@@ -168,9 +180,7 @@ void after_vkWaitSemaphores(Call& call, VkResult result, const VkSemaphoreWaitIn
         const Command query =
             is_extension ? Command::vkGetSemaphoreCounterValueKHR : Command::vkGetSemaphoreCounterValue;
         uint64_t value = 0;
-        const tsan::InDriver in_driver;
-        next_of<PFN_vkGetSemaphoreCounterValue>(call.device(), query)(call.device().handle, info->pSemaphores[i],
-                                                                      &value);
+        ask_driver<PFN_vkGetSemaphoreCounterValue>(call, query, info->pSemaphores[i], &value);
         return value >= info->pValues[i];
     };
     for (uint32_t i = 0; i < awaited.count; ++i) {
@@ -208,7 +218,7 @@ void after_vkGetEventStatus(Call& call, VkResult result, VkEvent handle) {
     end_wait(call, {WaitKind::Event, 1, &handle}, result == VK_EVENT_RESET ? VK_NOT_READY : result);
     if (result != VK_EVENT_SET && result != VK_EVENT_RESET) return;
     call.with_locked<Event>(handle,
-                            [&](Event& event) { rules::observe_event(call.check, event, result == VK_EVENT_SET); });
+                            [&](Event& event) { engine::observe_event(call.check, event, result == VK_EVENT_SET); });
 }
 
 void before_vkQueueWaitIdle(Call& call) { begin_idle_wait(call, call.subject); }
@@ -216,7 +226,7 @@ void before_vkQueueWaitIdle(Call& call) { begin_idle_wait(call, call.subject); }
 void after_vkQueueWaitIdle(Call& call, VkResult result) {
     end_wait(call, {WaitKind::Idle, 1, &call.subject}, result);
     if (result == VK_SUCCESS)
-        call.with_locked<Queue>(call.subject, [&](Queue& queue) { rules::observe_idle(call.check, queue); });
+        call.with_locked<Queue>(call.subject, [&](Queue& queue) { engine::observe_idle(call.check, queue); });
 }
 
 void before_vkDeviceWaitIdle(Call& call) {
@@ -229,7 +239,7 @@ void after_vkDeviceWaitIdle(Call& call, VkResult result) {
     end_wait(call, {WaitKind::Idle, 1, &whole_device}, result);
     if (result != VK_SUCCESS) return;
     const Locked locked(call.device().lock);
-    for (Queue* queue : call.device().queues) rules::observe_idle(call.check, *queue);
+    for (Queue* queue : call.device().queues) engine::observe_idle(call.check, *queue);
 }
 
 void after_vkCreateQueryPool(Call& call, VkResult result, const VkQueryPoolCreateInfo* info,
@@ -242,6 +252,13 @@ void after_vkCreateQueryPool(Call& call, VkResult result, const VkQueryPoolCreat
                              : info->queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS
                                  ? std::popcount(info->pipelineStatistics)
                                  : 0;
+}
+
+void before_vkResetQueryPool(Call& call, VkQueryPool handle, uint32_t first, uint32_t count) {
+    call.with_locked<QueryPool>(handle, [&](QueryPool& pool) {
+        const auto queries = Interval<uint64_t>::of(first, count).clipped_to({0, pool.writers.size()});
+        for (uint64_t query = queries.begin; query < queries.end; ++query) pool.writers[query] = {};
+    });
 }
 
 void before_vkGetQueryPoolResults(Call& call, VkQueryPool handle, uint32_t first, uint32_t count, size_t, void*,
@@ -257,7 +274,8 @@ void after_vkGetQueryPoolResults(Call& call, VkResult result, VkQueryPool handle
     call.with_locked<QueryPool>(handle, [&](QueryPool& pool) {
         for_each_available(pool, count, data, stride, flags, result, [&](uint32_t i) {
             // The result may be that of the query's previous use.
-            if (first + i < pool.writers.size()) rules::assume(call.check, pool.writers[first + i]);
+            const Point writer = first + i < pool.writers.size() ? pool.writers[first + i] : Point{};
+            engine::assume(call.check, writer ? writer : pool.last_named);
         });
     });
 }

@@ -85,6 +85,12 @@ void describe_device(Device& device, const VkDeviceCreateInfo& info, const VkPhy
         queues, [&](const auto& each) { return each.queueFamilyIndex != queues.front().queueFamilyIndex; });
     const auto* features = find_chained<newer::Maintenance9Features>(info.pNext);
     device.has_maintenance9 = features != nullptr && features->maintenance9 == VK_TRUE;
+    const auto* vulkan13 = find_chained<VkPhysicalDeviceVulkan13Features>(
+        info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+    const auto* version2 = find_chained<VkPhysicalDeviceSynchronization2Features>(
+        info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES);
+    device.has_synchronization2 = (vulkan13 != nullptr && vulkan13->synchronization2 == VK_TRUE) ||
+                                  (version2 != nullptr && version2->synchronization2 == VK_TRUE);
 }
 
 }  // namespace
@@ -150,6 +156,7 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
         fresh.instance_scope = instance;
         fresh.settings = instance->settings;
         fresh.callers = CallersAbove::discover();
+        fresh.gpu = gpu;
         describe_device(fresh, *info, memory);
     });
     if (!device) return VK_ERROR_OUT_OF_HOST_MEMORY;

@@ -2,27 +2,25 @@
 
 #include <algorithm>
 
+#include "engine/mapped_memory.h"
+#include "hooks/recorder.h"
 #include "hooks/scopes.h"
 #include "platform/tripwire.h"
 #include "platform/tsan.h"
-#include "rules/mapped_memory.h"
 
 namespace fencepost::hooks {
 namespace {
 
 bool may_bind_or_write_memory(std::string_view name) {
-    // These set fixed-function state or constants, or end what a known command began.
-    constexpr std::string_view kHarmless[] = {"vkCmdSet", "vkCmdPushConstants", "vkCmdEndRendering"};
     const auto mentions = [&](std::string_view word) { return name.find(word) != std::string_view::npos; };
-    if (name.starts_with("vkCmd")) {
-        return mentions("Descriptor") ||
-               std::ranges::none_of(kHarmless, [&](std::string_view start) { return name.starts_with(start); });
-    }
+    // The other vkCmdSet commands set fixed-function state.
+    if (name.starts_with("vkCmd")) return !name.starts_with("vkCmdSet") || mentions("Descriptor") || mentions("Event");
     return name.starts_with("vkMap") || name.starts_with("vkUnmap") ||
            (name.starts_with("vkBind") && mentions("Memory"));
 }
 
-// The unknown commands met so far, by the number of their tripwire. Guarded by the lock of the device list.
+// The unknown commands met so far, by the number of their tripwire. Added to under the lock of the device list;
+// an entry never changes once its tripwire has been handed out.
 std::vector<std::string>& wired_names() {
     static auto* const names = new std::vector<std::string>;
     return *names;
@@ -30,10 +28,12 @@ std::vector<std::string>& wired_names() {
 
 [[gnu::noinline]] PFN_vkVoidFunction trip(const void* dispatchable, size_t wire) noexcept {
     auto& device = static_cast<Device&>(*scope_of(dispatchable));
-    if (!device.accesses_unknown) {
-        std::unique_lock locked(device_list_lock());
-        const std::string_view name = wired_names()[wire];
-        locked.unlock();
+    const std::string_view name = wired_names()[wire];
+    if (name.starts_with("vkCmd")) {
+        const auto mentions = [&](std::string_view word) { return name.find(word) != std::string_view::npos; };
+        Recorder::record_unknown(static_cast<VkCommandBuffer>(const_cast<void*>(dispatchable)),
+                                 mentions("Bind") || mentions("Push") || mentions("Descriptor"));
+    } else if (!device.accesses_unknown) {
         stand_down_memory_rules(device, name, ", which is newer than this build of the layer");
     }
     return device.unknown_next[wire];
@@ -78,13 +78,13 @@ void stand_down_memory_rules(rules::Check& check, std::string_view cause) {
     {
         // Memory may be about to be unmapped unseen.
         const Locked locked(device.lock);
-        rules::drop_snapshots(device);
+        engine::drop_snapshots(device);
         device.accesses_unknown = true;
     }
     check.note_limit(
         "accesses",
-        "memory.* and transfer.missing are not checked on this device, nor is the destruction of what "
-        "descriptors hold.",
+        "memory.host-write-in-flight, image.undefined-read and transfer.missing are not checked on this device, nor is "
+        "the destruction of what descriptors hold.",
         rules::text("The application uses ", cause, ", so the layer cannot see all that the device reads and writes."));
 }
 

@@ -1,7 +1,4 @@
 // Copies, fills, clears, blits and resolves. The templates take either version of a command's regions.
-
-#include <cstdlib>
-
 #include "generated/handlers.h"
 #include "hooks/chain.h"
 #include "hooks/recorder.h"
@@ -10,42 +7,64 @@
 namespace fencepost::hooks {
 namespace {
 
+using enum AccessType;
+
 constexpr ObjectType kBuffer = Buffer::kType;
 constexpr ObjectType kImage = Image::kType;
+// Beyond this many padded slices, the bytes of a copy are only bounded.
+constexpr uint64_t kMostSlices = 64;
+
+struct ImageIn {
+    void access(Recorder& recorder, const Region& region, AccessType type) const {
+        recorder.accesses(kImage, handle, region, type, {}, layout);
+    }
+    const Image* find(const Recorder& recorder) const { return recorder.device().objects.find<Image>(handle); }
+
+    VkImage handle;
+    VkImageLayout layout;
+};
 
 template <typename Copy>
 void copy_buffer(Recorder& recorder, VkBuffer source, VkBuffer destination, uint32_t count, const Copy* copies) {
     for (const Copy& copy : array_of(copies, count)) {
-        recorder.accesses(kBuffer, source, bytes_of(copy.srcOffset, copy.size), AccessKind::Read);
-        recorder.accesses(kBuffer, destination, bytes_of(copy.dstOffset, copy.size), AccessKind::Write);
+        recorder.accesses(kBuffer, source, bytes_of(copy.srcOffset, copy.size), CopyRead);
+        recorder.accesses(kBuffer, destination, bytes_of(copy.dstOffset, copy.size), CopyWrite);
     }
 }
 
-TexelBlock block_of(const Recorder& recorder, VkImage handle) {
-    const auto* image = recorder.device().objects.find<Image>(handle);
-    return image != nullptr ? texel_block(image->format) : TexelBlock{};
+// As it lies in a buffer. All zero if that is not known.
+TexelBlock block_of(const Image* image, VkImageAspectFlags aspect) {
+    if (image == nullptr) return {};
+    if (aspect == kStencilAspect) return {1, 1, 1, 1};
+    const bool is_short = image->format == VK_FORMAT_D16_UNORM || image->format == VK_FORMAT_D16_UNORM_S8_UINT;
+    return aspect == kDepthAspect ? TexelBlock{is_short ? 2U : 4U, 1, 1, 1} : texel_block(image->format);
 }
 
 uint64_t blocks(uint32_t texels, uint32_t block_size) { return (uint64_t{texels} + block_size - 1) / block_size; }
 
 template <typename Copy>
-void copy_image(Recorder& recorder, VkImage source, VkImage destination, uint32_t count, const Copy* copies) {
-    // The extent is in the source's texels, which are not the destination's if only one is compressed.
-    const TexelBlock from = block_of(recorder, source);
-    const TexelBlock to = block_of(recorder, destination);
-    const bool same_texels = from.width == to.width && from.height == to.height;
+void copy_image(Recorder& recorder, ImageIn source, ImageIn destination, uint32_t count, const Copy* copies,
+                bool resolves = false) {
+    const Image* from = source.find(recorder);
+    const Image* to = destination.find(recorder);
     for (const Copy& copy : array_of(copies, count)) {
-        recorder.accesses(kImage, source, region_of(copy.srcSubresource, copy.srcOffset, copy.extent),
-                          AccessKind::Read);
-        recorder.accesses(
-            kImage, destination,
-            region_of(copy.dstSubresource, copy.dstOffset, same_texels ? copy.extent : VkExtent3D{1, 1, 1}),
-            AccessKind::Write);
+        // The extent is in the source's texels, which are not the destination's if only one is compressed.
+        const TexelBlock from_block = block_of(from, copy.srcSubresource.aspectMask);
+        const TexelBlock to_block = block_of(to, copy.dstSubresource.aspectMask);
+        VkExtent3D extent = copy.extent;
+        if (from_block.width != 0 && to_block.width != 0 && from_block.width != to_block.width) {
+            extent.width = static_cast<uint32_t>(blocks(extent.width, from_block.width) * to_block.width);
+            extent.height = static_cast<uint32_t>(blocks(extent.height, from_block.height) * to_block.height);
+        }
+        source.access(recorder, region_of(copy.srcSubresource, copy.srcOffset, copy.extent),
+                      resolves ? ResolveRead : CopyRead);
+        destination.access(recorder, region_of(copy.dstSubresource, copy.dstOffset, extent),
+                           resolves ? ResolveWrite : CopyWrite);
     }
 }
 
 template <typename Blit>
-void blit_image(Recorder& recorder, VkImage source, VkImage destination, uint32_t count, const Blit* blits) {
+void blit_image(Recorder& recorder, ImageIn source, ImageIn destination, uint32_t count, const Blit* blits) {
     const auto box = [](const VkImageSubresourceLayers& layers, const VkOffset3D& a, const VkOffset3D& b) {
         const auto length = [](int32_t from, int32_t to) {
             return static_cast<uint32_t>(std::abs(int64_t{to} - from));
@@ -54,41 +73,57 @@ void blit_image(Recorder& recorder, VkImage source, VkImage destination, uint32_
                          {length(a.x, b.x), length(a.y, b.y), length(a.z, b.z)});
     };
     for (const Blit& blit : array_of(blits, count)) {
-        recorder.accesses(kImage, source, box(blit.srcSubresource, blit.srcOffsets[0], blit.srcOffsets[1]),
-                          AccessKind::Read);
-        recorder.accesses(kImage, destination, box(blit.dstSubresource, blit.dstOffsets[0], blit.dstOffsets[1]),
-                          AccessKind::Write);
+        source.access(recorder, box(blit.srcSubresource, blit.srcOffsets[0], blit.srcOffsets[1]), BlitRead);
+        destination.access(recorder, box(blit.dstSubresource, blit.dstOffsets[0], blit.dstOffsets[1]), BlitWrite);
     }
 }
 
-// The buffer's side of a copy to or from an image. Where rows are padded, or their size is not known, only the first
-// bytes are certain.
+// The buffer's side of a copy to or from an image.
 template <typename Copy>
-void access_texels(Recorder& recorder, VkBuffer buffer, const TexelBlock& block, const Copy& copy, AccessKind kind) {
+void access_texels(Recorder& recorder, VkBuffer buffer, const Image* image, const Copy& copy, AccessType type) {
+    const TexelBlock block = block_of(image, copy.imageSubresource.aspectMask);
+    if (block.bytes == 0) {
+        if (is_write(type))
+            recorder.accesses(kBuffer, buffer, bytes_of(copy.bufferOffset, VK_WHOLE_SIZE), type, Grade::excuse());
+        recorder.accesses(kBuffer, buffer, bytes_of(copy.bufferOffset, 1), type);
+        return;
+    }
     const VkExtent3D& extent = copy.imageExtent;
-    const uint32_t layers = copy.imageSubresource.layerCount;
-    const bool packed = block.bytes != 0 && layers != VK_REMAINING_ARRAY_LAYERS &&
-                        copy.bufferRowLength <= extent.width && copy.bufferImageHeight <= extent.height;
-    uint64_t size = block.bytes != 0 ? blocks(extent.width, block.width) * block.bytes : 1;
-    if (packed) size *= blocks(extent.height, block.height) * blocks(extent.depth, block.depth) * layers;
-    if (!packed) recorder.accesses(kBuffer, buffer, bytes_of(copy.bufferOffset, VK_WHOLE_SIZE), kind, Grade::Possible);
-    recorder.accesses(kBuffer, buffer, bytes_of(copy.bufferOffset, size), kind);
+    const uint64_t layers = region_of(copy.imageSubresource, {}, extent).span.clipped_to(image->whole.span).size();
+    const uint64_t row = blocks(extent.width, block.width) * block.bytes;
+    const uint64_t row_pitch = std::max(row, blocks(copy.bufferRowLength, block.width) * block.bytes);
+    const uint64_t rows = blocks(extent.height, block.height);
+    const uint64_t slice_pitch = std::max(rows, blocks(copy.bufferImageHeight, block.height)) * row_pitch;
+    const uint64_t slices = blocks(extent.depth, block.depth) * layers;
+    if (rows * slices == 0) return recorder.names(kBuffer, buffer);
+
+    const auto access = [&](uint64_t first_slice, uint64_t count, Extent how) {
+        const uint64_t start = copy.bufferOffset + first_slice * slice_pitch;
+        Region bytes = bytes_of(start, (count - 1) * slice_pitch + (rows - 1) * row_pitch + row);
+        if (row_pitch > row && rows * count > 1)
+            bytes.stripes = Stripes{static_cast<uint32_t>(row_pitch), 0, static_cast<uint32_t>(row)}.moved_by(start);
+        recorder.accesses(kBuffer, buffer, bytes, type, {.extent = how});
+    };
+    if (slice_pitch == rows * row_pitch) return access(0, slices, Extent::Exact);
+    if (slices > kMostSlices) return access(0, slices, Extent::Somewhere);
+    for (uint64_t slice = 0; slice < slices; ++slice) access(slice, 1, Extent::Exact);
 }
 
 template <typename Copy>
-void copy_texels(Recorder& recorder, VkBuffer buffer, VkImage image, bool to_image, uint32_t count,
+void copy_texels(Recorder& recorder, VkBuffer buffer, ImageIn image, bool to_image, uint32_t count,
                  const Copy* copies) {
-    const TexelBlock block = block_of(recorder, image);
+    const Image* known = image.find(recorder);
     for (const Copy& copy : array_of(copies, count)) {
-        access_texels(recorder, buffer, block, copy, to_image ? AccessKind::Read : AccessKind::Write);
-        recorder.accesses(kImage, image, region_of(copy.imageSubresource, copy.imageOffset, copy.imageExtent),
-                          to_image ? AccessKind::Write : AccessKind::Read);
+        const Region texels = region_of(copy.imageSubresource, copy.imageOffset, copy.imageExtent);
+        if (!to_image) image.access(recorder, texels, CopyRead);
+        access_texels(recorder, buffer, known, copy, to_image ? CopyRead : CopyWrite);
+        if (to_image) image.access(recorder, texels, CopyWrite);
     }
 }
 
-void clear_image(Recorder& recorder, VkImage image, uint32_t count, const VkImageSubresourceRange* ranges) {
+void clear_image(Recorder& recorder, ImageIn image, uint32_t count, const VkImageSubresourceRange* ranges) {
     for (const VkImageSubresourceRange& range : array_of(ranges, count))
-        recorder.accesses(kImage, image, region_of(range), AccessKind::Write);
+        image.access(recorder, region_of(range), ClearWrite);
 }
 
 }  // namespace
@@ -102,69 +137,88 @@ void record_vkCmdCopyBuffer2(Recorder& recorder, const VkCopyBufferInfo2* info) 
     copy_buffer(recorder, info->srcBuffer, info->dstBuffer, info->regionCount, info->pRegions);
 }
 
-void record_vkCmdCopyImage(Recorder& recorder, VkImage source, VkImageLayout, VkImage destination, VkImageLayout,
-                           uint32_t count, const VkImageCopy* copies) {
-    copy_image(recorder, source, destination, count, copies);
+void record_vkCmdCopyImage(Recorder& recorder, VkImage source, VkImageLayout from, VkImage destination,
+                           VkImageLayout to, uint32_t count, const VkImageCopy* copies) {
+    copy_image(recorder, {source, from}, {destination, to}, count, copies);
 }
 
 void record_vkCmdCopyImage2(Recorder& recorder, const VkCopyImageInfo2* info) {
-    copy_image(recorder, info->srcImage, info->dstImage, info->regionCount, info->pRegions);
+    copy_image(recorder, {info->srcImage, info->srcImageLayout}, {info->dstImage, info->dstImageLayout},
+               info->regionCount, info->pRegions);
 }
 
-void record_vkCmdResolveImage(Recorder& recorder, VkImage source, VkImageLayout, VkImage destination, VkImageLayout,
-                              uint32_t count, const VkImageResolve* resolves) {
-    copy_image(recorder, source, destination, count, resolves);
+void record_vkCmdResolveImage(Recorder& recorder, VkImage source, VkImageLayout from, VkImage destination,
+                              VkImageLayout to, uint32_t count, const VkImageResolve* resolves) {
+    copy_image(recorder, {source, from}, {destination, to}, count, resolves, true);
 }
 
 void record_vkCmdResolveImage2(Recorder& recorder, const VkResolveImageInfo2* info) {
-    copy_image(recorder, info->srcImage, info->dstImage, info->regionCount, info->pRegions);
+    copy_image(recorder, {info->srcImage, info->srcImageLayout}, {info->dstImage, info->dstImageLayout},
+               info->regionCount, info->pRegions, true);
 }
 
-void record_vkCmdBlitImage(Recorder& recorder, VkImage source, VkImageLayout, VkImage destination, VkImageLayout,
-                           uint32_t count, const VkImageBlit* blits, VkFilter) {
-    blit_image(recorder, source, destination, count, blits);
+void record_vkCmdBlitImage(Recorder& recorder, VkImage source, VkImageLayout from, VkImage destination,
+                           VkImageLayout to, uint32_t count, const VkImageBlit* blits, VkFilter) {
+    blit_image(recorder, {source, from}, {destination, to}, count, blits);
 }
 
 void record_vkCmdBlitImage2(Recorder& recorder, const VkBlitImageInfo2* info) {
-    blit_image(recorder, info->srcImage, info->dstImage, info->regionCount, info->pRegions);
+    blit_image(recorder, {info->srcImage, info->srcImageLayout}, {info->dstImage, info->dstImageLayout},
+               info->regionCount, info->pRegions);
 }
 
-void record_vkCmdCopyBufferToImage(Recorder& recorder, VkBuffer buffer, VkImage image, VkImageLayout, uint32_t count,
-                                   const VkBufferImageCopy* copies) {
-    copy_texels(recorder, buffer, image, true, count, copies);
+void record_vkCmdCopyBufferToImage(Recorder& recorder, VkBuffer buffer, VkImage image, VkImageLayout layout,
+                                   uint32_t count, const VkBufferImageCopy* copies) {
+    copy_texels(recorder, buffer, {image, layout}, true, count, copies);
 }
 
 void record_vkCmdCopyBufferToImage2(Recorder& recorder, const VkCopyBufferToImageInfo2* info) {
-    copy_texels(recorder, info->srcBuffer, info->dstImage, true, info->regionCount, info->pRegions);
+    copy_texels(recorder, info->srcBuffer, {info->dstImage, info->dstImageLayout}, true, info->regionCount,
+                info->pRegions);
 }
 
-void record_vkCmdCopyImageToBuffer(Recorder& recorder, VkImage image, VkImageLayout, VkBuffer buffer, uint32_t count,
-                                   const VkBufferImageCopy* copies) {
-    copy_texels(recorder, buffer, image, false, count, copies);
+void record_vkCmdCopyImageToBuffer(Recorder& recorder, VkImage image, VkImageLayout layout, VkBuffer buffer,
+                                   uint32_t count, const VkBufferImageCopy* copies) {
+    copy_texels(recorder, buffer, {image, layout}, false, count, copies);
 }
 
 void record_vkCmdCopyImageToBuffer2(Recorder& recorder, const VkCopyImageToBufferInfo2* info) {
-    copy_texels(recorder, info->dstBuffer, info->srcImage, false, info->regionCount, info->pRegions);
+    copy_texels(recorder, info->dstBuffer, {info->srcImage, info->srcImageLayout}, false, info->regionCount,
+                info->pRegions);
 }
 
 void record_vkCmdUpdateBuffer(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
                               const void*) {
-    recorder.accesses(kBuffer, buffer, bytes_of(offset, size), AccessKind::Write);
+    recorder.accesses(kBuffer, buffer, bytes_of(offset, size), FillWrite);
 }
 
 void record_vkCmdFillBuffer(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size, uint32_t) {
-    recorder.accesses(kBuffer, buffer, bytes_of(offset, size), AccessKind::Write);
+    recorder.accesses(kBuffer, buffer, bytes_of(offset, size), FillWrite);
 }
 
-void record_vkCmdClearColorImage(Recorder& recorder, VkImage image, VkImageLayout, const VkClearColorValue*,
+void record_vkCmdClearColorImage(Recorder& recorder, VkImage image, VkImageLayout layout, const VkClearColorValue*,
                                  uint32_t count, const VkImageSubresourceRange* ranges) {
-    clear_image(recorder, image, count, ranges);
+    clear_image(recorder, {image, layout}, count, ranges);
 }
 
-void record_vkCmdClearDepthStencilImage(Recorder& recorder, VkImage image, VkImageLayout,
+void record_vkCmdClearDepthStencilImage(Recorder& recorder, VkImage image, VkImageLayout layout,
                                         const VkClearDepthStencilValue*, uint32_t count,
                                         const VkImageSubresourceRange* ranges) {
-    clear_image(recorder, image, count, ranges);
+    clear_image(recorder, {image, layout}, count, ranges);
+}
+
+void record_vkCmdCopyQueryPoolResults(Recorder& recorder, VkQueryPool handle, uint32_t, uint32_t count, VkBuffer buffer,
+                                      VkDeviceSize offset, VkDeviceSize stride, VkQueryResultFlags flags) {
+    recorder.names(QueryPool::kType, handle);
+    const auto* pool = recorder.device().objects.find<QueryPool>(handle);
+    const uint32_t known = pool != nullptr ? pool->values_per_query : 0;
+    if (count == 0) return recorder.names(kBuffer, buffer);
+    if (known == 0) recorder.accesses(kBuffer, buffer, bytes_of(offset, VK_WHOLE_SIZE), CopyWrite, Grade::excuse());
+    const uint32_t values = std::max(known, 1U) + ((flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != 0 ? 1 : 0);
+    const uint32_t size = values * ((flags & VK_QUERY_RESULT_64_BIT) != 0 ? 8 : 4);
+    Region bytes = bytes_of(offset, (count - 1) * stride + size);
+    if (count > 1 && stride > size) bytes.stripes = Stripes{static_cast<uint32_t>(stride), 0, size}.moved_by(offset);
+    recorder.accesses(kBuffer, buffer, bytes, CopyWrite);
 }
 
 }  // namespace fencepost::hooks

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "hooks/chain.h"
 #include "hooks/recorder.h"
 #include "objects/descriptors.h"
@@ -22,14 +24,11 @@ FENCEPOST_HOT size_t bind_set(Recorder& recorder, BindPoint point, uint32_t slot
     auto& op = recorder.add_bound<BindSetOp>(OpKind::BindSet, point, DescriptorSet::kType,
                                              set != nullptr ? Handle(handle) : Handle(), kept * sizeof(uint32_t));
     op.slot = static_cast<uint16_t>(slot);
-    op.flag = static_cast<uint8_t>(kept);
+    op.offset_count = static_cast<uint16_t>(kept);
     op.set = set;
     if (set == nullptr) return taken;
     op.generation = set->generation();
-    op.version = set->version.load(std::memory_order_relaxed);
-    recorder.log().facts.binds_writable |= set->writable;
-    if (!set->bound) set->bound = true;
-    set->binders.add(recorder.log());
+    op.version = static_cast<uint16_t>(set->version.load(std::memory_order_relaxed));
     auto* copies = reinterpret_cast<uint32_t*>(&op + 1);
     for (size_t i = 0; i < kept; ++i) copies[i] = offsets[i];
     return taken;
@@ -42,7 +41,7 @@ FENCEPOST_HOT void bind_sets(Recorder& recorder, BindPoint point, uint32_t slot,
 
 FENCEPOST_HOT void bind_buffer(Recorder& recorder, OpKind kind, uint32_t slot, VkBuffer buffer, ByteRange bytes,
                                uint32_t stride) {
-    recorder.reads_unlooked(Buffer::kType, buffer);
+    recorder.reads_by_handle(Buffer::kType, buffer);
     auto& op = recorder.add_bound<BindBufferOp>(kind, BindPoint::Graphics, Buffer::kType, buffer);
     op.slot = static_cast<uint16_t>(slot);
     op.bytes = bytes;
@@ -58,7 +57,7 @@ FENCEPOST_HOT void bind_indices(Recorder& recorder, VkBuffer buffer, ByteRange b
 
 FENCEPOST_HOT void draw(Recorder& recorder, OpKind kind, uint32_t first, uint32_t count, uint32_t first_instance,
                         uint32_t instances) {
-    if (count == 0 || instances == 0) return recorder.may_run_shaders(BindPoint::Graphics);
+    if (count == 0 || instances == 0) return recorder.may_run_shaders(BindPoint::Graphics, LaunchSize::Empty);
     auto& op = recorder.add_bound<DrawOp>(kind, BindPoint::Graphics);
     op.first = first;
     op.count = count;
@@ -67,7 +66,7 @@ FENCEPOST_HOT void draw(Recorder& recorder, OpKind kind, uint32_t first, uint32_
 }
 
 FENCEPOST_HOT void inline_record_vkCmdBindPipeline(Recorder& recorder, VkPipelineBindPoint point, VkPipeline pipeline) {
-    recorder.reads_unlooked(ObjectType::Pipeline, pipeline);
+    recorder.reads_by_handle(ObjectType::Pipeline, pipeline);
     recorder.add_bound(OpKind::BindPipeline, bind_point_of(point), ObjectType::Pipeline, pipeline);
 }
 
@@ -101,6 +100,16 @@ FENCEPOST_HOT void inline_record_vkCmdBindIndexBuffer(Recorder& recorder, VkBuff
 FENCEPOST_HOT void inline_record_vkCmdBindIndexBuffer2(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset,
                                                        VkDeviceSize size, VkIndexType type) {
     bind_indices(recorder, buffer, ByteRange::of(offset, size), type);
+}
+
+FENCEPOST_HOT void inline_record_vkCmdPushConstants(Recorder& recorder, VkPipelineLayout, VkShaderStageFlags stages,
+                                                    uint32_t offset, uint32_t size, const void* values) {
+    if (size > PushConstantsOp::kMostBytes) return;
+    auto& op = recorder.add<PushConstantsOp>(OpKind::PushConstants, ObjectType::None, {}, size);
+    op.slot = static_cast<uint16_t>(size);
+    op.offset = offset;
+    op.stages = stages;
+    std::memcpy(reinterpret_cast<std::byte*>(&op + 1), values, size);
 }
 
 FENCEPOST_HOT void inline_record_vkCmdDraw(Recorder& recorder, uint32_t count, uint32_t instances, uint32_t first,

@@ -72,6 +72,16 @@ Recorder::State Recorder::enter_with_care(Device& device, VkCommandBuffer handle
     return state;
 }
 
+void Recorder::record_unknown(VkCommandBuffer handle, bool may_bind) noexcept {
+    Recorder recorder(enter(handle, {}));
+    try {
+        if (recorder.state_.log != nullptr) recorder.runs_unknown_command(may_bind);
+    } catch (...) {
+        fail(recorder.device());
+    }
+    if (recorder.state_.careful && tsan::active()) tsan::leave_layer();
+}
+
 void Recorder::prepare_log(State& state) {
     Device& device = *state.device;
     CommandBuffer& buffer = *state.buffer;
@@ -93,17 +103,6 @@ void Recorder::read_with_care(State state, ObjectType type, Handle handle) {
     rules::Claims claims(check);
     claims.read(*object);
     announce(claims);
-}
-
-void Recorder::accesses(ObjectType type, Handle handle, const Region& region, AccessKind kind, Grade grade) {
-    if (!handle) return;
-    reads_unlooked(type, handle);
-    auto& op = add_indexed<AccessOp>(OpKind::Access, type, handle);
-    op.region = region;
-    op.access = kind;
-    op.grade = grade;
-    log().facts.has_accesses = true;
-    log().facts.has_writes |= kind != AccessKind::Read;
 }
 
 }  // namespace fencepost::hooks

@@ -24,6 +24,9 @@ class Recorder {
         return run_slowly<kCommand, Function>(call, handler, handle, arguments...);
     }
 
+    // For a command that the layer has no hook for. The caller forwards it.
+    static void record_unknown(VkCommandBuffer handle, bool may_bind) noexcept;
+
     // Lets the thread that has claimed a pool record from it on the hot path, until the pool is next claimed.
     static void take_up_residence(Thread& thread, Usage& pool) {
         if (pool.trusted == thread.id && !pool.had_eviction) pool.resident.store(&thread, std::memory_order_release);
@@ -46,18 +49,12 @@ class Recorder {
         op.handle = handle;
         op.kind = kind;
         op.type = handle ? type : ObjectType::None;
+        op.continues = std::exchange(has_added_, true);
 
         return op;
     }
-    template <typename T = Op>
-    T& add_indexed(OpKind kind, ObjectType type = ObjectType::None, Handle handle = {}, size_t extra = 0) {
-        T& op = add<T>(kind, type, handle, extra);
-        log().index(op);
-        return op;
-    }
-
     // Shows the use to a thread that names the object meanwhile. Other writers are caught at the submit instead.
-    [[gnu::always_inline]] void reads_unlooked(ObjectType type, Handle handle) {
+    [[gnu::always_inline]] void reads_by_handle(ObjectType type, Handle handle) {
         state_.thread->publish_read(state_.device->key_of(type, handle));
         if (state_.careful) [[unlikely]] {
             read_with_care(state_, type, handle);
@@ -80,30 +77,53 @@ class Recorder {
 
     void names(ObjectType type, Handle handle) {
         if (!handle) return;
-        reads_unlooked(type, handle);
-        add_indexed(OpKind::Name, type, handle);
+        reads_by_handle(type, handle);
+        add(OpKind::Name, type, handle);
     }
 
-    void accesses(ObjectType type, Handle handle, const Region& region, AccessKind kind, Grade grade = Grade::Certain);
-    void may_write(ObjectType type, Handle handle) { accesses(type, handle, {}, AccessKind::Write, Grade::Possible); }
-    void may_run_shaders(BindPoint point) { add_bound(OpKind::MayRunShaders, point); }
+    AccessOp& accesses(ObjectType type, Handle handle, const Region& region, AccessType access, Grade grade = {},
+                       Layout layout = kAnyLayout) {
+        reads_by_handle(type, handle);
+        auto& op = add<AccessOp>(OpKind::Access, type, handle);
+        op.region = region;
+        op.layout = layout;
+        op.access = access;
+        op.grade = grade;
+        return op;
+    }
+    void accesses_address(ByteRange addresses, AccessType access, Grade grade = {}) {
+        if (addresses.begin != 0)
+            accesses(ObjectType::None, {}, {.span = addresses}, access, grade).kind = OpKind::AccessByAddress;
+    }
 
-    // An op that belongs to a bind point. Only those for graphics are left out of the index.
+    // These are what the generated hooks say of commands with no handler.
+    void may_write(ObjectType type, Handle handle) {
+        if (handle) accesses(type, handle, {}, AccessType::UnknownWrite, Grade::excuse());
+    }
+    void may_write_queries(ObjectType, Handle pool) { uses_queries(pool, 0, 0, QueriesOp::Effect::Unknown); }
+    void may_run_shaders(BindPoint point, LaunchSize size = LaunchSize::Unknown) {
+        add_bound(OpKind::LaunchIndirect, point).slot = static_cast<uint16_t>(size);
+    }
+    void runs_unknown_command(bool may_bind) { add<UnknownOp>(OpKind::Unknown).may_bind = may_bind; }
+
+    void uses_queries(Handle pool, uint32_t first, uint32_t count, QueriesOp::Effect effect) {
+        reads_by_handle(QueryPool::kType, pool);
+        auto& op = add<QueriesOp>(OpKind::Queries, QueryPool::kType, pool);
+        op.first = first;
+        op.count = count;
+        op.effect = effect;
+    }
+
+    // An op that belongs to a bind point.
     template <typename T = Op>
     [[gnu::always_inline]] T& add_bound(OpKind kind, BindPoint point, ObjectType type = ObjectType::None,
                                         Handle handle = {}, size_t extra = 0) {
         T& op = add<T>(kind, type, handle, extra);
         op.bind_point = point;
-        if (kind >= OpKind::Draw) log().facts.has_accesses = true;
-        if (point != BindPoint::Graphics) {
-            log().index(op);
-            log().facts.has_writes = true;
-        } else if (kind < OpKind::Draw) {
-            const uint64_t key = scramble(handle.value + (static_cast<uint64_t>(type) << 56)) + log().facts.bind_seed;
-            log().note_bind(op, state_.thread->recent_binds.is_new(key));
-        }
         return op;
     }
+    // The next op takes a tick of its own.
+    void starts_anew() { has_added_ = false; }
 
     // Whether commands must stay off the fast path. Ask after observing the epoch.
     static bool needs_care(const Device& device) {
@@ -172,6 +192,7 @@ class Recorder {
     static void read_with_care(State state, ObjectType type, Handle handle);
 
     State state_;
+    bool has_added_ = false;
 };
 
 }  // namespace fencepost::hooks

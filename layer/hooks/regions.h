@@ -1,7 +1,7 @@
 #pragma once
 
+#include "api/layouts.h"
 #include "api/region.h"
-#include "platform/newer_vulkan.h"
 
 // Vulkan's ways to name part of an image, as regions.
 namespace fencepost::hooks {
@@ -9,9 +9,7 @@ namespace fencepost::hooks {
 inline Region region_of(const VkImageSubresourceRange& range) {
     const auto count = [](uint32_t given) { return given == VK_REMAINING_ARRAY_LAYERS ? ByteRange::kMost : given; };
     // Of a multi-planar image, the colour aspect stands for every plane.
-    constexpr VkImageAspectFlags kPlanes =
-        VK_IMAGE_ASPECT_PLANE_0_BIT | VK_IMAGE_ASPECT_PLANE_1_BIT | VK_IMAGE_ASPECT_PLANE_2_BIT;
-    const VkImageAspectFlags planes = (range.aspectMask & VK_IMAGE_ASPECT_COLOR_BIT) != 0 ? kPlanes : 0;
+    const VkImageAspectFlags planes = (range.aspectMask & kColorAspect) != 0 ? kPlaneAspects : 0;
     return {.span = ByteRange::of(range.baseArrayLayer, count(range.layerCount)),
             .mips = Interval<uint8_t>::of(range.baseMipLevel, range.levelCount),
             .aspects = static_cast<uint16_t>(range.aspectMask | planes)};

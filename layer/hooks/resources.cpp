@@ -1,22 +1,17 @@
 // Memory, buffers, images and their views.
+#include "hooks/resources.h"
 
+#include "engine/mapped_memory.h"
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "hooks/chain.h"
 #include "hooks/regions.h"
-#include "rules/mapped_memory.h"
+#include "memory/contents.h"
+#include "memory/quiet.h"
 
 namespace fencepost::hooks {
 namespace {
 
-// Usages whose writes the layer can follow to the byte, or that write nothing.
-constexpr VkFlags64 kCopyUsages = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-constexpr VkFlags64 kFollowedBufferUsages =
-    kCopyUsages | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
-    VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
-    VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-    VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT | VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
-    VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT;
 constexpr VkFlags64 kReadOnlyUsages = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
                                       VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
                                       VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
@@ -24,24 +19,48 @@ constexpr VkFlags kAttachmentUsages =
     VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT |
     VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT |
     VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT | VK_IMAGE_USAGE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR;
+// Those whose writes the layer follows; not video, for one.
+constexpr VkFlags kFollowedImageUsages =
+    kAttachmentUsages | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT |
+    VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_FRAGMENT_DENSITY_MAP_BIT_EXT | newer::kImageUsageHostTransfer;
 
+// Destroying what another object depends on must take the device lock, so it is pinned as it is attached.
 template <typename T>
-T* bind(Call& call, Handle handle, VkDeviceMemory memory, VkDeviceSize offset) {
-    T* resource = call.find<T>(handle);
-    if (resource == nullptr) return nullptr;
-    resource->backing = call.find<Memory>(memory);
-    resource->memory_offset = offset;
-    return resource;
+Ref<> support(Call& call, Handle handle) {
+    return handle ? call.device().objects.pin<T>(handle) : nullptr;
 }
 
 void bind_buffer(Call& call, VkBuffer handle, VkDeviceMemory memory, VkDeviceSize offset) {
-    const Buffer* buffer = bind<Buffer>(call, handle, memory, offset);
-    auto* backing = buffer != nullptr ? static_cast<Memory*>(buffer->backing.object) : nullptr;
-    if (backing == nullptr) return;
-    if (buffer->feeds_draws && !backing->feeds_draws) backing->feeds_draws = true;
-    // Without coherence, the device's writes show whenever the host's cache lets go of the old bytes.
-    if (buffer->written_unseen || (!backing->coherent && buffer->device_writable))
-        backing->add_unseen(buffer->bytes_in_memory());
+    auto* buffer = call.find<Buffer>(handle);
+    if (buffer == nullptr) return;
+    buffer->memory_offset = offset;
+    buffer->backing = support<Memory>(call, memory);
+}
+
+void bind_image(Call& call, VkImage handle, VkDeviceMemory memory, VkDeviceSize offset, const void* chain) {
+    auto* image = call.find<Image>(handle);
+    if (image == nullptr) return;
+    const auto* plane = find_chained<VkBindImagePlaneMemoryInfo>(chain, VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO);
+    if (plane != nullptr && plane->planeAspect != VK_IMAGE_ASPECT_PLANE_0_BIT) {
+        image->later_planes[plane->planeAspect == VK_IMAGE_ASPECT_PLANE_1_BIT ? 0 : 1] = support<Memory>(call, memory);
+        return;
+    }
+    const auto* shown =
+        find_chained<VkBindImageMemorySwapchainInfoKHR>(chain, VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR);
+    if (auto* swapchain = shown != nullptr ? call.device().objects.pin<Swapchain>(shown->swapchain) : nullptr) {
+        swapchain->has_other_images = true;
+        image->initial_layout = kAnyLayout;
+        image->follows_contents = false;
+        return;
+    }
+    image->memory_offset = offset;
+    image->backing = support<Memory>(call, memory);
+    if (image->memory_size != 0 || image->disjoint) return;
+    VkMemoryRequirements needs{};
+    const tsan::InDriver in_driver;
+    next_of<PFN_vkGetImageMemoryRequirements>(call.device(), Command::vkGetImageMemoryRequirements)(
+        call.device().handle, handle, &needs);
+    image->memory_size = needs.size;
 }
 
 void note_size(Call& call, VkImage handle, VkDeviceSize size) {
@@ -52,10 +71,59 @@ void map(Call& call, VkResult result, VkDeviceMemory handle, VkDeviceSize offset
          void* const* mapping) {
     if (result != VK_SUCCESS) return;
     call.with_locked<Memory>(
-        handle, [&](Memory& memory) { rules::map_memory(call.check, memory, ByteRange::of(offset, size), *mapping); });
+        handle, [&](Memory& memory) { engine::map_memory(call.check, memory, ByteRange::of(offset, size), *mapping); });
+}
+
+template <typename T>
+T* describe_view(Call& call, Handle handle, const Ref<>& resource, const Region& region) {
+    auto* view = call.find<T>(handle);
+    if (view == nullptr) return nullptr;
+    view->resource = resource;
+    view->region = resource ? region.clipped_to(static_cast<const Resource*>(resource.object)->whole) : region;
+    return view;
+}
+
+template <typename Change>
+void change_on_host(Call& call, VkImage handle, const Region& region, Change change) {
+    call.with_locked<Image>(handle, [&](Image& image) {
+        prepare_to_write(call.device(), image);
+        const Region part = region.clipped_to(image.whole).whole_subresources();
+        Origin origin = call.check.here();
+        if (!part.empty()) change(image, part, origin);
+    });
+}
+
+void write_on_host(Call& call, VkImage image, const VkImageSubresourceLayers& layers) {
+    change_on_host(call, image, region_of(layers, {}, {1, 1, 1}),
+                   [](Image& written, const Region& part, const Origin&) { forget_contents(written, part); });
 }
 
 }  // namespace
+
+void describe_image(const Device& device, Image& image, const VkImageCreateInfo& info) {
+    const auto has_flag = [&](VkImageCreateFlags flag) { return (info.flags & flag) != 0; };
+    const uint16_t aspects = aspects_of(info.format);
+    image.whole = region_of({0, 0, info.mipLevels, 0, info.arrayLayers});
+    image.whole.aspects = aspects != 0 ? aspects : kColorAspect | kPlaneAspects;
+    image.format = info.format;
+    image.extent = info.extent;
+    image.volume = info.imageType == VK_IMAGE_TYPE_3D;
+    image.linear = info.tiling != VK_IMAGE_TILING_OPTIMAL;
+    image.disjoint = has_flag(VK_IMAGE_CREATE_DISJOINT_BIT);
+    image.shares_contents = has_flag(VK_IMAGE_CREATE_ALIAS_BIT);
+    // Under maintenance9 a barrier can name some slices of a volume, which are not followed apart.
+    image.sparse = has_flag(VK_IMAGE_CREATE_SPARSE_BINDING_BIT) ||
+                   (device.has_maintenance9 && image.volume && has_flag(VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT));
+    image.exclusive = info.sharingMode == VK_SHARING_MODE_EXCLUSIVE;
+    image.needs_transfers = !device.has_maintenance9 || (!image.linear && (info.usage & kAttachmentUsages) != 0);
+    const auto* external =
+        find_chained<VkExternalMemoryImageCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO);
+    const bool is_followed =
+        aspects != 0 && !image.sparse && !image.shares_contents && (external == nullptr || external->handleTypes == 0);
+    image.initial_layout = is_followed ? info.initialLayout : kAnyLayout;
+    image.follows_contents =
+        image.initial_layout == kUndefinedLayout && !image.linear && (info.usage & ~kFollowedImageUsages) == 0;
+}
 
 void after_vkAllocateMemory(Call& call, VkResult result, const VkMemoryAllocateInfo* info, const VkAllocationCallbacks*,
                             VkDeviceMemory* handle) {
@@ -80,7 +148,7 @@ void after_vkMapMemory2(Call& call, VkResult result, const VkMemoryMapInfoKHR* i
 }
 
 void before_vkUnmapMemory(Call& call, VkDeviceMemory handle) {
-    call.with_locked<Memory>(handle, [&](Memory& memory) { rules::unmap_memory(call.check, memory); });
+    call.with_locked<Memory>(handle, [&](Memory& memory) { engine::unmap_memory(call.check, memory); });
 }
 
 void before_vkUnmapMemory2(Call& call, const VkMemoryUnmapInfoKHR* info) { before_vkUnmapMemory(call, info->memory); }
@@ -94,27 +162,24 @@ void after_vkCreateBuffer(Call& call, VkResult result, const VkBufferCreateInfo*
     buffer->whole = bytes_of(0, info->size);
     buffer->exclusive = info->sharingMode == VK_SHARING_MODE_EXCLUSIVE;
     buffer->needs_transfers = !call.device().has_maintenance9;
+    buffer->sparse = (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0;
     buffer->device_writable = (usage & ~kReadOnlyUsages) != 0;
-    buffer->feeds_draws = (usage & ~kCopyUsages) != 0;
-    buffer->written_unseen =
-        (usage & ~kFollowedBufferUsages) != 0 || (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0;
+    buffer->only_receives = usage == VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+    buffer->address = 0;
+}
+
+void after_vkGetBufferDeviceAddress(Call& call, VkDeviceAddress address, const VkBufferDeviceAddressInfo* info) {
+    auto* buffer = call.find<Buffer>(info->buffer);
+    if (buffer == nullptr || address == 0 || buffer->address == address) return;
+    buffer->address = address;
+    buffer->open(Route::Address);
+    call.device().addresses.add(buffer->whole.span.moved_by(address), *buffer);
 }
 
 void after_vkCreateImage(Call& call, VkResult result, const VkImageCreateInfo* info, const VkAllocationCallbacks*,
                          VkImage* handle) {
-    auto* image = result == VK_SUCCESS ? call.find<Image>(*handle) : nullptr;
-    if (image == nullptr) return;
-    image->whole = region_of({0xFFFF, 0, info->mipLevels, 0, info->arrayLayers});
-    image->format = info->format;
-    image->volume = info->imageType == VK_IMAGE_TYPE_3D;
-    // Under maintenance9, a barrier's layers are slices of such a volume.
-    const bool sliced = call.device().has_maintenance9 && (info->flags & VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT) != 0;
-    image->inexact = sliced || (info->flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) != 0;
-    image->exclusive = info->sharingMode == VK_SHARING_MODE_EXCLUSIVE;
-    image->needs_transfers = !call.device().has_maintenance9 ||
-                             (info->tiling == VK_IMAGE_TILING_OPTIMAL && (info->usage & kAttachmentUsages) != 0);
-    image->written_unseen = (info->usage & newer::kImageUsageHostTransfer) != 0 || image->inexact ||
-                            (info->flags & VK_IMAGE_CREATE_ALIAS_BIT) != 0;
+    if (auto* image = result == VK_SUCCESS ? call.find<Image>(*handle) : nullptr)
+        describe_image(call.device(), *image, *info);
 }
 
 void after_vkBindBufferMemory(Call& call, VkResult result, VkBuffer buffer, VkDeviceMemory memory,
@@ -128,12 +193,12 @@ void after_vkBindBufferMemory2(Call& call, VkResult result, uint32_t count, cons
 }
 
 void after_vkBindImageMemory(Call& call, VkResult result, VkImage image, VkDeviceMemory memory, VkDeviceSize offset) {
-    if (result == VK_SUCCESS) bind<Image>(call, image, memory, offset);
+    if (result == VK_SUCCESS) bind_image(call, image, memory, offset, nullptr);
 }
 
 void after_vkBindImageMemory2(Call& call, VkResult result, uint32_t count, const VkBindImageMemoryInfo* infos) {
     for (const auto& info : array_of(infos, result == VK_SUCCESS ? count : 0))
-        bind<Image>(call, info.image, info.memory, info.memoryOffset);
+        bind_image(call, info.image, info.memory, info.memoryOffset, info.pNext);
 }
 
 void after_vkGetImageMemoryRequirements(Call& call, VkImage image, VkMemoryRequirements* requirements) {
@@ -147,22 +212,56 @@ void after_vkGetImageMemoryRequirements2(Call& call, const VkImageMemoryRequirem
 
 void after_vkCreateBufferView(Call& call, VkResult result, const VkBufferViewCreateInfo* info,
                               const VkAllocationCallbacks*, VkBufferView* handle) {
-    auto* view = result == VK_SUCCESS ? call.find<BufferView>(*handle) : nullptr;
-    if (view == nullptr) return;
-    view->resource = call.find<Buffer>(info->buffer);
-    view->region = bytes_of(info->offset, info->range);
+    if (result != VK_SUCCESS) return;
+    if (auto* view = describe_view<BufferView>(call, *handle, support<Buffer>(call, info->buffer),
+                                               bytes_of(info->offset, info->range)))
+        view->texel_bytes = texel_block(info->format).bytes;
 }
 
 void after_vkCreateImageView(Call& call, VkResult result, const VkImageViewCreateInfo* info,
                              const VkAllocationCallbacks*, VkImageView* handle) {
-    auto* view = result == VK_SUCCESS ? call.find<ImageView>(*handle) : nullptr;
-    if (view == nullptr) return;
-    auto* image = call.find<Image>(info->image);
-    view->resource = image;
-    view->region = region_of(info->subresourceRange);
-    // The layers of a flat view of a volume are slices of it.
-    view->exact = image == nullptr || !image->volume || info->viewType == VK_IMAGE_VIEW_TYPE_3D;
-    if (!view->exact) view->region.span = {};
+    if (result != VK_SUCCESS) return;
+    const Ref<> image = support<Image>(call, info->image);
+    Region region = region_of(info->subresourceRange);
+    const bool is_flat =
+        image && static_cast<const Image*>(image.object)->volume && info->viewType != VK_IMAGE_VIEW_TYPE_3D;
+    if (is_flat) {
+        region.z = Interval<uint16_t>::of(region.span.begin, region.span.size());
+        region.span = {};
+    }
+    const auto* sliced = find_chained<newer::ImageViewSlices>(info->pNext);
+    if (sliced != nullptr) region.z = Interval<uint16_t>::of(sliced->first, sliced->count);
+    if (auto* view = describe_view<ImageView>(call, *handle, image, region)) view->layers_are_slices = is_flat;
+}
+
+void after_vkCreateAccelerationStructureKHR(Call& call, VkResult result,
+                                            const VkAccelerationStructureCreateInfoKHR* info,
+                                            const VkAllocationCallbacks*, VkAccelerationStructureKHR* handle) {
+    if (result == VK_SUCCESS)
+        describe_view<AccelerationStructure>(call, *handle, support<Buffer>(call, info->buffer),
+                                             bytes_of(info->offset, info->size));
+}
+
+void after_vkTransitionImageLayout(Call& call, VkResult result, uint32_t count,
+                                   const VkHostImageLayoutTransitionInfoEXT* transitions) {
+    for (const auto& each : array_of(transitions, result == VK_SUCCESS ? count : 0)) {
+        change_on_host(call, each.image, region_of(each.subresourceRange),
+                       [&](Image& image, const Region& part, const Origin& origin) {
+                           set_layout(image, part, each.newLayout, origin);
+                           if (each.oldLayout == VK_IMAGE_LAYOUT_UNDEFINED)
+                               discard_contents(image, part, ContentRecord::State::Transitioned, origin);
+                       });
+    }
+}
+
+void after_vkCopyMemoryToImage(Call& call, VkResult, const VkCopyMemoryToImageInfoEXT* info) {
+    for (const auto& each : array_of(info->pRegions, info->regionCount))
+        write_on_host(call, info->dstImage, each.imageSubresource);
+}
+
+void after_vkCopyImageToImage(Call& call, VkResult, const VkCopyImageToImageInfoEXT* info) {
+    for (const auto& each : array_of(info->pRegions, info->regionCount))
+        write_on_host(call, info->dstImage, each.dstSubresource);
 }
 
 }  // namespace fencepost::hooks

@@ -2,14 +2,15 @@
 
 #include <cstdlib>
 
+#include "engine/mapped_memory.h"
 #include "hooks/scopes.h"
 #include "hooks/watchdog.h"
 #include "platform/layer_stack.h"
 #include "platform/process.h"
 #include "platform/tsan.h"
 #include "report/reporter.h"
+#include "rules/coverage.h"
 #include "rules/event.h"
-#include "rules/mapped_memory.h"
 #include "rules/provoking.h"
 #include "rules/thread_race.h"
 
@@ -42,6 +43,8 @@ void add_activity(Device& device, Activity& total) {
     total.mapped_submits_checked += own.mapped_submits_checked;
     total.mapped_bytes += own.mapped_bytes;
     total.mapped_bytes_checked += own.mapped_bytes_checked;
+    total.mapped_bytes_exempt += own.mapped_bytes_exempt;
+    rules::add_coverage(device, total);
     std::vector<Object*> used;
     for (const ObjectType type : {ObjectType::Queue, ObjectType::CommandPool, ObjectType::DescriptorPool}) {
         device.objects.for_each(type, [&](Object& object) {
@@ -202,7 +205,7 @@ void add_instance(std::unique_ptr<Instance> owned, const LoadedSettings& setting
     try {
         if (!is_first) return report::join_run(settings);
         rules::begin_provoking();
-        rules::begin_watching_mapped_memory();
+        engine::begin_watching_mapped_memory();
         report::set_activity_source(activity_so_far);
         report::begin_run(settings, application != nullptr ? application : "");
     } catch (...) {

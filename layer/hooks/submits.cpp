@@ -27,7 +27,7 @@ uint64_t value_at(const uint64_t* values, uint32_t count, uint32_t index) {
 
 // For VkSubmitInfo and VkBindSparseInfo, whose timeline values are in a chained struct.
 template <typename Info>
-void add_semaphores(rules::Submission& submission, const Info& info, const VkPipelineStageFlags* stages) {
+void add_semaphores(engine::Submission& submission, const Info& info, const VkPipelineStageFlags* stages) {
     static constexpr VkTimelineSemaphoreSubmitInfo kNoValues{};
     const auto* chained =
         find_chained<VkTimelineSemaphoreSubmitInfo>(info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
@@ -43,16 +43,16 @@ void add_semaphores(rules::Submission& submission, const Info& info, const VkPip
     }
 }
 
-void fill_batch(rules::Submission& submission, const VkSubmitInfo& info) {
+void fill_batch(engine::Submission& submission, const VkSubmitInfo& info) {
     add_semaphores(submission, info, info.pWaitDstStageMask);
     for (VkCommandBuffer each : array_of(info.pCommandBuffers, info.commandBufferCount)) submission.execute(each);
 }
 
-void fill_batch(rules::Submission& submission, const VkBindSparseInfo& info) {
+void fill_batch(engine::Submission& submission, const VkBindSparseInfo& info) {
     add_semaphores(submission, info, nullptr);
 }
 
-void fill_batch(rules::Submission& submission, const VkSubmitInfo2& info) {
+void fill_batch(engine::Submission& submission, const VkSubmitInfo2& info) {
     const auto signal_all = [&](std::span<const VkSemaphoreSubmitInfo> signals) {
         for (const auto& each : signals) submission.signal(each.semaphore, each.value, each.stageMask);
     };
@@ -68,7 +68,7 @@ void fill_batch(rules::Submission& submission, const VkSubmitInfo2& info) {
 
 template <typename Info>
 void submit(Call& call, LaneKind kind, uint32_t count, const Info* infos, VkFence fence) {
-    rules::Submission submission(call.check, call.find<Queue>(call.subject), kind);
+    engine::Submission submission(call.check, call.find<Queue>(call.subject), kind);
     if (!submission) return;
     // A fence with no batch still follows all that is on the queue.
     for (uint32_t i = 0; i < std::max(count, fence != VK_NULL_HANDLE ? 1U : 0U); ++i) {
@@ -88,7 +88,7 @@ void follow_frame_boundary(Call& call, const void* chain) {
 }
 
 void withdraw_if_refused(Call& call, VkResult result) {
-    if (result < 0 && result != VK_ERROR_DEVICE_LOST) rules::withdraw_submission(call.check);
+    if (result < 0 && result != VK_ERROR_DEVICE_LOST) engine::withdraw_submission(call.check);
 }
 
 void after_vkGetDeviceQueue(Call& call, uint32_t family, uint32_t index, VkQueue* queue) {

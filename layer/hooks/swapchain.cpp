@@ -2,21 +2,38 @@
 #include "engine/submission.h"
 #include "generated/handlers.h"
 #include "hooks/chain.h"
-#include "hooks/regions.h"
+#include "hooks/resources.h"
 #include "hooks/submits.h"
 #include "hooks/waits.h"
 #include "rules/fence.h"
+#include "rules/image.h"
 #include "rules/semaphore.h"
 
 namespace fencepost::hooks {
 namespace {
 
+// Each present mode has a number of its own, which the general query need not bound.
+uint32_t least_images_of(Call& call, const VkSwapchainCreateInfoKHR& info) {
+    const auto query = next_of<PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR>(
+        *call.device().instance_scope, Command::vkGetPhysicalDeviceSurfaceCapabilitiesKHR);
+    if (query == nullptr || has_chained(info.pNext, VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_MODES_CREATE_INFO_EXT))
+        return 1;
+    VkSurfaceCapabilitiesKHR surface{};
+    const tsan::InDriver in_driver;
+    return query(call.device().gpu, info.surface, &surface) == VK_SUCCESS
+               ? std::min(surface.minImageCount, info.minImageCount)
+               : 1;
+}
+
 void describe(Call& call, const VkSwapchainCreateInfoKHR& info, VkSwapchainKHR handle) {
+    const uint32_t least_images = least_images_of(call, info);
     call.with_locked<Swapchain>(handle, [&](Swapchain& swapchain) {
         swapchain.shared_present = info.presentMode == VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR ||
                                    info.presentMode == VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR;
         swapchain.exclusive = info.imageSharingMode == VK_SHARING_MODE_EXCLUSIVE;
         swapchain.layers = info.imageArrayLayers;
+        swapchain.extent = info.imageExtent;
+        swapchain.least_images = least_images;
         swapchain.format = info.imageFormat;
         if (const auto* old = call.device().objects.pin<Swapchain>(info.oldSwapchain))
             swapchain.state.last_present = old->state.last_present;
@@ -30,10 +47,18 @@ Swapchain::Slot& slot_of(Swapchain& swapchain, uint32_t index) {
     return swapchain.state.slots[index];
 }
 
+// A shared image is the application's all along, and of one that it has bound itself the layer sees only the alias.
+void add_image(Batch& batch, const Swapchain& swapchain, const Swapchain::Slot& slot) {
+    if (slot.image.pin() != nullptr && !swapchain.shared_present && !swapchain.has_other_images)
+        batch.images.emplace_back(static_cast<Resource*>(slot.image.object));
+}
+
 void begin_acquire(Call& call, VkSwapchainKHR swapchain, uint64_t timeout, VkSemaphore semaphore, VkFence fence) {
     call.with_locked<Semaphore>(semaphore, [&](Semaphore& live) { rules::check_acquire_semaphore(call.check, live); });
     call.with_locked<Fence>(
         fence, [&](Fence& live) { rules::check_fence_is_unsignaled(call.check, live, call.check.here()); });
+    if (timeout == UINT64_MAX)
+        call.with_locked<Swapchain>(swapchain, [&](Swapchain& live) { rules::check_acquire_limit(call.check, live); });
     begin_wait(call, {WaitKind::Acquire, 1, &swapchain}, timeout);
 }
 
@@ -42,13 +67,14 @@ void end_acquire(Call& call, VkResult result, VkSwapchainKHR handle, VkSemaphore
                  const uint32_t* index) {
     end_wait(call, {WaitKind::Acquire, 1, &handle}, result);
     if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) return;
-    rules::Submission submission(call.check, nullptr, LaneKind::Acquire);
+    engine::Submission submission(call.check, nullptr, LaneKind::Acquire);
     if (!submission) return;
     Schedule& schedule = call.device().schedule;
     Batch& batch = submission.begin_batch();
     if (auto* swapchain = call.device().objects.pin<Swapchain>(handle)) {
         Swapchain::Slot& slot = slot_of(*swapchain, *index);
         slot.acquire = batch.origin;
+        add_image(batch, *swapchain, slot);
         if (slot.last_present) {
             if (!schedule.is_held(slot.last_present)) batch.follows = slot.last_present;
             schedule.excuse(slot.last_present);
@@ -87,12 +113,15 @@ void end_present_wait(Call& call, VkResult result, VkSwapchainKHR handle, uint64
         // The wait ends at the first present whose id is at least the one asked for.
         if (const auto present = pending.lower_bound(id);
             present != pending.end() && id > swapchain.state.finished_present_id) {
-            rules::observe(call.check, present->second);
+            engine::observe(call.check, present->second);
         }
     });
 }
 
 }  // namespace
+
+// The layer asks this itself, and only a command with a hook has its next function looked up.
+void before_vkGetPhysicalDeviceSurfaceCapabilitiesKHR(Call&, VkSurfaceKHR, VkSurfaceCapabilitiesKHR*) {}
 
 void after_vkCreateSwapchainKHR(Call& call, VkResult result, const VkSwapchainCreateInfoKHR* info,
                                 const VkAllocationCallbacks*, VkSwapchainKHR* handle) {
@@ -115,12 +144,16 @@ void after_vkGetSwapchainImagesKHR(Call& call, VkResult result, VkSwapchainKHR h
             auto* image =
                 images != nullptr && !slot.image ? static_cast<Image*>(call.created(Image::kType, images[i])) : nullptr;
             if (image == nullptr) continue;
-            image->whole = region_of({0xFFFF, 0, 1, 0, swapchain.layers});
-            image->format = swapchain.format;
-            image->volume = image->inexact = false;
-            image->exclusive = swapchain.exclusive;
-            image->needs_transfers = true;
-            image->backing = &swapchain;
+            describe_image(
+                call.device(), *image,
+                {.imageType = VK_IMAGE_TYPE_2D,
+                 .format = swapchain.format,
+                 .extent = {swapchain.extent.width, swapchain.extent.height, 1},
+                 .mipLevels = 1,
+                 .arrayLayers = swapchain.layers,
+                 .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+                 .sharingMode = swapchain.exclusive ? VK_SHARING_MODE_EXCLUSIVE : VK_SHARING_MODE_CONCURRENT});
+            image->backing = Ref<>(&swapchain);
             slot.image = image;
         }
     });
@@ -154,7 +187,7 @@ void after_vkReleaseSwapchainImagesEXT(Call& call, VkResult result, const VkRele
 
 void before_vkQueuePresentKHR(Call& call, const VkPresentInfoKHR* info) {
     begin_wait(call, {WaitKind::Present, info->swapchainCount, info->pSwapchains}, UINT64_MAX);
-    rules::Submission submission(call.check, call.find<Queue>(call.subject), LaneKind::Present);
+    engine::Submission submission(call.check, call.find<Queue>(call.subject), LaneKind::Present);
     if (!submission) return;
     Device& device = call.device();
     Batch& batch = submission.begin_batch();
@@ -167,6 +200,10 @@ void before_vkQueuePresentKHR(Call& call, const VkPresentInfoKHR* info) {
     // A swapchain's presents stay in order, even from another queue or after it has been replaced.
     const auto* first = info->swapchainCount > 0 ? device.objects.pin<Swapchain>(info->pSwapchains[0]) : nullptr;
     if (first != nullptr && first->state.last_present.lane != batch.lane()) batch.follows = first->state.last_present;
+    for (uint32_t i = 0; i < info->swapchainCount; ++i) {
+        if (auto* swapchain = device.objects.pin<Swapchain>(info->pSwapchains[i]))
+            add_image(batch, *swapchain, slot_of(*swapchain, info->pImageIndices[i]));
+    }
     const Point finish = submission.end_batch();
 
     const VkPresentIdKHR* ids = present_ids_of(*info);
@@ -183,9 +220,11 @@ void before_vkQueuePresentKHR(Call& call, const VkPresentInfoKHR* info) {
 
 void after_vkQueuePresentKHR(Call& call, VkResult result, const VkPresentInfoKHR* info) {
     end_wait(call, {WaitKind::Present, info->swapchainCount, info->pSwapchains}, result);
-    // Other errors still consume the semaphores.
-    if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY)
-        withdraw_if_refused(call, result);
+    // With these the present is still queued, and takes its semaphores.
+    const bool is_queued = result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_ERROR_SURFACE_LOST_KHR ||
+                           result == VK_ERROR_FULL_SCREEN_EXCLUSIVE_MODE_LOST_EXT ||
+                           result == newer::kPresentTimingQueueFull;
+    if (!is_queued) withdraw_if_refused(call, result);
 }
 
 void before_vkWaitForPresentKHR(Call& call, VkSwapchainKHR swapchain, uint64_t id, uint64_t timeout) {

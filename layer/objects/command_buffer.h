@@ -1,14 +1,14 @@
 #pragma once
 
-#include "device/scope.h"
+#include "objects/epoch.h"
 #include "objects/pool.h"
-#include "record/recording.h"
 #include "threads/thread.h"
 
 namespace fencepost {
 
 struct Device;
-struct RenderPass;
+struct DescriptorSet;
+class Recording;
 
 struct CommandPool : Pool {
     static constexpr ObjectType kType = ObjectType::CommandPool;
@@ -32,6 +32,7 @@ struct CommandBuffer : Object {
         epoch = Epoch::kNever;
         opened_by = 0;
         damaged = false;
+        was_begun = false;
     }
 
     Device* device = nullptr;
@@ -40,23 +41,13 @@ struct CommandBuffer : Object {
     uint64_t epoch = Epoch::kNever;  // recording is on the fast path while the device's epoch is this
     uint64_t logged_epoch = 0;       // of the log's last ContextOp
     ThreadId logged_thread = 0;
-    Ref<RenderPass> render_pass;
+    bool is_primary = true;
+    Relaxed<bool> was_begun;
     DescriptorSet* last_set = nullptr;  // often bound again, with other offsets
 
     std::atomic<Recording*> recording{nullptr};
     Relaxed<ThreadId> opened_by;
     Relaxed<bool> damaged;  // a race made the layer miss a command, so the recording is not judged
 };
-
-// Says which thread records the ops that follow, and which objects their handles name.
-inline void log_context(CommandBuffer& buffer, uint64_t epoch, Thread& thread) {
-    auto& op = *buffer.open->append<ContextOp>();
-    op.kind = OpKind::Context;
-    op.type = ObjectType::None;
-    op.epoch = buffer.logged_epoch = epoch;
-    op.thread = buffer.logged_thread = buffer.open->facts.last_thread = thread.id;
-    buffer.open->facts.bind_seed = thread.recent_binds.fresh_seed();
-    buffer.open->index(op);
-}
 
 }  // namespace fencepost

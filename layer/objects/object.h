@@ -14,8 +14,8 @@ namespace fencepost {
 // A live Vulkan object. Its memory is only ever reused for another object of the same type, so a stale pointer is
 // harmless; the generation tells the two apart.
 //
-// Creating and destroying an object takes no device lock unless it has been *pinned*. Code that holds the device lock
-// pins whatever it looks at, and that object then cannot be destroyed until the lock is released.
+// Creating and destroying an object takes no device lock unless it has been *pinned*, which lasts for its life.
+// Whatever a recording depends on, and whatever code under the device lock looks at, is pinned first.
 struct Object {
     Object() = default;
     Object(const Object&) = delete;
@@ -25,10 +25,13 @@ struct Object {
     // Drops what the previous object in this memory left behind.
     virtual void recycle() {}
 
+    // Even while it lives, so that no reference can be made to it between its end and its memory's reuse.
     uint32_t generation() const { return life_.load() >> 1; }
     bool pinned() const { return (life_.load() & 1) != 0; }
 
+    void begin_life() { life_.store(((generation() + 1) & ~1U) << 1, std::memory_order_release); }
     bool pin(uint32_t expected_generation) {
+        if (expected_generation % 2 != 0) return false;
         uint32_t life = life_.load();
         if (life == expected_generation << 1 && life_.compare_exchange_strong(life, life | 1)) return true;
         return life == (expected_generation << 1 | 1);
@@ -37,7 +40,7 @@ struct Object {
     // Each returns false if another thread has ended this generation first, or pinned it first.
     bool end_unpinned(uint32_t generation) {
         uint32_t life = generation << 1;
-        return life_.compare_exchange_strong(life, life + 2);
+        return generation % 2 == 0 && life_.compare_exchange_strong(life, life + 2);
     }
     // Needs the device lock, unless nothing that holds the lock can reach the object.
     bool end_even_if_pinned(uint32_t generation) {
@@ -72,8 +75,6 @@ struct Object {
     struct Marks {
         Point last_use;               // no pending work names the object if the host has seen this finish...
         bool used_elsewhere = false;  // ...unless another lane still did when this was set
-        uint32_t visit_index = 0;
-        uint64_t visit = 0;
     } marks;
 };
 
@@ -94,14 +95,31 @@ struct Ref {
 
     explicit operator bool() const { return object != nullptr; }
     bool operator==(const Ref& other) const { return object == other.object && generation == other.generation; }
-    bool alive() const { return object != nullptr && object->generation() == generation; }
+    bool alive() const { return object != nullptr && object->generation() == generation && generation % 2 == 0; }
 
-    // Null if it has been destroyed. Needs the device lock.
+    // Null if it has been destroyed. It then lives for as long as the device lock is held.
     T* pin() const { return object != nullptr && object->pin(generation) ? object : nullptr; }
 
     T* object = nullptr;
     Handle handle;
     uint32_t generation = 0;
+};
+
+// A Ref that a legal program can read on one thread while it replaces it on another.
+class SharedRef {
+  public:
+    SharedRef& operator=(const Ref<>& ref) {
+        object_ = ref.object;
+        handle_ = ref.handle;
+        generation_ = ref.generation;
+        return *this;
+    }
+    Ref<> get() const { return {object_, handle_, generation_}; }
+
+  private:
+    Relaxed<Object*> object_;
+    Relaxed<Handle> handle_;
+    Relaxed<uint32_t> generation_;
 };
 
 }  // namespace fencepost

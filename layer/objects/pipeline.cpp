@@ -1,33 +1,105 @@
 #include "objects/pipeline.h"
 
+#include <algorithm>
+
+#include "api/access_type.h"
+#include "platform/layer_stack.h"
+
 namespace fencepost {
+namespace {
 
-const ShaderInterface& Pipeline::reflect() {
-    ShaderInterface all{.known = !stages.empty()};
-    for (const Stage& each : stages) {
-        if (each.code == nullptr) {
-            all.known = false;
-            continue;
-        }
-        const auto [found, is_new] = each.code->interfaces.try_emplace({each.entry_point, each.stage});
-        if (is_new) found->second = reflect_shader(each.code->words, each.entry_point, each.stage);
-        all.known &= found->second.known;
-        all.vertex_inputs |= found->second.vertex_inputs;
-        all.bindings.insert(all.bindings.end(), found->second.bindings.begin(), found->second.bindings.end());
+void add_shader(Program& program, std::shared_ptr<const shaders::Shader> shader) {
+    Program::Traits& traits = program.traits;
+    traits.known &= shader->known;
+    traits.color_outputs |= static_cast<uint8_t>(shader->color_outputs);
+    program.vertex_inputs |= shader->vertex_inputs;
+    program.bindings.insert(program.bindings.end(), shader->bindings.begin(), shader->bindings.end());
+    for (const shaders::Site& site : shader->sites) {
+        if (site.reads_own_write || (site.fixed && site.fixed->certainty == Certainty::Never)) continue;
+        const bool writes = site.touch == shaders::Touch::Write || site.touch == shaders::Touch::AtomicWrite;
+        program.sites.push_back({shader.get(), &site, index_of_stage(shader->stage), writes});
+        traits.always_expands |= writes || site.set == shaders::Site::kAddress;
+        traits.depends_on_launch |= !site.fixed;
+        if (site.fixed) traits.doubt = std::max(traits.doubt, site.fixed->doubt);
     }
+    program.shaders.push_back(std::move(shader));
+}
 
-    std::ranges::sort(vertex_attributes, {}, [](const VertexAttribute& each) { return each.bytes.begin; });
-    for (VertexBinding& binding : vertex_bindings) {
-        ByteRange& run = binding.attributes = {0, 0};
-        for (const VertexAttribute& each : vertex_attributes) {
-            const bool used = each.location < 64 && (all.vertex_inputs >> each.location & 1) != 0;
-            if (!used || each.binding != binding.number) continue;
-            if (run.empty()) run = each.bytes;
-            if (each.bytes.begin <= run.end) run.end = std::max(run.end, each.bytes.end);
+Program read_program(const PipelineSource& source) {
+    Program program{.traits = {.is_read = true, .known = source.complete}};
+    const bool discards = (source.state & ~source.dynamic_state & draw_state::kDiscards) != 0;
+    for (const shaders::StageSource& stage : source.stages) {
+        program.traits.stages |= static_cast<uint8_t>(stage.stage);
+        if (!discards || stage.stage != VK_SHADER_STAGE_FRAGMENT_BIT) add_shader(program, shaders::reduce(stage));
+    }
+    // Where a command both reads and writes, the read is the one to report.
+    std::ranges::stable_partition(program.sites, [](const Program::Site& site) { return !site.writes; });
+    const auto key = [](const shaders::UsedBinding& each) { return std::pair(each.set, each.binding); };
+    std::ranges::sort(program.bindings, {}, key);
+    program.bindings.erase(std::ranges::unique(program.bindings, {}, key).begin(), program.bindings.end());
+    program.vertex_reads = source.attributes;
+    keep_used_attributes(program.vertex_reads, program.vertex_inputs);
+    program.traits.reads_vertices = program.vertex_inputs != 0;
+    if (!program.traits.known) {
+        program.traits.always_expands = true;
+        program.traits.doubt = Doubt::UnreadShader;
+    }
+    return program;
+}
+
+}  // namespace
+
+void keep_used_attributes(std::vector<VertexRead>& attributes, uint64_t used_locations) {
+    std::erase_if(attributes, [&](const VertexRead& each) {
+        return each.bytes.empty() || each.location >= 64 || (used_locations >> each.location & 1) == 0;
+    });
+    std::ranges::sort(attributes, {}, [](const VertexRead& each) { return std::pair(each.binding, each.bytes.begin); });
+    size_t kept = 0;
+    for (const VertexRead& each : attributes) {
+        VertexRead* last = kept > 0 ? &attributes[kept - 1] : nullptr;
+        if (last != nullptr && last->binding == each.binding && last->bytes.end >= each.bytes.begin) {
+            last->bytes = last->bytes.joined_with(each.bytes);
+        } else {
+            attributes[kept++] = each;
         }
     }
-    std::erase_if(vertex_bindings, [](const VertexBinding& binding) { return binding.attributes.empty(); });
-    return interface_.emplace(all.known ? std::move(all) : ShaderInterface{});
+    attributes.resize(kept);
+}
+
+void Pipeline::describe(PipelineSource&& source) {
+    state = source.state;
+    dynamic_state = source.dynamic_state;
+    const Locked locked(lock_);
+    source_ = std::move(source);
+}
+
+PipelineSource Pipeline::source() {
+    const Locked locked(lock_);
+    return source_;
+}
+
+std::shared_ptr<const Program> Pipeline::program() {
+    {
+        const Locked locked(lock_);
+        if (program_) return program_;
+    }
+    const uint32_t own_generation = generation();
+    std::shared_ptr<const Program> made;
+    on_deep_layer_stack([&] { made = std::make_shared<const Program>(read_program(source())); });
+    const Locked locked(lock_);
+    if (program_ || generation() != own_generation) return made;
+    source_ = {};
+    traits = made->traits;
+    return program_ = std::move(made);
+}
+
+void Pipeline::release() {
+    traits = Program::Traits{};
+    state = 0;
+    dynamic_state = 0;
+    const Locked locked(lock_);
+    source_ = {};
+    program_.reset();
 }
 
 }  // namespace fencepost

@@ -36,7 +36,8 @@ Object* new_object(ObjectType type) {
     Object* object =
         new_object_of<Queue, Fence, Semaphore, Event, Swapchain, QueryPool, CommandPool, CommandBuffer, Memory, Buffer,
                       Image, BufferView, ImageView, SetLayout, DescriptorPool, DescriptorSet, UpdateTemplate,
-                      ShaderModule, Pipeline, PipelineCache, RenderPass, Framebuffer>(type);
+                      ShaderModule, Pipeline, PipelineCache, RenderPass, Framebuffer, ShaderObject,
+                      AccelerationStructure, PipelineLayout, DeferredOperation>(type);
     object->type = type;
     return object;
 }
@@ -94,6 +95,7 @@ Object* Registry::add(ObjectType type, Handle handle, uint64_t epoch, uint64_t s
     Object* object = shard.spare;
     shard.map.insert(handle.value, object);
     shard.spare = object->next_spare;
+    object->begin_life();
     object->recycle();
     object->usage.forget_history();
 

@@ -1,146 +1,186 @@
 #pragma once
 
-#include <map>
-#include <vector>
+#include <memory>
 
-#include "api/region.h"
+#include "api/layouts.h"
+#include "api/region_map.h"
 #include "objects/origin.h"
 
 namespace fencepost {
 
-struct Memory : Object {
-    static constexpr ObjectType kType = ObjectType::DeviceMemory;
-    void recycle() override {
-        unseen_begin = ByteRange::kMost;
-        unseen_end = 0;
-        feeds_draws = false;
-        state = {};
+struct History;
+struct Resource;
+
+// The ways in which the device can reach memory without a command naming it.
+enum class Route : uint8_t { Address, Table, UnknownCommand, Count };
+
+// Part of a memory or of the address space, with the resource that lies there.
+struct Placement {
+    Region region;
+    Ref<Resource> resource;
+};
+
+// Finds the live resources at some place. Dead ones are dropped as they are met. Thread-safe.
+class Placements {
+  public:
+    void clear() {
+        const Locked locked(lock_);
+        map_.clear();
+    }
+    void add(ByteRange bytes, Resource& resource);
+    // Calls `visit` with each, under the lock.
+    template <typename Visit>
+    void for_each_at(ByteRange bytes, Visit visit) {
+        const Locked locked(lock_);
+        map_.update({.span = bytes}, [&](const Placement& each) {
+            if (!each.resource.alive()) return Fate::Erase;
+            visit(each);
+            return Fate::Keep;
+        });
     }
 
-    bool changes_unseen(ByteRange bytes) const { return bytes.overlaps({unseen_begin, unseen_end}); }
-    void add_unseen(ByteRange bytes) {
-        if (bytes.begin < unseen_begin) unseen_begin = bytes.begin;
-        if (bytes.end > unseen_end) unseen_end = bytes.end;
+  private:
+    Lock lock_;
+    RegionMap<Placement> map_;
+};
+
+struct Memory : Object {
+    static constexpr ObjectType kType = ObjectType::DeviceMemory;
+
+    void recycle() override {
+        reachable.clear();
+        state = {};
     }
 
     uint64_t size = 0;
     bool coherent = false;
-    bool external = false;      // something other than this device may write it
-    Relaxed<bool> feeds_draws;  // a buffer in it can be more than the source or destination of a copy
+    bool external = false;  // something other than this device may write it
+    Placements reachable;   // its resources that have a Route
 
-    // Around all its buffers whose bytes can change, as the host sees them, with no pending command to explain it.
-    Relaxed<uint64_t> unseen_begin;
-    Relaxed<uint64_t> unseen_end;
-
-    struct Tenant {
-        Ref<> buffer;
-        uint64_t end = 0;
-    };
-
-    struct DeviceWrite {
-        ByteRange bytes;
-        Point at;
-    };
     // Guarded by the device lock.
     struct State {
         const std::byte* mapping = nullptr;  // of mapped.begin
         ByteRange mapped;
         uint64_t times_mapped = 0;
         uint64_t snapshots = 0;
-        std::vector<DeviceWrite> device_writes;
-        std::map<uint64_t, Tenant> tenants;  // by offset: the buffers that have stamps
-        bool has_aliases = false;            // two of those have overlapped
+        RegionMap<Placement> used;  // its resources that have a history
     } state;
+};
+
+// What a recording thread may assume of a *quiet* resource: no write of it is pending, and all of it is in one state.
+// Reading it can then go wrong in only two ways, which one word answers.
+class Quiet {
+  public:
+    static constexpr uint32_t kNoFamily = ~0U;
+
+    constexpr Quiet() = default;
+    Quiet(Layout layout, uint32_t owner) : layout_(layout), owner_(owner + 2) {}
+
+    explicit operator bool() const { return owner_ != 0; }
+    bool allows_read(Layout layout, uint32_t family) const {
+        return (owner_ == kNoFamily + 2 || owner_ == family + 2) && layouts_match(layout, layout_, 0xFFFF);
+    }
+
+  private:
+    Layout layout_ = kAnyLayout;
+    uint32_t owner_ = 0;
 };
 
 // A buffer or an image.
 struct Resource : Object {
     void recycle() override {
-        backing = {};
-        memory_size = ByteRange::kMost;
-        written_unseen = false;
-        ownership.owners.clear();
-        ownership.releases.clear();
-        ownership.reported = false;
-        stamps.used.clear();
-        stamps.written.clear();
-        stamps.is_tenant = false;
+        backing = Ref<>();
+        memory_size = 0;
+        routes = 0;
+        quiet = Quiet();
+        history.reset();
     }
 
-    // Null unless it is bound to memory that still exists. Needs the device lock.
+    // Null unless it is bound to memory that still exists.
     Memory* memory() const {
-        return backing && backing.object->type == Memory::kType ? static_cast<Memory*>(backing.pin()) : nullptr;
+        const Ref<> bound = backing.get();
+        return bound && bound.object->type == Memory::kType ? static_cast<Memory*>(bound.pin()) : nullptr;
     }
-
     ByteRange bytes_in_memory() const {
         return (type == ObjectType::Buffer ? whole.span : ByteRange{0, memory_size}).moved_by(memory_offset);
     }
+    bool has(Route route) const { return (routes.load(std::memory_order_relaxed) >> static_cast<int>(route) & 1) != 0; }
+    // Shaders can from now on write it, and whatever shares its memory, that way. Thread-safe.
+    void open(Route route);
 
     Region whole;
     bool exclusive = false;
     bool needs_transfers = false;  // its contents do not survive a change of queue family by themselves
-    Ref<> backing;                 // its memory, or its swapchain
+    bool sparse = false;
+    SharedRef backing;  // its memory, or its swapchain
     uint64_t memory_offset = 0;
-    Relaxed<uint64_t> memory_size;
-    Relaxed<bool> written_unseen;  // by address, through a bindless table, by the host...
+    Relaxed<uint64_t> memory_size;  // of an image; 0 if unknown
+    std::atomic<uint8_t> routes{0};
 
-    struct Owner {
-        Region region;
-        uint32_t family = 0;
-        Grade grade{};
-        uint64_t times_mapped = 0;
-        Origin write;
-    };
-    struct Release {
-        Region region;
-        Handover handover;
-        Origin origin;
-    };
-    // Guarded by the device lock.
-    struct QueueOwnership {
-        std::vector<Owner> owners;
-        std::vector<Release> releases;  // not yet acquired
-
-        bool reported = false;  // one finding is enough: the rest would follow from it
-    } ownership;
-
-    // The last batch of each lane to use it, and to write it. Left only when another queue's work is not ordered
-    // after that batch. Guarded by the device lock.
-    struct Stamps {
-        Clock used;
-        Clock written;
-        bool is_tenant = false;
-    } stamps;
+    Relaxed<Quiet> quiet;              // written under the device lock
+    std::shared_ptr<History> history;  // from its first submitted use on; guarded by the device lock
 };
 
 struct Buffer : Resource {
     static constexpr ObjectType kType = ObjectType::Buffer;
-    bool feeds_draws = false;
+
     bool device_writable = false;
+    bool only_receives = false;  // its one usage is TRANSFER_DST
+    Relaxed<uint64_t> address;   // 0 until the application asks for it
 };
 
 struct Image : Resource {
     static constexpr ObjectType kType = ObjectType::Image;
+
+    void recycle() override {
+        Resource::recycle();
+        later_planes.fill({});
+    }
+
+    // Makes a box that reaches the edge of its level run on to the end.
+    void open_edges(Region& region) const;
+
     VkFormat format = VK_FORMAT_UNDEFINED;
+    VkExtent3D extent{};
+    Layout initial_layout = kUndefinedLayout;  // kAnyLayout if its layouts are not followed
     bool volume = false;
-    bool inexact = false;  // commands may touch less of it than they name
+    bool linear = false;
+    bool disjoint = false;
+    bool shares_contents = false;           // with images made alike over the same memory
+    bool follows_contents = false;          // nothing but modelled commands can define them
+    std::array<SharedRef, 2> later_planes;  // the memory of the second and third, if each has its own
 };
 
 struct View : Object {
-    Ref<Resource> resource;
+    SharedRef resource;
     Region region;
-    bool exact = true;  // false where the region is only an upper bound
 };
 
 struct BufferView : View {
     static constexpr ObjectType kType = ObjectType::BufferView;
+
+    uint32_t texel_bytes = 0;
 };
 
 struct ImageView : View {
     static constexpr ObjectType kType = ObjectType::ImageView;
+
+    bool layers_are_slices = false;  // it is a flat view of a volume
 };
 
-inline bool is_resource(ObjectType type) { return type == ObjectType::Buffer || type == ObjectType::Image; }
-inline bool is_view(ObjectType type) { return type == ObjectType::BufferView || type == ObjectType::ImageView; }
+struct AccelerationStructure : View {
+    static constexpr ObjectType kType = ObjectType::AccelerationStructureKHR;
+};
+
+inline bool is_resource(ObjectType type) { return type == Buffer::kType || type == Image::kType; }
+inline bool is_view(ObjectType type) {
+    return type == BufferView::kType || type == ImageView::kType || type == AccelerationStructure::kType;
+}
+
+// The live resource that a buffer, an image or a view of one stands for, or null.
+inline Resource* resource_of(Object& object) {
+    if (is_resource(object.type)) return &static_cast<Resource&>(object);
+    return is_view(object.type) ? static_cast<Resource*>(static_cast<View&>(object).resource.get().pin()) : nullptr;
+}
 
 }  // namespace fencepost

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "api/guarantee.h"
 #include "objects/origin.h"
-#include "record/ops.h"
 
 // Each `state` is guarded by the device lock.
 namespace fencepost {
@@ -113,13 +113,24 @@ struct Semaphore : Object {
     } timeline;
 };
 
+enum class EventCommand : uint8_t { Set, Reset, Wait };
+
+// What a set and its wait must agree on.
+struct EventTerms {
+    Stages source = 0;
+    uint64_t dependencies = 0;  // a hash of the VkDependencyInfo
+    bool version2 = false;
+    bool asymmetric = false;
+    bool unknown = false;  // it has barriers that the layer cannot read
+};
+
 struct Event : Object {
     static constexpr ObjectType kType = ObjectType::Event;
     enum class Status : uint8_t { Unsignaled, Signaled, Unknown };
 
     // A device command on the event that the host has not seen finish.
     struct Use {
-        OpKind kind{};
+        EventCommand kind{};
         Stages stages = 0;        // a wait's destination, otherwise the source
         bool superseded = false;  // a later command of its queue stands in for it there
         Origin origin;
@@ -148,6 +159,8 @@ struct Event : Object {
 
         Status settled = Status::Unsignaled;  // before `changes`
         std::vector<Change> changes;
+        std::vector<Guarantee> guaranteed_at_set;  // what a wait can chain to
+
         Point seen_through;  // its own commands up to here have run, even if those around them have not
     } state;
 };
@@ -156,12 +169,16 @@ struct Swapchain : Object {
     static constexpr ObjectType kType = ObjectType::SwapchainKHR;
     void recycle() override {
         existence.forget_history();
+        has_other_images = false;
         state = {};
     }
 
     bool shared_present = false;
     bool exclusive = false;
     uint32_t layers = 1;
+    VkExtent2D extent{};
+    uint32_t least_images = 0;       // that the surface keeps for itself, plus one; 0 if unknown
+    Relaxed<bool> has_other_images;  // the application has bound images of its own to it
     VkFormat format = VK_FORMAT_UNDEFINED;
     Usage existence;  // read by the calls that conflict only with its destruction
 
@@ -181,11 +198,15 @@ struct Swapchain : Object {
 
 struct QueryPool : Object {
     static constexpr ObjectType kType = ObjectType::QueryPool;
-    void recycle() override { writers.clear(); }
+    void recycle() override {
+        writers.clear();
+        last_named = {};
+    }
 
     uint32_t count = 0;
     uint32_t values_per_query = 0;  // 0 if unknown
     std::vector<Point> writers;     // the last for each query; guarded by the device lock
+    Point last_named;               // stands in for a writer that is not known
 };
 
 }  // namespace fencepost

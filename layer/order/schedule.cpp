@@ -28,6 +28,7 @@ Lane& Schedule::lane_for(Queue* queue, LaneKind kind) {
     if (!index) {
         const auto next = static_cast<uint32_t>(lanes_.size());
         lanes_.push_back(std::make_unique<Lane>(Lane{.index = next, .kind = kind, .queue = queue}));
+        lanes_.back()->order.lane = next;
         index = next;
     }
     return lane(*index);
@@ -46,10 +47,12 @@ Batch& Schedule::open(Lane& lane, Origin&& origin) {
     batch.signals.clear();
     batch.executions.clear();
     batch.fences.clear();
+    batch.images.clear();
+    batch.table_uses.clear();
+    batch.signaled.clear();
     batch.follows = {};
     batch.finished = 0;
-    batch.released = batch.was_held = batch.withdrawn = batch.seen_unseen = false;
-    batch.writes_noted = Accesses::Depth::None;
+    batch.released = batch.was_held = batch.withdrawn = batch.signals_outside = batch.has_assumed_edge = false;
     return batch;
 }
 
@@ -176,7 +179,6 @@ void Schedule::retire(RecordingStore& recordings) {
             own.batches.pop_front();
             --own.released;
         }
-        while (!own.steps.empty() && own.steps.front().at <= seen) own.steps.pop_front();
     }
 }
 

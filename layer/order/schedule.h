@@ -5,17 +5,9 @@
 #include <vector>
 
 #include "order/batch.h"
+#include "order/pass_order.h"
 
 namespace fencepost {
-
-// One execution dependency inside a lane: what had reached `source` by tick `after` precedes `destination` from `at`
-// on.
-struct Step {
-    Tick at = 0;
-    Tick after = 0;
-    Stages source = 0;
-    Stages destination = 0;
-};
 
 // A sequence of batches in submission order.
 struct Lane {
@@ -30,19 +22,30 @@ struct Lane {
     std::vector<std::unique_ptr<Batch>> spare;
     size_t released = 0;
     Tick last_tick = 0;
-    Tick last_signal = 0;        // the end of the last batch with a semaphore or fence to signal
-    Tick forced_until = 0;       // known to have run, whatever it seemed to wait for
-    Tick excused_until = 0;      // may have been seen to finish in some way that adds no edge
-    Tick assumed_until = 0;      // counts as seen to finish, but may still be running
-    Tick indexed_until = 0;      // see Object::Marks
-    Tick stamped_until = 0;      // see Resource::Stamps
+    Tick last_signal = 0;    // the end of the last batch with a semaphore or fence to signal
+    Tick forced_until = 0;   // known to have run, whatever it seemed to wait for
+    Tick excused_until = 0;  // may have been seen to finish in some way that adds no edge
+    Tick assumed_until = 0;  // counts as seen to finish, but may still be running
+    Tick indexed_until = 0;  // see Object::Marks
+    Tick last_access = 0;    // the end of the last batch that may touch memory
+    Tick last_unseen_read = 0;
+    Tick judged_until = 0;
+    Tick tables_indexed_until = 0;
     uint64_t last_finished = 0;  // a submit number
     uint64_t last_finished_frame = 0;
 
-    // Kept only while an event command here is unfinished.
-    std::deque<Step> steps;
-    Tick last_event_command = 0;
-    Tick last_full_barrier = 0;
+    StageOrder order;
+    PassOrder pass;
+    std::vector<FirstScope> awaited_sets;  // these two are working memory
+    std::vector<FirstScope> first_scopes;
+
+    // A large recording that runs again and again, whose objects are marked only as they are asked about.
+    struct Unmarked {
+        Recording* recording = nullptr;
+        Tick end = 0;
+        size_t questions_left = 0;  // until marking them all would have been cheaper
+    };
+    std::vector<Unmarked> unmarked;
 };
 
 // The order of all the work on a device, and how much of it the host has seen finish. Guarded by the device lock.
@@ -91,7 +94,10 @@ class Schedule {
     }
 
     // Makes `later` follow `earlier`, which must have been released, and all that precedes it.
-    void add_edge(Point earlier, Batch& later) const { join(later.clock, earlier); }
+    void add_edge(Point earlier, Batch& later) const {
+        join(later.clock, earlier);
+        later.has_assumed_edge = true;
+    }
 
     // Whether a wait has a released signal, or needs none. Pairs a timeline wait if it can.
     bool is_met(SemaphoreUse& wait) const;

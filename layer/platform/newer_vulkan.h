@@ -75,7 +75,87 @@ struct VkLatencySleepInfoNV {
 };
 #endif
 
+#ifndef VK_KHR_maintenance6
+struct VkPushConstantsInfoKHR {
+    VkStructureType sType;
+    const void* pNext;
+    VkPipelineLayout layout;
+    VkShaderStageFlags stageFlags;
+    uint32_t offset;
+    uint32_t size;
+    const void* pValues;
+};
+#endif
+
+#ifndef VK_EXT_shader_object
+struct VkShaderCreateInfoEXT {
+    VkStructureType sType;
+    const void* pNext;
+    VkFlags flags;
+    VkShaderStageFlagBits stage;
+    VkShaderStageFlags nextStage;
+    int32_t codeType;
+    size_t codeSize;
+    const void* pCode;
+    const char* pName;
+    uint32_t setLayoutCount;
+    const VkDescriptorSetLayout* pSetLayouts;
+    uint32_t pushConstantRangeCount;
+    const VkPushConstantRange* pPushConstantRanges;
+    const VkSpecializationInfo* pSpecializationInfo;
+};
+#endif
+
+#ifndef VK_EXT_host_image_copy
+struct VkHostImageLayoutTransitionInfoEXT {
+    VkStructureType sType;
+    const void* pNext;
+    VkImage image;
+    VkImageLayout oldLayout;
+    VkImageLayout newLayout;
+    VkImageSubresourceRange subresourceRange;
+};
+struct VkMemoryToImageCopyEXT {
+    VkStructureType sType;
+    const void* pNext;
+    const void* pHostPointer;
+    uint32_t memoryRowLength;
+    uint32_t memoryImageHeight;
+    VkImageSubresourceLayers imageSubresource;
+    VkOffset3D imageOffset;
+    VkExtent3D imageExtent;
+};
+struct VkCopyMemoryToImageInfoEXT {
+    VkStructureType sType;
+    const void* pNext;
+    VkFlags flags;
+    VkImage dstImage;
+    VkImageLayout dstImageLayout;
+    uint32_t regionCount;
+    const VkMemoryToImageCopyEXT* pRegions;
+};
+struct VkCopyImageToImageInfoEXT {
+    VkStructureType sType;
+    const void* pNext;
+    VkFlags flags;
+    VkImage srcImage;
+    VkImageLayout srcImageLayout;
+    VkImage dstImage;
+    VkImageLayout dstImageLayout;
+    uint32_t regionCount;
+    const VkImageCopy2* pRegions;
+};
+#endif
+
+#ifndef VK_KHR_maintenance10
+struct VkRenderingEndInfoKHR;
+#endif
+
 namespace fencepost::newer {
+
+constexpr int32_t kLocalReadLayout = 1000232000;
+constexpr int32_t kPresentTimingQueueFull = -1000208000;
+constexpr int32_t kSpirvCode = 1;
 
 constexpr VkFlags kQueueInternallySynchronized = 1U << 2;
 constexpr VkFlags kCacheInternallySynchronizedMerge = 1U << 3;
@@ -103,6 +183,22 @@ struct BufferUsageFlags2 {
     static constexpr int32_t kType = 1000470006;
     VkBaseInStructure base;
     VkFlags64 usage;
+};
+struct PipelineCreateFlags2 {
+    static constexpr int32_t kType = 1000470005;
+    VkBaseInStructure base;
+    VkFlags64 flags;
+};
+struct PipelineBinaryInfo {
+    static constexpr int32_t kType = 1000483002;
+    VkBaseInStructure base;
+    uint32_t count;
+};
+struct ImageViewSlices {
+    static constexpr int32_t kType = 1000418001;
+    VkBaseInStructure base;
+    uint32_t first;
+    uint32_t count;
 };
 struct Maintenance9Features {
     static constexpr int32_t kType = 1000584000;

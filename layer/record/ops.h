@@ -3,16 +3,17 @@
 #include <span>
 #include <string_view>
 
-#include "api/region.h"
-#include "api/stages.h"
-#include "objects/object.h"
+#include "api/access_type.h"
+#include "api/grade.h"
+#include "objects/descriptors.h"
+#include "objects/pipeline.h"
+#include "objects/render_pass.h"
+#include "objects/sync_objects.h"
 
-// The entries of a recording's log. Each is written once, by the recording thread, and read only when a rule needs it.
+// The entries of a recording's log. Each is written once by the recording thread, and read by the replay.
 namespace fencepost {
 
 class Recording;
-struct DescriptorSet;
-struct Event;
 
 enum class OpKind : uint8_t {
     Context,
@@ -20,22 +21,31 @@ enum class OpKind : uint8_t {
     EndLabel,
     Name,
     Execute,
-    SetEvent,
-    ResetEvent,
-    WaitEvent,
+    Event,
     Barrier,
-    WriteQueries,
+    Queries,
     Access,
-    Transfer,
-    BindPipeline,
-    BindSet,
+    AccessByAddress,
+    Unknown,
+    BeginRenderPass,
+    NextSubpass,
+    EndPass,
+    BeginRendering,
+    ClearAttachment,
+    SetDrawState,
+    SetVertexInput,
+    SetCondition,
+    PushConstants,
     PushDescriptor,
+    BindPipeline,
+    BindShader,
+    BindSet,
     BindVertices,
     BindIndices,
     Draw,
     DrawIndexed,
     Dispatch,
-    MayRunShaders,
+    LaunchIndirect,
 };
 
 // An op names the object `handle` if `type` is not None.
@@ -51,9 +61,15 @@ struct Op {
     ObjectType type;
     uint16_t size;
     BindPoint bind_point;
-    uint8_t flag;
-    uint16_t slot;  // a set number or vertex binding
+    bool continues;  // it belongs to the same command as the op before it
+    uint16_t slot;   // a set number, a vertex binding, or what the kind says
 };
+
+// The elements that follow an op in the log.
+template <typename Element, typename T>
+std::span<const Element> trailing(const T& op, size_t count) {
+    return {reinterpret_cast<const Element*>(&op + 1), count};
+}
 
 // Holds for the ops that follow.
 struct ContextOp : Op {
@@ -63,6 +79,7 @@ struct ContextOp : Op {
 
 struct LabelOp : Op {
     static constexpr size_t kLongest = 1024;
+
     std::string_view text() const { return {reinterpret_cast<const char*>(this + 1), slot}; }
 };
 
@@ -73,72 +90,144 @@ struct ExecuteOp : Op {
     Tick span;
 };
 
-// What a set and its wait must agree on.
-struct EventTerms {
-    Stages source = 0;
-    uint64_t dependencies = 0;  // a hash of the VkDependencyInfo
-    bool version2 = false;
-    bool asymmetric = false;
-};
-
-// One vkCmdWaitEvents is a run of these, with `flag` set on the last.
+// A wait is followed by the ops of its barriers. One vkCmdWaitEvents is a run of waits that share theirs.
 struct EventOp : Op {
     Ref<Event> event;
     EventTerms terms;
     Stages destination;
+    EventCommand command;
+    bool ends_run;
 };
 
+// The parameters on which the two halves of an ownership transfer must agree.
+struct Handover {
+    bool changes_layout() const { return old_layout != new_layout; }
+    bool operator==(const Handover&) const = default;
+
+    uint32_t from_family = 0;
+    uint32_t to_family = 0;
+    Layout old_layout = 0;
+    Layout new_layout = 0;
+};
+
+// A ResourceBarrierOp if it names a buffer or an image.
 struct BarrierOp : Op {
-    Stages source;
-    Stages destination;
+    BarrierMasks masks;
+    bool version2;
+    bool starts_group;  // the barriers of a group take effect together, and never chain with each other
+    bool of_wait;
+};
+
+struct ResourceBarrierOp : BarrierOp {
+    Region region;
+    Handover handover;
 };
 
 struct QueriesOp : Op {
+    enum class Effect : uint8_t { Write, Reset, Unknown };
+
     uint32_t first;
     uint32_t count;
+    Effect effect;
 };
 
-// For an image view, the region is relative to the view.
+// For a view, the region is relative to the view. By address, its span is addresses.
 struct AccessOp : Op {
     Region region;
-    AccessKind access;
+    Layout layout;
+    AccessType access;
     Grade grade;
 };
 
-struct TransferOp : AccessOp {
-    Handover handover;
+// A command newer than the layer.
+struct UnknownOp : Op {
+    bool may_bind;
+};
+
+// Followed by `slot` view handles.
+struct BeginRenderPassOp : Op {
+    VkRect2D area;
+    uint32_t layers;
+};
+
+struct RenderingAttachment {
+    Handle view;
+    Handle resolve_view;
+    Layout layout;
+    Layout resolve_layout;
+    VkAttachmentLoadOp load;
+    VkAttachmentStoreOp store;
+    uint16_t aspects;
+    AttachmentRole role;
+    uint8_t slot;
+};
+
+// Followed by `slot` attachments.
+struct BeginRenderingOp : BeginRenderPassOp {
+    uint32_t view_mask;
+    bool resumes;
+    bool suspends;
+};
+
+struct ClearAttachmentOp : Op {
+    Region area;
+    AttachmentUse use;
+};
+
+struct DrawStateOp : Op {
+    uint64_t bits;  // which draw_state bits it sets
+    uint64_t values;
+};
+
+// Followed by `slot` attributes.
+struct VertexInputOp : Op {};
+
+// Followed by `slot` bytes.
+struct PushConstantsOp : Op {
+    static constexpr uint32_t kMostBytes = 4096;
+
+    uint32_t offset;
+    VkShaderStageFlags stages;
+};
+
+// One descriptor, whose objects count as named only once a shader uses it.
+struct PushOp : Op {
+    const Bindings* bindings;
+    uint32_t index;
+    Descriptor descriptor;
 };
 
 // With a null set, nothing is known of what the slot holds.
 struct BindSetOp : Op {
-    std::span<const uint32_t> dynamic_offsets() const { return {reinterpret_cast<const uint32_t*>(this + 1), flag}; }
+    std::span<const uint32_t> dynamic_offsets() const { return trailing<uint32_t>(*this, offset_count); }
 
     DescriptorSet* set;
     uint32_t generation;
-    uint32_t version;
-};
-
-// The first descriptor of a binding. It holds `handle` without naming it, since shaders may never use it.
-struct PushOp : Op {
-    ByteRange bytes;
-    uint32_t binding;
-    ObjectType held;
-    bool writable;
+    uint16_t version;  // its low bits
+    uint16_t offset_count;
 };
 
 struct BindBufferOp : Op {
     static constexpr uint32_t kPipelineStride = ~0U;
 
     ByteRange bytes;
-    uint32_t stride;
+    uint32_t stride;  // of indices, their size
 };
 
-// For an indexed draw, `first` and `count` are of indices.
+// For an indexed draw, `first` and `count` are of indices. No count is 0.
 struct DrawOp : Op {
     uint32_t first;
     uint32_t count;
     uint32_t first_instance;
     uint32_t instances;
 };
+
+struct DispatchOp : Op {
+    std::array<uint32_t, 3> first;
+    std::array<uint32_t, 3> count;
+};
+
+// A draw, dispatch or trace whose size is not known. `slot` is one of these.
+enum class LaunchSize : uint16_t { Unknown, UnknownAndIndexed, Empty };
 
 }  // namespace fencepost

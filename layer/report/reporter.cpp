@@ -160,7 +160,7 @@ bool record(Run& run, Finding& finding) {
     return true;
 }
 
-Summary summary_of(const Run& run) {
+RunSummary summary_of(const Run& run) {
     const std::lock_guard lock(reporter().mutex);
     return run.tally.summary();
 }
@@ -184,7 +184,7 @@ void finish(Run& run, const Activity& activity, Ending ending) {
     if (run.process != platform::process_id() || run.ended.exchange(true)) return;
     Logging::wait_for_others(run);
     if (ending == Ending::Complete) note_unused_suppressions(run, activity.frames);
-    Summary summary = summary_of(run);
+    RunSummary summary = summary_of(run);
     summary.activity = activity;
     run.write_json(summary);
     if (run.text.has_targets()) run.text.write(format_summary(summary, run.text.wants_colour()));

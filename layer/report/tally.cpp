@@ -84,6 +84,6 @@ void Tally::remember_causes(const Finding& finding, size_t index) {
     }
 }
 
-Summary Tally::summary() const { return summary_; }
+RunSummary Tally::summary() const { return summary_; }
 
 }  // namespace fencepost::report

@@ -26,7 +26,7 @@ class Tally {
     // repeat of that one, as do its own repeats.
     bool settle(Finding& finding, std::optional<size_t> suppression);
 
-    Summary summary() const;
+    RunSummary summary() const;
     uint64_t next_id() const { return next_id_; }
 
   private:
@@ -55,7 +55,7 @@ class Tally {
     RuleSet suppressed_by_object_;  // the rules for which the object can change the verdict
     std::map<std::tuple<Rule, Severity, uint64_t, uint64_t>, Site> sites_;
     std::map<uint64_t, Unsettled> unsettled_;  // by id
-    Summary summary_;
+    RunSummary summary_;
     uint64_t next_id_;
 };
 

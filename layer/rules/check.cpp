@@ -58,8 +58,8 @@ Draft& Draft::side_here(std::string_view role, std::string detail) {
     return *this;
 }
 
-Draft& Draft::missing_edge(uint32_t from, uint32_t to) {
-    finding_->ordering.missing = {from, to};
+Draft& Draft::missing_edge(uint32_t from, uint32_t to, std::string_view what) {
+    finding_->ordering.missing = {from, to, std::string(what)};
     return submits_around_sides();
 }
 

@@ -54,7 +54,7 @@ class Draft {
     Draft& side_here(std::string_view role, std::string detail = {});
 
     // Says that side `from` should precede side `to`, and adds the submits around both. Needs the device lock.
-    Draft& missing_edge(uint32_t from, uint32_t to);
+    Draft& missing_edge(uint32_t from, uint32_t to, std::string_view what = {});
     Draft& submits_around_sides();
 
     Finding& finding() { return *finding_; }

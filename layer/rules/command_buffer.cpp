@@ -1,16 +1,16 @@
 #include "rules/command_buffer.h"
 
-#include "memory/dependencies.h"
-#include "objects/descriptors.h"
+#include "memory/pending_uses.h"
+#include "order/origins.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
 namespace {
 
-// The batch of a held recording's latest run that the host cannot know to have finished, or null.
+// The batch of a retained recording's latest run that the host cannot know to have finished, or null.
 const Batch* pending_run(const Check& check, const Recording& recording) {
     const Schedule& schedule = check.schedule();
-    if (recording.holds() == 0) return nullptr;
+    if (recording.retainers() == 0) return nullptr;
     const Batch* last = schedule.find(recording.last_run);
     if (last != nullptr && !last->withdrawn && schedule.is_pending(recording.last_run)) return last;
     if (!recording.facts.simultaneous) return nullptr;
@@ -36,32 +36,48 @@ class Admission {
   public:
     Admission(Check& check, Batch& batch) : check_(check), batch_(batch) {}
 
-    bool admit(Recording& recording, uint32_t version, Tick base, Tick end, bool primary) {
+    bool admit(Recording& recording, uint32_t version, Tick base, Tick end, uint32_t parent) {
+        const bool primary = parent == Execution::kNoParent;
         const Batch* pending = recording.facts.simultaneous ? nullptr : pending_run(check_, recording);
-        if (!recording.try_hold(version)) return false;
+        if (!recording.try_retain(version)) return false;
+        const auto index = static_cast<uint32_t>(batch_.executions.size());
+        batch_.executions.push_back({&recording, base, end, parent});
         if (pending != nullptr) {
             report_resubmit(recording, *pending, primary);
-        } else if (recording.facts.one_time && recording.runs > 0) {
+        } else if (recording.facts.one_time && recording.runs > 0 &&
+                   (primary || recording.last_submit_number != check_.submit)) {
             report_second_run(recording);
         }
-        if (recording.facts.valid_at_epoch != check_.scope.epoch.current()) check_dependencies(recording);
         ++recording.runs;
+        const uint64_t changes = check_.device().changes.count();
+        if (recording.summary.lost || recording.valid_as_of != changes)
+            check_dependencies(index, std::exchange(recording.valid_as_of, changes));
         recording.last_run = {batch_.lane(), end};
+        recording.last_submit_number = check_.submit;
         recording.last_submit = check_.call;
         recording.last_submitter = check_.thread.id;
-        batch_.executions.push_back({&recording, base, end, primary});
-
-        Tick shift = 0;
-        for (const size_t offset : recording.facts.secondaries) {
-            const auto& op = recording.op_at(offset).as<ExecuteOp>();
-            Recording& secondary = *op.secondary;
-            const bool admitted = secondary.sealed_version() == op.version &&
-                                  admit(secondary, op.version, base + shift + offset + op.size, end, false);
-            const bool taken = admitted && !secondary.facts.simultaneous && secondary.last_primary != &recording;
-            if (!admitted || taken || secondary.abandoned) report_lost_secondary(recording, op, taken);
-            shift += op.span;
-        }
+        if (recording.facts.has_secondaries) admit_secondaries(index);
         return true;
+    }
+
+    void report_not_executable(CommandBuffer& command_buffer, const Recording* recording) {
+        const bool is_open = command_buffer.opened_by != 0;
+        const Origin change =
+            recording != nullptr && !is_open ? Origin{recording->changed_by, recording->changed_by_thread} : Origin{};
+        Draft finding = check_.error(Rule::CommandBufferInvalidated, &command_buffer, change.call, check_.call);
+        if (!finding) return;
+        finding
+            .says(describe(check_, &command_buffer), is_open ? " is submitted while it is still being recorded."
+                                                             : " is submitted with nothing recorded in it.")
+            .why(
+                "Only a command buffer that has been ended, and not reset since, can be submitted. Resetting a pool "
+                "resets all its buffers.")
+            .fix(is_open ? "Call vkEndCommandBuffer first."
+                         : "Record it after the reset, or reset it only once its submit has finished.")
+            .spec(
+                by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00070", "vkQueueSubmit2-commandBuffer-03874"));
+        if (change) finding.side("reset", change);
+        finding.side("submit", batch_.origin);
     }
 
   private:
@@ -71,21 +87,31 @@ class Admission {
         return check_.error(rule, recording.facts.command_buffer, cause, check_.call);
     }
 
-    Draft open_invalidated(const Recording& recording, CallSite cause) {
+    Draft open_invalidated(const Recording& recording, CallSite cause, bool of_secondary = false) {
         Draft finding = open(Rule::CommandBufferInvalidated, recording, cause);
-        if (finding)
-            finding.spec(
-                by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00070", "vkQueueSubmit2-commandBuffer-03874"));
-        return finding;
+        if (!finding) return finding;
+        return finding.spec(
+            of_secondary || !recording.facts.is_primary
+                ? by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00072", "vkQueueSubmit2-commandBuffer-03876")
+                : by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00070",
+                             "vkQueueSubmit2-commandBuffer-03874"));
     }
 
-    Origin recorded_at(const Recording& recording, const Op& op) const {
-        ThreadId thread = 0;
-        for (const size_t offset : recording.indexed_offsets()) {
-            const Op& earlier = recording.op_at(offset);
-            if (&earlier < &op && earlier.kind == OpKind::Context) thread = earlier.as<ContextOp>().thread;
+    void admit_secondaries(uint32_t index) {
+        const Execution parent = batch_.executions[index];
+        for (const Step& step : parent.recording->summary.steps) {
+            if (step.kind != Step::Kind::Execute) continue;
+            const auto& op = step.op->as<ExecuteOp>();
+            Recording& secondary = *op.secondary;
+            const bool admitted = secondary.sealed_version() == op.version &&
+                                  admit(secondary, op.version, parent.end_of(step), parent.end, index);
+            const bool taken = admitted && !secondary.facts.simultaneous && parent.is_primary() &&
+                               secondary.last_primary != parent.recording;
+            if (admitted && !taken && !secondary.abandoned) continue;
+            report_change(parent, {op.call, step.position, op.command_buffer},
+                          taken ? "recorded into another primary" : "reset or freed",
+                          {secondary.changed_by, secondary.changed_by_thread});
         }
-        return {.call = op.call, .thread = thread, .command_buffer = recording.facts.command_buffer};
     }
 
     void report_resubmit(const Recording& recording, const Batch& pending, bool primary) {
@@ -125,52 +151,86 @@ class Admission {
         }
     }
 
-    void report_change(const Recording& recording, const Op& op, const Ref<>& object, std::string_view verb,
-                       const Origin& change) {
-        Draft finding = open_invalidated(recording, change ? change.call : op.call);
+    // An object that a recorded command needs.
+    struct Needed {
+        CallSite call;
+        Tick position = 0;
+        Ref<> object;
+        ObjectType type{};  // if the object is not known
+    };
+
+    void report_change(const Execution& execution, const Needed& needed, std::string_view verb, const Origin& change) {
+        const Recording& recording = *execution.recording;
+        Draft finding = open_invalidated(recording, change ? change.call : needed.call,
+                                         needed.object && needed.object.object->type == CommandBuffer::kType);
         if (!finding) return;
         const std::string what =
-            object ? describe(check_, object) : text("a ", facts_of(op.type).name, " that it uses");
+            needed.object ? describe(check_, needed.object) : text("a ", facts_of(needed.type).name, " that it uses");
+        const ThreadId recorder = unlabelled_origin(batch_, execution, needed.position, needed.call).thread;
         finding
             .says(describe(check_, recording.facts.command_buffer), " is submitted, but ", what, " was ", verb,
-                  " after it was recorded.")
-            .why("A recording is valid only while everything that its commands name stays as it was.")
-            .fix("Record the command buffer again after that change, or make the change before recording.")
-            .object(object)
-            .side("recorded", recorded_at(recording, op));
+                  " and it has not been recorded again.")
+            .why(
+                "A recording is valid only while everything that its commands name, and every descriptor that their "
+                "shaders use, stays as it was.")
+            .fix("Record the command buffer again after that change, or put the change off until it has run.")
+            .object(needed.object)
+            .side("recorded",
+                  {.call = needed.call, .thread = recorder, .command_buffer = recording.facts.command_buffer});
         if (change) finding.side(verb.substr(0, verb.find(' ')), change);
         finding.side("submit", run_in(batch_, recording));
     }
 
-    void report_destroyed(const Recording& recording, const Op& op, const Ref<>& object,
-                          const std::optional<Grave>& grave) {
-        report_change(recording, op, grave ? grave->object : object, "destroyed",
-                      grave ? Origin{grave->call, grave->thread} : Origin{});
-    }
-
-    void report_lost_secondary(const Recording& primary, const ExecuteOp& op, bool taken) {
-        report_change(primary, op, op.command_buffer, taken ? "recorded into another primary" : "reset or freed",
-                      {op.secondary->changed_by, op.secondary->changed_by_thread});
-    }
-
-    void check_dependencies(Recording& recording) {
-        // Observed first, so that a change made meanwhile is looked for at the next submit.
-        recording.facts.valid_at_epoch = check_.scope.epoch.observe();
-        const Dependencies& dependencies = dependencies_of(check_.device(), recording);
-        if (dependencies.lost)
-            return report_destroyed(recording, *dependencies.lost->place.op, {}, dependencies.lost->grave);
-        for (const auto& named : dependencies.named) {
-            if (!named.object.alive()) {
-                return report_destroyed(recording, *named.place.op, named.object,
-                                        check_.scope.objects.grave_of(named.object));
-            }
-            if (named.object.object->type != DescriptorSet::kType) continue;
-            const auto& set = static_cast<const DescriptorSet&>(*named.object.object);
-            if (set.version != named.set_version) {
-                return report_change(recording, *named.place.op, named.object, "updated",
-                                     {set.updated_by, set.updated_by_thread});
-            }
+    // A set that is still there has been updated.
+    void report_lost(const Execution& execution, const Needed& needed, std::optional<Grave> grave = {}) {
+        if (needed.object.alive()) {
+            const auto& set = static_cast<const DescriptorSet&>(*needed.object.object);
+            return report_change(execution, needed, "updated", {set.updated_by, set.updated_by_thread});
         }
+        if (!grave && needed.object) grave = check_.scope.objects.grave_of(needed.object);
+        report_change(execution, {needed.call, needed.position, grave ? grave->object : needed.object, needed.type},
+                      "destroyed", grave ? Origin{grave->call, grave->thread} : Origin{});
+    }
+
+    // Returns whether it finds one. `descriptors` says whether to look at what shaders use, or else at what commands
+    // name.
+    bool find_lost(const Execution& execution, const Summary& summary, bool descriptors) {
+        const auto is_lost = [&](const Ref<>& object, CallSite call, Tick position) {
+            const Ref<> destroyed = first_destroyed(object);
+            if (destroyed) report_lost(execution, {call, position, destroyed});
+            return static_cast<bool>(destroyed);
+        };
+        if (summary.lost && (!descriptors || summary.lost->object)) {
+            const Summary::Lost& lost = *summary.lost;
+            report_lost(execution, {lost.op->call, lost.position, lost.object, lost.op->type}, lost.grave);
+            return true;
+        }
+        for (const Use& use : summary.uses) {
+            if (use.via != (descriptors ? Via::Descriptor : Via::Name)) continue;
+            if (is_lost(use.object, use.op->call, use.position)) return true;
+            if (use.op->kind != OpKind::BindSet || descriptors) continue;
+            const auto& bind = use.op->as<BindSetOp>();
+            if (static_cast<uint16_t>(bind.set->version) == bind.version) continue;
+            report_lost(execution, {bind.call, use.position, use.object});
+            return true;
+        }
+        return !descriptors && std::ranges::any_of(summary.accesses, [&](const Access& access) {
+            return access.via == Via::Name && is_lost(access.resource, access.call, access.position);
+        });
+    }
+
+    void check_dependencies(uint32_t index, uint64_t seen) {
+        Device& device = check_.device();
+        const Execution& execution = batch_.executions[index];
+        Recording& recording = *execution.recording;
+        Summary& summary = recording.summary;
+        const auto concerns_it = [&](const Object* changed) { return summary.can_reach(changed); };
+        if (!summary.lost && recording.runs > 1 && !device.changes.any_since(seen, summary.size(), concerns_it)) return;
+        if (find_lost(execution, summary, false) || device.accesses_unknown) return;
+        // A descriptor may hold what has been destroyed, as long as no shader uses it.
+        bool any_destroyed = false;
+        summary.for_each_reachable([&](const Ref<>& object) { any_destroyed |= !object.alive(); });
+        if (any_destroyed) find_lost(execution, complete_summary_of(device, recording).summary, true);
     }
 
     Check& check_;
@@ -215,11 +275,55 @@ void report_reset(Check& check, CommandBuffer& command_buffer, const Recording& 
 }  // namespace
 
 Tick admit_command_buffer(Check& check, Batch& batch, CommandBuffer& command_buffer, Tick base) {
+    if (command_buffer.damaged) return base;
     Recording* recording = command_buffer.recording.load(std::memory_order_acquire);
-    const uint32_t version = recording != nullptr && !command_buffer.damaged ? recording->sealed_version() : 0;
-    if (version == 0) return base;
-    const Tick end = base + recording->facts.span;
-    return Admission(check, batch).admit(*recording, version, base, end, true) ? end : base;
+    const uint32_t version = recording != nullptr ? recording->sealed_version() : 0;
+    Admission admission(check, batch);
+    if (version == 0) {
+        // One with no recording left was reset in use, which has been reported.
+        if (recording != nullptr || !command_buffer.was_begun)
+            admission.report_not_executable(command_buffer, recording);
+        return base;
+    }
+    const Tick end = base + recording->summary.span;
+    return admission.admit(*recording, version, base, end, Execution::kNoParent) ? end : base;
+}
+
+void report_unrecorded_secondary(Check& check, CommandBuffer& secondary) {
+    const Recording* recording = secondary.recording.load(std::memory_order_acquire);
+    if (recording == nullptr && secondary.was_begun) return;
+    const Origin change = recording != nullptr ? Origin{recording->changed_by, recording->changed_by_thread} : Origin{};
+    Draft finding = check.error(Rule::CommandBufferInvalidated, &secondary, change.call, check.call);
+    if (!finding) return;
+    finding.says(describe(check, &secondary), " is executed, but holds no finished recording.")
+        .why(
+            "Only a secondary that has been ended, and not reset since, can be executed. Resetting a pool resets all "
+            "its buffers.")
+        .fix("Record and end it first.")
+        .spec("vkCmdExecuteCommands-pCommandBuffers-00089");
+    if (change) finding.side("reset", change);
+    finding.side_here("execute");
+}
+
+void check_table_entry(Check& check, const Batch& batch, const Execution& execution, const TableRead& read,
+                       const Ref<>& target) {
+    const Ref<> destroyed = first_destroyed(target);
+    const std::optional<Grave> grave = destroyed ? check.scope.objects.grave_of(destroyed) : std::nullopt;
+    const Severity severity = read.footprint.certainty == Certainty::Certain ? Severity::Error : Severity::Warning;
+    Draft finding = destroyed ? check.report(Rule::CommandBufferInvalidated, severity, destroyed,
+                                             grave ? grave->call : CallSite(), read.op->call)
+                              : Draft();
+    if (!finding) return;
+    finding
+        .says(name_of(read.op->call.command()), " uses ", describe(check, destroyed), " through ",
+              describe(check, read.set), ", but it has been destroyed.")
+        .why("An entry of a table need not be valid unless a shader uses it, and this command's shader uses this one.")
+        .fix(
+            "Write another descriptor into that entry before the submit, or put off the destruction until this work "
+            "has finished.")
+        .object(read.set);
+    if (grave) finding.side("destroyed", {grave->call, grave->thread});
+    finding.side("use", origin_in(batch, execution, read.position, read.op->call));
 }
 
 void withdraw_command_buffers(Device& device, Batch& batch) {
@@ -234,12 +338,15 @@ void withdraw_command_buffers(Device& device, Batch& batch) {
 
 void check_executed_secondary(Check& check, const Recording& primary, Recording& secondary) {
     if (secondary.facts.simultaneous) return;
-    if (secondary.last_primary != nullptr) {
-        secondary.changed_by = check.call;
-        secondary.changed_by_thread = check.thread.id;
+    // Only a second primary takes it from the first; secondaries may share it.
+    if (primary.facts.is_primary) {
+        if (secondary.last_primary != nullptr) {
+            secondary.changed_by = check.call;
+            secondary.changed_by_thread = check.thread.id;
+        }
+        secondary.last_primary = &primary;
     }
-    secondary.last_primary = &primary;
-    if (secondary.holds() == 0) return;
+    if (secondary.retainers() == 0) return;
     const Locked locked(check.device().lock);
     const Batch* pending = pending_run(check, secondary);
     if (pending == nullptr) return;

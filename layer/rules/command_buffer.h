@@ -9,6 +9,11 @@ namespace fencepost::rules {
 Tick admit_command_buffer(Check& check, Batch& batch, CommandBuffer& command_buffer, Tick base);
 void withdraw_command_buffers(Device& device, Batch& batch);
 
+// For an entry of a table that a submitted command uses. Needs the device lock.
+void check_table_entry(Check& check, const Batch& batch, const Execution& execution, const TableRead& read,
+                       const Ref<>& target);
+
+void report_unrecorded_secondary(Check& check, CommandBuffer& secondary);
 // For a secondary that is being recorded into `primary`. Takes the device lock if it has to.
 void check_executed_secondary(Check& check, const Recording& primary, Recording& secondary);
 

@@ -1,42 +1,79 @@
 #include "rules/descriptor.h"
 
-#include "memory/dependencies.h"
-#include "order/walk.h"
+#include "memory/pending_uses.h"
+#include "order/origins.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
 namespace {
 
-bool check_not_in_use(Check& check, DescriptorSet& set) {
-    Device& device = check.device();
-    const Locked locked(device.lock);
-    const auto use = set.pin(set.generation()) ? find_pending_use(device, set, UseKind::ByShaders) : std::nullopt;
-    if (!use) return true;
-    const Origin origin = Walk::origin_of(*use->batch, *use->execution, use->place);
-    if (Draft finding = check.error(Rule::DescriptorUpdateInUse, &set, origin.call, check.call)) {
-        finding.says(describe(check, &set), " is updated while ", describe_submit(check, origin), " may still read it.")
+Draft report_update(Check& check, Severity severity, DescriptorSet& set, Point use, CallSite user) {
+    Draft finding = check.report(Rule::DescriptorUpdateInUse, severity, &set, user, check.call);
+    if (finding) {
+        finding
             .why("The device reads descriptors when it runs a command, not when the set is bound. ",
-                 why_pending(check, origin.at))
-            .fix(wait_that_proves(check, origin.at), " first, or keep a set for each frame in flight.")
-            .spec(check.call.command() == Command::vkUpdateDescriptorSets ? "vkUpdateDescriptorSets-None-03047" : "")
-            .side("use", origin)
+                 why_pending(check, use))
+            .side("use", origin_at(check.schedule(), use, user))
             .side_here("update")
             .missing_edge(0, 1);
     }
-    return false;
+    return finding;
+}
+
+void note_update(const Check& check, DescriptorSet& set) {
+    set.updated_by = check.call;
+    set.updated_by_thread = check.thread.id;
+    set.version.store(set.version.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
 }  // namespace
 
-void update_bound_set(Check& check, DescriptorSet& set) {
-    const bool may_be_pending = check.device().has_unindexed_work.load(std::memory_order_acquire) || set.pinned();
+void update_set(Check& check, DescriptorSet& set) {
+    if (set.bound_by.are_all_reset()) [[likely]] {
+        return note_update(check, set);
+    }
+    Device& device = check.device();
+    const Locked locked(device.lock);
+    const auto use = set.pin(set.generation()) ? find_pending_use(device, set, UseKind::ByShaders) : std::nullopt;
+    if (!use) {
+        note_update(check, set);
+        set.bound_by.clear();
+        return device.changes.add(set);
+    }
     // After a report the recordings are left valid, so that submitting them again is no second finding.
-    if (may_be_pending && !check_not_in_use(check, set)) return;
-    set.bound = false;
-    set.updated_by = check.call;
-    set.updated_by_thread = check.thread.id;
-    ++set.version;
-    check.scope.epoch.change();
+    if (Draft finding = report_update(check, Severity::Error, set, use->at, use->call)) {
+        finding
+            .says(describe(check, &set), " is updated while ", describe_submit(check, use->batch->origin),
+                  " may still read it.")
+            .fix(wait_that_proves(check, use->at), " first, or keep a set for each frame in flight.")
+            .spec(check.call.command() == Command::vkUpdateDescriptorSets ? "vkUpdateDescriptorSets-None-03047" : "");
+    }
+}
+
+void update_table_entry(Check& check, DescriptorSet& set, uint32_t index) {
+    const StoredDescriptor* stored = set.stored_at(index);
+    const Point at = stored != nullptr ? stored->last_use() : Point{};
+    if (!at) [[likely]] {
+        return;
+    }
+    const Locked locked(check.device().lock);
+    const Batch* batch = check.schedule().is_pending(at) ? check.schedule().find(at) : nullptr;
+    if (batch == nullptr) return;
+    const auto uses = std::ranges::equal_range(batch->table_uses, at.tick, {}, &TableUse::tick);
+    const auto use = std::ranges::find_if(
+        uses, [&](const TableUse& each) { return each.set.object == &set && each.index == index; });
+    if (use == uses.end()) return;
+    const Severity severity = use->certainty == Certainty::Certain ? Severity::Error : Severity::Warning;
+    if (Draft finding = report_update(check, severity, set, at, use->call)) {
+        const Binding& binding =
+            *std::prev(std::ranges::upper_bound(set.bindings.get()->all, index, {}, &Binding::first_descriptor));
+        finding
+            .says("Element ", index - binding.first_descriptor, " of binding ", binding.number, " of ",
+                  describe(check, &set), " is updated while ", describe_submit(check, batch->origin),
+                  " may still read it.")
+            .fix(wait_that_proves(check, at),
+                 " first, or write the new descriptor into an element that no pending work uses.");
+    }
 }
 
 }  // namespace fencepost::rules

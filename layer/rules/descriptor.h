@@ -3,13 +3,12 @@
 #include "objects/descriptors.h"
 #include "rules/check.h"
 
+// Both take the device lock if they have to.
 namespace fencepost::rules {
 
-void update_bound_set(Check& check, DescriptorSet& set);
-
-// For a write or copy into a binding that may not change while it is in use. Takes the device lock if it has to.
-inline void update_set(Check& check, DescriptorSet& set) {
-    if (set.bound && !set.binders.are_all_reset()) update_bound_set(check, set);
-}
+// For a write or copy into a binding that may not change while it is in use.
+void update_set(Check& check, DescriptorSet& set);
+// For one into a binding that may, as long as no pending work uses that very descriptor.
+void update_table_entry(Check& check, DescriptorSet& set, uint32_t index);
 
 }  // namespace fencepost::rules

@@ -1,4 +1,3 @@
-#include "engine/progress.h"
 #include "rules/event.h"
 #include "rules/wording.h"
 
@@ -7,24 +6,8 @@ namespace {
 
 using Status = Event::Status;
 
-const Event::Use* find_use(const std::vector<Event::Use>& uses, OpKind kind) {
-    const auto found = std::ranges::find(uses, kind, &Event::Use::kind);
-    return found != uses.end() ? &*found : nullptr;
-}
-
-void catch_up(Check& check, Event& event) {
-    const Schedule& schedule = check.schedule();
-    auto& held = event.state.held_uses;
-    for (const Event::Use& use : held) {
-        // The host may know through another API that this has run.
-        if (!schedule.is_pending(use.origin.at)) assume(check, use.origin.at);
-    }
-    std::erase_if(held, [&](const Event::Use& use) { return !schedule.is_held(use.origin.at); });
-    drop_finished_commands(schedule, event);
-}
-
 // `rival` is the kind of pending device command that could land either side of the host's.
-void change_status(Check& check, Event& event, Status status, OpKind rival) {
+void change_status(Check& check, Event& event, Status status, EventCommand rival) {
     Event::State& state = event.state;
     const Status before =
         std::exchange(state.status, find_use(state.uses, rival) != nullptr ? Status::Unknown : status);
@@ -32,7 +15,7 @@ void change_status(Check& check, Event& event, Status status, OpKind rival) {
     if (status == Status::Signaled && before == Status::Signaled && state.status == Status::Signaled) {
         state.ignored_stages |= kHostStage;
         // With a device set still pending, either may be the one that takes effect.
-        if (find_use(state.uses, OpKind::SetEvent) != nullptr) state.terms.reset();
+        if (find_use(state.uses, EventCommand::Set) != nullptr) state.terms.reset();
         return;
     }
     const bool takes_effect = state.status == Status::Signaled && before == Status::Unsignaled;
@@ -44,7 +27,7 @@ void change_status(Check& check, Event& event, Status status, OpKind rival) {
 }
 
 void drop_waits(Event& event) {
-    std::erase_if(event.state.uses, [](const Event::Use& use) { return use.kind == OpKind::WaitEvent; });
+    std::erase_if(event.state.uses, [](const Event::Use& use) { return use.kind == EventCommand::Wait; });
 }
 
 void report_late_set(Check& check, Event& event, const Origin& wait, bool held) {
@@ -67,7 +50,26 @@ void report_late_set(Check& check, Event& event, const Origin& wait, bool held) 
     }
 }
 
+void report_set_racing_reset(Check& check, Event& event, const Origin& reset) {
+    if (Draft finding = check.error(Rule::EventResetRace, &event, reset.call, check.call)) {
+        finding
+            .says("The host sets ", describe(check, &event), " while ", describe_submit(check, reset),
+                  " may still reset it.")
+            .why("If the reset lands last, it undoes the set, and the next wait never ends. ",
+                 why_pending(check, reset.at))
+            .fix(wait_that_proves(check, reset.at), " before the set, or reset the event on the host.")
+            .side("reset", reset)
+            .side_here("set")
+            .missing_edge(0, 1);
+    }
+}
+
 }  // namespace
+
+const Event::Use* find_use(const std::vector<Event::Use>& uses, EventCommand kind) {
+    const auto found = std::ranges::find(uses, kind, &Event::Use::kind);
+    return found != uses.end() ? &*found : nullptr;
+}
 
 void check_host_may_use(Check& check, Event& event) {
     if (!event.device_only) return;
@@ -84,25 +86,25 @@ void check_host_may_use(Check& check, Event& event) {
 }
 
 void set_event_from_host(Check& check, Event& event) {
-    catch_up(check, event);
     auto& starved_waits = check.device().starved_waits;
     const auto is_ours = [&](const StarvedWait& starved) { return starved.event == Ref<Event>(&event); };
     const auto starved = std::ranges::find_if(starved_waits, is_ours);
     if (starved != starved_waits.end()) {
         if (!starved->reported) report_late_set(check, event, starved->wait, false);
         std::erase_if(starved_waits, is_ours);
-    } else if (const Event::Use* wait = find_use(event.state.uses, OpKind::WaitEvent)) {
+    } else if (const Event::Use* wait = find_use(event.state.uses, EventCommand::Wait)) {
         report_late_set(check, event, wait->origin, false);
-    } else if (const Event::Use* held = find_use(event.state.held_uses, OpKind::WaitEvent)) {
+    } else if (const Event::Use* held = find_use(event.state.held_uses, EventCommand::Wait)) {
         report_late_set(check, event, held->origin, true);
+    } else if (const Event::Use* reset = find_use(event.state.uses, EventCommand::Reset)) {
+        report_set_racing_reset(check, event, reset->origin);
     }
     drop_waits(event);
-    change_status(check, event, Status::Signaled, OpKind::ResetEvent);
+    change_status(check, event, Status::Signaled, EventCommand::Reset);
 }
 
 void reset_event_from_host(Check& check, Event& event) {
-    catch_up(check, event);
-    const Event::Use* wait = find_use(event.state.uses, OpKind::WaitEvent);
+    const Event::Use* wait = find_use(event.state.uses, EventCommand::Wait);
     if (Draft finding =
             wait != nullptr ? check.error(Rule::EventHostResetInUse, &event, wait->origin.call, check.call) : Draft()) {
         const bool version2 = wait->origin.call.command() != Command::vkCmdWaitEvents;
@@ -119,26 +121,7 @@ void reset_event_from_host(Check& check, Event& event) {
     }
     // Whoever wrote this meant it to follow all that pending work.
     if (wait != nullptr) event.state.uses.clear();
-    change_status(check, event, Status::Unsignaled, OpKind::SetEvent);
-}
-
-void observe_event(Check& check, Event& event, bool signaled) {
-    catch_up(check, event);
-    Event::State& state = event.state;
-    if (state.settled == (signaled ? Status::Signaled : Status::Unsignaled)) return;
-    const auto first_change = [&] { return std::ranges::find(state.changes, signaled, &Event::Change::signaled); };
-    if (first_change() == state.changes.end()) {
-        const Event::Use* held = find_use(state.held_uses, signaled ? OpKind::SetEvent : OpKind::ResetEvent);
-        if (held == nullptr || state.settled == Status::Unknown) return;
-        check.schedule().force(held->origin.at);
-        advance(check);
-        if (first_change() == state.changes.end()) return;
-    }
-    const Event::Change change = *first_change();
-    state.seen_through = change.at;
-    // Only a command that waits for every stage shows that all earlier work has really finished.
-    if (change.proves.tick > change.at.tick) return observe(check, change.proves);
-    assume(check, change.proves);
+    change_status(check, event, Status::Unsignaled, EventCommand::Set);
 }
 
 void report_never_set(Check& check, StarvedWait& starved) {
@@ -153,7 +136,8 @@ void report_never_set(Check& check, StarvedWait& starved) {
              ", so the queue hangs there.")
         .fix(
             "Set the event earlier on this queue, and submit that command buffer first; or call vkSetEvent before the "
-            "submit.")
+            "submit",
+            starved.from_host ? "." : ", and give the wait HOST as its only source stage.")
         .spec(starved.version2 ? "vkCmdWaitEvents2-pEvents-03841" : "vkCmdWaitEvents-srcStageMask-01158")
         .side("wait", starved.wait)
         .side(is_new ? "created" : "reset", starved.unset_by)

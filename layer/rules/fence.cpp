@@ -1,6 +1,5 @@
 #include "rules/fence.h"
 
-#include "engine/progress.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -103,7 +102,5 @@ void reset_fence(Check& check, Fence& fence) {
     state.origin = check.here();
     state.borrowed = false;
 }
-
-void observe_fence(Check& check, Fence& fence) { observe(check, fence.state.signal, &fence); }
 
 }  // namespace fencepost::rules

@@ -12,9 +12,6 @@ void admit_fence(Check& check, const Batch& batch, Fence& fence);
 void withdraw_fences(Batch& batch);
 void reset_fence(Check& check, Fence& fence);
 
-// The host has seen it signaled.
-void observe_fence(Check& check, Fence& fence);
-
 // The batch that will signal it, if the host has yet to see that.
 const Batch* pending_signal_of(const Check& check, const Fence& fence);
 

@@ -1,14 +1,10 @@
 #pragma once
 
-#include "rules/claims.h"
+#include "rules/check.h"
 
 namespace fencepost::rules {
 
-// Checks that no pending work uses an object, then forgets it and its children. This comes before the driver's own
-// destruction, since the handle can recur on another thread at once. Takes the device lock if it has to.
-void destroy_object(Check& check, Claims& claims, Object& object, Pool* with_pool = nullptr);
-
-// Destroys the descriptor sets of a pool, or frees its command buffers.
-void destroy_children(Check& check, Claims& claims, Pool& pool);
+// For a pinned object that is being destroyed, by itself or with its pool. Needs the device lock.
+void check_not_in_use(Check& check, Object& object, Pool* with_pool);
 
 }  // namespace fencepost::rules

@@ -1,6 +1,5 @@
 #include "rules/semaphore.h"
 
-#include "engine/progress.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -85,7 +84,7 @@ void admit_wait(Check& check, Batch& batch, SemaphoreUse& wait, Semaphore& semap
     Semaphore::Binary& state = semaphore.binary;
     wait.paired = true;
     const bool borrowed = std::exchange(state.borrowed, false);
-    if (borrowed || semaphore.shared) check.device().mapped.last_gate = batch.finish();
+    if (borrowed || semaphore.shared) check.device().last_gate = batch.finish();
     if (borrowed) return;
 
     BinarySignal* signal = unconsumed_signal(semaphore);
@@ -231,12 +230,12 @@ void check_acquire_semaphore(Check& check, Semaphore& semaphore) {
     }
 }
 
-void export_binary_signal(Check& check, Semaphore& semaphore) {
-    if (std::exchange(semaphore.binary.borrowed, false)) return;
+Point take_exported_signal(Check& check, Semaphore& semaphore) {
+    if (std::exchange(semaphore.binary.borrowed, false)) return {};
     BinarySignal* signal = unconsumed_signal(semaphore);
-    if (signal == nullptr) return;
+    if (signal == nullptr) return {};
     signal->wait = check.here();
-    excuse(check, signal->origin.at);
+    return signal->origin.at;
 }
 
 }  // namespace fencepost::rules

@@ -13,7 +13,7 @@ void withdraw_binary_semaphores(const Batch& batch);
 // An acquire needs a semaphore that nothing pending uses.
 void check_acquire_semaphore(Check& check, Semaphore& semaphore);
 
-// Exporting a sync fd takes the signal as a wait would.
-void export_binary_signal(Check& check, Semaphore& semaphore);
+// Exporting a sync fd takes the signal as a wait would. Gives its point, if there is one.
+Point take_exported_signal(Check& check, Semaphore& semaphore);
 
 }  // namespace fencepost::rules

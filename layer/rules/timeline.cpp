@@ -1,7 +1,5 @@
 #include "rules/timeline.h"
 
-#include "engine/progress.h"
-#include "rules/hang.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -54,52 +52,10 @@ void report_unordered(Check& check, Semaphore& semaphore, const Batch& batch, ui
     }
 }
 
-void check_host_signal(Check& check, Semaphore& semaphore, uint64_t value) {
-    Semaphore::Timeline& state = semaphore.timeline;
-    if (value <= state.reached && value <= state.excused_up_to && value != 0) return;
-    if (value <= state.reached)
-        return report_not_rising(check, semaphore, check.here(), value, "VkSemaphoreSignalInfo-value-03258");
-    TimelineSignal lowest;
-    if (state.has_released()) {
-        lowest = state.signals[state.oldest];
-    } else if (!state.held.empty() && state.held.begin()->first <= value) {
-        lowest = {state.held.begin()->first, state.held.begin()->second};
-    } else {
-        return;
-    }
-    // The lower value is allowed, but only luck, or something that the layer cannot see, lets it arrive first.
-    const bool overtakes = value >= lowest.value;
-    const Origin pending = origin_at(check, semaphore, lowest.at);
-    if (overtakes) state.excused_up_to = value;
-    Draft finding = check.report(Rule::SemaphoreTimelineOrder, overtakes ? Severity::Error : Severity::Note, &semaphore,
-                                 pending.call, check.call);
-    if (!finding) return;
-    finding
-        .says("The host signals ", describe(check, &semaphore), " with ", value, " while ",
-              describe_submit(check, pending), " may still signal ", lowest.value, ".")
-        .why(overtakes
-                 ? text("A host signal must be below every pending one. ", why_pending(check, lowest.at))
-                 : "Nothing holds that submit back, so it can run first and the timeline would then go backwards.")
-        .fix(overtakes
-                 ? text("Wait for the timeline to reach ", lowest.value, " first, or give the host its own timeline.")
-                 : text("Make that submit wait for ", value, "."))
-        .spec(overtakes ? "VkSemaphoreSignalInfo-value-03259" : "VkSemaphoreSignalInfo-value-03258")
-        .side("pending", pending)
-        .side_here("signal")
-        .missing_edge(overtakes ? 0 : 1, overtakes ? 1 : 0);
-}
-
 void unhold(Semaphore::Timeline& state, uint64_t value, Point at) {
     const auto [first, last] = state.held.equal_range(value);
     const auto found = std::find_if(first, last, [&](const auto& each) { return each.second == at; });
     if (found != last) state.held.erase(found);
-}
-
-void raise(Check& check, Semaphore& semaphore, uint64_t value) {
-    semaphore.timeline.reached = std::max(semaphore.timeline.reached, value);
-    if (!check.schedule().has_held()) return;
-    advance(check);
-    check_for_deadlock(check);
 }
 
 }  // namespace
@@ -148,42 +104,43 @@ void withdraw_timeline_signals(const Batch& batch) {
     }
 }
 
-void signal_timeline_from_host(Check& check, Semaphore& semaphore, uint64_t value) {
-    semaphore.timeline.drop_finished(check.schedule().host());
-    if (!semaphore.shared) check_host_signal(check, semaphore, value);
-    semaphore.timeline.last_signal = check.here();
-    check.thread.achievements.add(1);
-    raise(check, semaphore, value);
+void check_host_signal(Check& check, Semaphore& semaphore, uint64_t value) {
+    Semaphore::Timeline& state = semaphore.timeline;
+    if (value <= state.reached && value <= state.excused_up_to && value != 0) return;
+    if (value <= state.reached)
+        return report_not_rising(check, semaphore, check.here(), value, "VkSemaphoreSignalInfo-value-03258");
+    TimelineSignal lowest;
+    if (state.has_released()) {
+        lowest = state.signals[state.oldest];
+    } else if (!state.held.empty() && state.held.begin()->first <= value) {
+        lowest = {state.held.begin()->first, state.held.begin()->second};
+    } else {
+        return;
+    }
+    // The lower value is allowed, but only luck, or something that the layer cannot see, lets it arrive first.
+    const bool overtakes = value >= lowest.value;
+    const Origin pending = origin_at(check, semaphore, lowest.at);
+    if (overtakes) state.excused_up_to = value;
+    Draft finding = check.report(Rule::SemaphoreTimelineOrder, overtakes ? Severity::Error : Severity::Note, &semaphore,
+                                 pending.call, check.call);
+    if (!finding) return;
+    finding
+        .says("The host signals ", describe(check, &semaphore), " with ", value, " while ",
+              describe_submit(check, pending), " may still signal ", lowest.value, ".")
+        .why(overtakes
+                 ? text("A host signal must be below every pending one. ", why_pending(check, lowest.at))
+                 : "Nothing holds that submit back, so it can run first and the timeline would then go backwards.")
+        .fix(overtakes
+                 ? text("Wait for the timeline to reach ", lowest.value, " first, or give the host its own timeline.")
+                 : text("Make that submit wait for ", value, "."))
+        .spec(overtakes ? "VkSemaphoreSignalInfo-value-03259" : "VkSemaphoreSignalInfo-value-03258")
+        .side("pending", pending)
+        .side_here("signal")
+        .missing_edge(overtakes ? 0 : 1, overtakes ? 1 : 0);
 }
 
 void withdraw_host_signal(Semaphore& semaphore, uint64_t value) {
     semaphore.timeline.excused_up_to = std::max(semaphore.timeline.excused_up_to, value);
-}
-
-void observe_timeline(Check& check, Semaphore& semaphore, uint64_t value) {
-    Semaphore::Timeline& state = semaphore.timeline;
-    const auto observe_released_up_to = [&](uint64_t limit) {
-        const TimelineSignal* above = limit != ~uint64_t{0} ? state.first_at_least(limit + 1) : nullptr;
-        const size_t end = above != nullptr ? above - state.signals.data() : state.signals.size();
-        // Highest first: in a legal program it stands for all the others.
-        for (size_t i = end; i > state.oldest; --i)
-            observe(check, state.signals[i - 1].at, &semaphore, state.signals[i - 1].value);
-        state.drop_finished(check.schedule().host());
-    };
-    // A held signal that must have run was let go by something unseen.
-    if (value > state.highest_released() && !state.held.empty()) {
-        auto source = state.held.lower_bound(value);
-        if (source == state.held.end() || (semaphore.shared && source->first != value)) {
-            source = source == state.held.begin() ? state.held.end() : std::prev(source);
-        }
-        if (source != state.held.end()) observe(check, source->second, &semaphore, source->first);
-    }
-    state.drop_finished(check.schedule().host());
-    const TimelineSignal* lowest = value > state.reached ? state.first_at_least(value) : nullptr;
-    observe_released_up_to(lowest != nullptr ? lowest->value : value);
-    if (value > state.reached) raise(check, semaphore, value);
-    if (value > semaphore.seen_value.load(std::memory_order_relaxed))
-        semaphore.seen_value.store(value, std::memory_order_release);
 }
 
 }  // namespace fencepost::rules

@@ -98,9 +98,45 @@ std::string describe_stages(Stages stages) {
     return names.empty() ? "NONE" : join(names, "|");
 }
 
+std::string layout_name(Layout layout) {
+    if (layout == newer::kLocalReadLayout) return "VK_IMAGE_LAYOUT_RENDERING_LOCAL_READ";
+    const std::string_view name = string_VkImageLayout(static_cast<VkImageLayout>(layout));
+    return name.starts_with("VK_") ? std::string(name) : text("layout ", layout);
+}
+
+std::string_view describe_doubt(Doubt doubt) {
+    static constexpr std::array<std::string_view, static_cast<size_t>(Doubt::Count)> kReasons{
+        "",
+        "a sampler chooses the texels",
+        "indices choose the vertices",
+        "a draw's fragments are not known",
+        "the size of the command is in a buffer",
+        "an offset comes from memory",
+        "an offset is too complex to evaluate",
+        "a condition cannot be evaluated",
+        "an index into a descriptor array is not known",
+        "a device address is not known",
+        "rendering is conditional",
+        "a resource is sparse",
+        "a shader could not be read",
+        "descriptors are in a buffer, or were bound unseen"};
+    return kReasons[static_cast<size_t>(doubt)];
+}
+
 std::string describe_region(const Resource& resource, const Region& region) {
-    if (resource.type == Buffer::kType) return describe_interval("byte", region.span);
-    return text(describe_interval("mip", region.mips), ", ", describe_interval("layer", region.span));
+    if (resource.type == Buffer::kType) {
+        const Stripes& stripes = region.stripes;
+        return text(describe_interval("byte", region.span),
+                    stripes ? text(", ", stripes.width, " in every ", stripes.period) : "");
+    }
+    std::string words = text(describe_interval("mip", region.mips), ", ", describe_interval("layer", region.span));
+    if (region.aspects != resource.whole.aspects &&
+        (region.aspects == kDepthAspect || region.aspects == kStencilAspect))
+        words.insert(0, region.aspects == kDepthAspect ? "depth of " : "stencil of ");
+    if (region.x != Interval<uint32_t>{}) words += text(", ", describe_interval("column", region.x));
+    if (region.y != Interval<uint32_t>{}) words += text(", ", describe_interval("row", region.y));
+    if (region.z != Interval<uint16_t>{}) words += text(", ", describe_interval("slice", region.z));
+    return words;
 }
 
 std::string why_pending(const Check& check, Point point) {

@@ -25,6 +25,9 @@ std::string describe_submit(const Check& check, const Origin& origin);
 
 std::string describe_stages(Stages stages);
 
+std::string layout_name(Layout layout);
+// "an index into a descriptor array comes from memory"
+std::string_view describe_doubt(Doubt doubt);
 // bytes 0 to 255; mip 0, layers 0 to 5
 std::string describe_region(const Resource& resource, const Region& region);
 

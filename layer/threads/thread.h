@@ -10,7 +10,6 @@
 #include "platform/lock.h"
 #include "platform/thread.h"
 #include "threads/host_wait.h"
-#include "threads/repeat_filter.h"
 
 namespace fencepost {
 
@@ -87,7 +86,6 @@ struct alignas(64) Thread {
 
     Bell intruded;  // ends a hold
 
-    RepeatFilter recent_binds;
 
     Lock lock;  // guards what follows
     uint64_t held_call = 0;

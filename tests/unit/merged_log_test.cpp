@@ -95,7 +95,7 @@ TEST_F(Logs, AbsurdRecordsAreSkippedAndTheLimitIsNamed) {
 }
 
 TEST_F(Logs, ThreadsThatShareANameHaveAColumnEach) {
-    Summary summary;
+    RunSummary summary;
     summary.activity.usage = {{{"VkQueue", 4, 1, "a"}, {"game"}, 0, {7}},
                               {{"VkQueue", 4, 2, "b"}, {"game", "io"}, 1, {8, 9}}};
     read(to_json_line({1, "a", summary}));

@@ -111,7 +111,7 @@ inline std::string finding_line(uint64_t pid, const Finding& finding = cross_que
 }
 
 inline std::string summary_line(uint64_t pid, uint64_t count, const std::string& host = "a") {
-    Summary summary{1, 0, 0, {{1, "event.cross-queue-reset", count}}, {{"rule:hang", 3, 2}}};
+    RunSummary summary{1, 0, 0, {{1, "event.cross-queue-reset", count}}, {{"rule:hang", 3, 2}}};
     summary.activity.calls = 1000;
     summary.activity.commands_exact = 90;
     summary.activity.commands_coarse = 7;

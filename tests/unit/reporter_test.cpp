@@ -56,9 +56,9 @@ class Reporter : public testing::Test {
         return bodies;
     }
 
-    Summary end() {
+    RunSummary end() {
         report::end_run({});
-        return logged<Summary>().at(0);
+        return logged<RunSummary>().at(0);
     }
 
     // Gives what the run printed on stderr.
@@ -88,7 +88,7 @@ TEST_F(Reporter, RepeatsAreCountedNotPrinted) {
     for (uint64_t object = 0; object < 5; ++object) occur(1, object);
     occur(2, 1, "other", Severity::Warning);
     EXPECT_EQ(logged<LoggedFinding>().size(), 2U) << "a finding is written at once";
-    const Summary summary = end();
+    const RunSummary summary = end();
     EXPECT_EQ(summary.errors, 1U);
     EXPECT_EQ(summary.warnings, 1U);
     EXPECT_EQ(summary.findings.at(0).count, 5U);
@@ -109,7 +109,7 @@ TEST_F(Reporter, ASuppressedObjectHidesNoOtherObject) {
     for (int repeat = 0; repeat < 3; ++repeat) occur(1, 1, "legacy-event");
     occur(1, 2, "new-event");
     occur(1, 1, "legacy-event");
-    const Summary summary = end();
+    const RunSummary summary = end();
     EXPECT_EQ(summary.errors, 1U);
     EXPECT_EQ(summary.findings.at(0).count, 1U);
     EXPECT_EQ(summary.suppressions.at(0).count, 4U);
@@ -126,7 +126,7 @@ TEST_F(Reporter, AFindingThatSharesACauseIsARepeat) {
     occur(2, 1, "explained", Severity::Warning, {12, 11});
     occur(2, 1, "explained again in a later frame", Severity::Warning, {13});
     occur(3, 1, "unrelated", Severity::Error, {12});
-    const Summary summary = end();
+    const RunSummary summary = end();
     EXPECT_EQ(summary.errors, 2U);
     EXPECT_EQ(summary.warnings, 0U);
     EXPECT_EQ(summary.findings.at(0).count, 3U);
@@ -141,7 +141,7 @@ TEST_F(Reporter, OnlyAReportedFindingAsSevereExplainsAnother) {
     occur(1, 1, "legacy", Severity::Error, {10});
     occur(2, 1, "warning", Severity::Warning, {10});
     occur(3, 1, "error", Severity::Error, {10});
-    const Summary summary = end();
+    const RunSummary summary = end();
     EXPECT_EQ(summary.warnings, 1U);
     EXPECT_EQ(summary.errors, 1U);
 }
@@ -191,7 +191,7 @@ TEST_F(Reporter, AStalledReaderIsWaitedForOnceAndLosesNothing) {
     uint64_t findings = 0;
     for (std::string line; std::getline(reader, line);) {
         const Record record = parse_json_line(line).value();
-        if (std::holds_alternative<Summary>(record.body)) break;
+        if (std::holds_alternative<RunSummary>(record.body)) break;
         findings += std::holds_alternative<LoggedFinding>(record.body) ? 1 : 0;
     }
     EXPECT_EQ(findings, kFindings);
@@ -267,7 +267,7 @@ TEST_F(Reporter, AForkedChildReportsButWritesNoSummary) {
     }
     ASSERT_EQ(waitpid(child, nullptr, 0), child);
     EXPECT_EQ(logged<LoggedFinding>().size(), 1U);
-    EXPECT_TRUE(logged<Summary>().empty());
+    EXPECT_TRUE(logged<RunSummary>().empty());
 }
 
 TEST_F(Reporter, OnErrorActsAfterTheLogIsComplete) {

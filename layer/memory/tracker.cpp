@@ -1,0 +1,296 @@
+#include "memory/tracker.h"
+
+namespace fencepost {
+namespace {
+
+// An inexact access proves nothing against small ones, so it is compared with only so many of each size.
+constexpr size_t kMostMetByInexact = 64;
+// Beyond this many records, inexact ones of one kind are joined.
+constexpr size_t kMostKeptApart = 32;
+
+// Each is graver than the one before.
+enum Gravity { kNone, kUnproved, kLacksVisibility, kLikely, kCertainWrite, kCertainRead };
+
+// Whether every dependency that holds `later` holds `earlier` too.
+bool is_same_kind(const AccessRecord& earlier, const AccessRecord& later) {
+    return earlier.type == later.type && earlier.lane == later.lane && earlier.tick <= later.tick &&
+           earlier.atomic == later.atomic && (later.group == kNoGroup || later.group == earlier.group) &&
+           earlier.grade.certainty <= later.grade.certainty &&
+           earlier.grade.only_excuses() == later.grade.only_excuses();
+}
+
+// Lets an access stand for earlier ones like it, which keeps a history as small as the places that it has.
+Fate supersede(const AccessRecord& record, AccessRecord& added, bool is_crowded) {
+    if (!is_same_kind(record, added)) return Fate::Keep;
+    const bool both_exact = record.grade.extent == Extent::Exact && added.grade.extent == Extent::Exact;
+    if (both_exact && !added.region.stripes) return Fate::Cut;
+    if (added.grade.extent == Extent::Exact) return added.region.contains(record.region) ? Fate::Erase : Fate::Keep;
+    if (record.grade.extent == Extent::Exact) return Fate::Keep;
+    if (record.region == added.region && record.grade.extent >= added.grade.extent) return Fate::Erase;
+    if (!is_crowded) return Fate::Keep;
+    added.region = added.region.joined_with(record.region);
+    added.grade.extent = Extent::Perhaps;
+    return Fate::Erase;
+}
+
+// What is left of an inexact access once part of its region is overwritten may be all of it or none.
+Fate overwrite(AccessRecord& record, const Region& region) {
+    if (region.contains(record.region)) return Fate::Erase;
+    if (record.grade.extent == Extent::Somewhere || region.stripes) record.grade.extent = Extent::Perhaps;
+    return region.stripes || record.grade.extent != Extent::Exact ? Fate::Keep : Fate::Cut;
+}
+
+Extent extent_in(const Alias& alias, const Resource& resource, Extent extent) {
+    if (!alias.exact) return Extent::Perhaps;
+    if (alias.same_contents) return extent == Extent::Exact || alias.takes_all ? extent : Extent::Perhaps;
+    const bool surely_lands =
+        resource.type == Image::kType || extent == Extent::Exact || (extent == Extent::Somewhere && alias.takes_all);
+    return surely_lands ? Extent::Exact : Extent::Perhaps;
+}
+
+// A write to part of a buffer leaves most of an image over it as it was.
+bool can_overwrite(const Alias& alias, const Resource& resource) {
+    return alias.exact && (alias.same_contents || resource.type == Image::kType);
+}
+
+void insert(History& history, const Clock& host, const AccessRecord& record) {
+    history.accesses.sweep([&](const AccessRecord& each) { return host.covers(each.at()); });
+    history.accesses.insert(record);
+    history.types_seen |= AccessSet::of(record.type);
+    if (!record.writes()) return;
+    history.last_write = record.at();
+    history.reads_since_write = 0;
+}
+
+}  // namespace
+
+void Tracker::begin() {
+    gravity_ = kNone;
+    meets_read_ = has_cover_ = false;
+}
+
+const Conflict* Tracker::end() {
+    if (gravity_ == kNone) [[likely]] {
+        return nullptr;
+    }
+    if (gravity_ == kUnproved && has_cover_ && uncovered_.empty()) conflict_->proved = true;
+    // After a read, which needed the earlier write to be visible, a write needs only order.
+    const bool lacks_only_visibility =
+        conflict_->ordered == Ordered::AndAvailable && conflict_->earlier.writes() && writes_;
+    return lacks_only_visibility && meets_read_ ? nullptr : &*conflict_;
+}
+
+// Several exact writes can cover an inexact access between them, as those of a mip chain do.
+void Tracker::note_cover(const Region& written, const Landing& landing) {
+    constexpr size_t kMostPieces = 64;
+    if (!std::exchange(has_cover_, true)) uncovered_.assign(1, landing.region);
+    for (size_t i = uncovered_.size(); i-- > 0 && uncovered_.size() < kMostPieces;) {
+        const Region piece = uncovered_[i];
+        if (!piece.overlaps(written)) continue;
+        uncovered_.erase(uncovered_.begin() + i);
+        piece.for_each_piece_outside(written, [&](const Region& rest) { uncovered_.push_back(rest); });
+    }
+}
+
+void Tracker::note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered) {
+    const bool both_happen = record.grade.happens() && grade.happens();
+    const bool is_exact = record.grade.extent == Extent::Exact;
+    const bool proved =
+        both_happen &&
+        (landing.extent == Extent::Exact
+             ? is_exact || (record.grade.extent == Extent::Somewhere && landing.region.contains(record.region))
+             : landing.extent == Extent::Somewhere && is_exact && record.region.contains(landing.region));
+    const bool lacks_only_visibility = ordered == Ordered::AndAvailable && writes_;
+    if (!proved && lacks_only_visibility) return;
+    if (!proved && both_happen && is_exact && landing.extent == Extent::Somewhere && !record.region.stripes &&
+        !landing.resource.history->aliased)
+        note_cover(record.region, landing);
+    const bool certain = std::min(record.grade.certainty, grade.certainty) == Certainty::Certain;
+    const int gravity = !proved                 ? kUnproved
+                        : lacks_only_visibility ? kLacksVisibility
+                        : !certain              ? kLikely
+                        : record.writes()       ? kCertainWrite
+                                                : kCertainRead;
+    if (gravity > gravity_ || (gravity == gravity_ && record.tick > conflict_->earlier.tick)) {
+        gravity_ = gravity;
+        conflict_ = {&landing.resource, record, record.region.clipped_to(landing.region), ordered, proved};
+    }
+    record.reported = gravity >= kLikely;
+}
+
+bool Tracker::is_ordered_by_pass(const AccessRecord& record, const Access& access) const {
+    if (record.lane != lane_.index || record.tick < lane_.pass.start())
+        return access.follows_load && (record.writes() || access.stored_later);
+    if (access.role == PassRole::Load) return false;
+    // The transition into the first subpass comes before the load.
+    if (record.type == AccessType::Transition)
+        return access.follows_load && (record.loaded || access.role == PassRole::Store);
+    if (access.role == PassRole::Store) return record.role != PassRole::None || !record.writes();
+    if (record.role == PassRole::Load) return true;
+    if (record.tick < lane_.order.subpass_start()) return false;
+    const auto is_rasterized = [&](PassRole role) {
+        return role == PassRole::Draw || (role == PassRole::Input && orders_input_attachments_);
+    };
+    return is_rasterized(record.role) && is_rasterized(access.role);
+}
+
+void Tracker::check(AccessRecord& record, const Landing& landing, const Access& access) {
+    if (record.reported || record.grade.only_excuses() || access.grade.only_excuses() ||
+        (record.atomic && access.atomic))
+        return;
+    if (record.loaded && writes_) return;
+    if (access.role != PassRole::None && is_ordered_by_pass(record, access)) return;
+    // A load that reads stands in for the pass's writes, which follow it.
+    const AccessType type = record.writes() || access.writes()     ? access.type
+                            : access.type == AccessType::ColorRead ? AccessType::ColorWrite
+                                                                   : AccessType::DepthTestWrite;
+    const Ordered ordered = lane_.order.orders(record, type);
+    if (ordered != Ordered::AndVisible) [[unlikely]] {
+        meets_read_ |=
+            landing.resource.routes.load(std::memory_order_relaxed) != 0 && lane_.last_unseen_read > record.tick;
+        note(record, landing, access.grade, ordered);
+    }
+}
+
+Fate Tracker::meet(AccessRecord& record, const Landing& landing, const Access& access, AccessRecord& added) {
+    if (host_.covers(record.at())) return Fate::Erase;
+    const bool is_earlier = record.lane != added.lane || record.tick < added.tick;
+    meets_read_ |= !record.writes();
+    const bool stands_for_writes = access.role == PassRole::Load && access.stored_later;
+    if (is_earlier && (record.writes() || access.writes() || stands_for_writes)) check(record, landing, access);
+
+    if (landing.overwrites) return overwrite(record, landing.region);
+    if (&landing.resource != access.resource.object) return Fate::Keep;
+    if (access.role == PassRole::Load) {
+        record.loaded |= record.writes() && landing.region.contains(record.region);
+    } else if (access.role != PassRole::None && record.role == PassRole::Load && !record.writes() &&
+               record.lane == added.lane && record.tick >= lane_.pass.start()) {
+        return Fate::Cut;  // what follows this access follows the load
+    }
+    return supersede(record, added, landing.resource.history->accesses.size() > kMostKeptApart);
+}
+
+const Conflict* Tracker::access(const Access& access, Tick tick) {
+    Resource& resource = *access.resource.object;
+    History& history = *resource.history;
+    AccessRecord added{{tick, lane_.index, lane_.order.group(), {}, {}, access.type},
+                       access.grade,
+                       access.role,
+                       access.atomic,
+                       false,
+                       false,
+                       access.call,
+                       access.region};
+    const bool overwrites =
+        access.writes() && access.grade.certainty == Certainty::Certain && access.grade.extent == Extent::Exact;
+    const size_t most = access.grade.extent == Extent::Exact ? history.accesses.kUnlimited : kMostMetByInexact;
+    begin();
+    writes_ = access.writes() && !access.atomic;
+    const Landing own{resource, access.region, access.grade.extent, overwrites};
+    history.accesses.update(
+        access.region, [&](AccessRecord& record) { return meet(record, own, access, added); }, most);
+    for_each_alias(resource, access.region, [&](const Alias& alias) {
+        const Landing landing{alias.resource, alias.region, extent_in(alias, resource, access.grade.extent),
+                              overwrites && can_overwrite(alias, resource)};
+        alias.resource.history->accesses.update(
+            alias.region, [&](AccessRecord& record) { return meet(record, landing, access, added); }, most);
+    });
+    insert(history, host_, added);
+    return end();
+}
+
+const Conflict* Tracker::transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
+                                    const Half& second, Tick tick, CallSite call) {
+    Grade grade;
+    if (image.sparse) grade.lower_to(Certainty::Possible, Doubt::SparseResource);
+    begin();
+    writes_ = true;
+    const auto land = [&](const Landing& landing) {
+        landing.resource.history->accesses.update(landing.region, [&](AccessRecord& record) {
+            if (host_.covers(record.at())) return Fate::Erase;
+            const bool is_exempt = record.reported || record.loaded || record.grade.only_excuses() ||
+                                   grade.only_excuses() ||
+                                   (record.type == AccessType::Transition && record.lane == lane_.index);
+            const Ordered enough = record.writes() ? Ordered::AndAvailable : Ordered::InExecution;
+            Ordered ordered = is_exempt ? enough : Ordered::No;
+            for (size_t i = 0; i < firsts.size() && ordered < enough; ++i)
+                ordered = std::max(ordered, firsts[i].covers(record));
+            if (ordered < enough) ordered = std::max(ordered, lane_.order.orders(record, AccessType::Transition));
+            if (ordered < enough) note(record, landing, grade, ordered);
+            return landing.overwrites ? overwrite(record, landing.region) : Fate::Keep;
+        });
+    };
+    land({image, region, Extent::Exact, true});
+    for_each_alias(image, region, [&](const Alias& alias) {
+        land({alias.resource, alias.region, extent_in(alias, image, Extent::Exact), can_overwrite(alias, image)});
+    });
+    // It is available at once, but in no stage unless its dependency names one.
+    AccessRecord added{{tick, lane_.index, kNoGroup, {}, second.accesses, AccessType::Transition}, grade};
+    added.make_available(tick, second.stages);
+    added.call = call;
+    added.region = region;
+    insert(*image.history, host_, added);
+    return end();
+}
+
+void Tracker::make_visible(Resource& resource, const Region& region, const FirstScope& first, const Half& second,
+                           Tick tick) {
+    const auto land = [&](RegionMap<AccessRecord>& records, const Region& range) {
+        records.update(range, [&](AccessRecord& record) {
+            if (host_.covers(record.at())) return Fate::Erase;
+            if (!record.writes()) return Fate::Keep;
+            const bool directly = first.makes_available(record);
+            if (!directly && (record.visible.contains(second.accesses) || first.covers(record) < Ordered::AndAvailable))
+                return Fate::Keep;
+            const auto apply = [&](AccessRecord& part) {
+                if (directly) part.make_available(tick, second.stages);
+                part.visible |= second.accesses;
+            };
+            if (range.contains(record.region)) {
+                apply(record);
+                return Fate::Keep;
+            }
+            if (record.grade.extent == Extent::Somewhere) record.grade.extent = Extent::Perhaps;
+            AccessRecord inside = record;
+            inside.region = record.region.clipped_to(range);
+            apply(inside);
+            records.insert(inside);
+            return Fate::Cut;
+        });
+    };
+    land(resource.history->accesses, region);
+    for_each_alias(resource, region, [&](const Alias& alias) { land(alias.resource.history->accesses, alias.region); });
+}
+
+bool Tracker::is_drawn(const Access& store) const {
+    return store.resource.object->history->accesses.find(store.region, [&](const AccessRecord& record) {
+        return record.writes() && record.role != PassRole::None && record.lane == lane_.index &&
+               record.tick >= lane_.pass.start();
+    }) != nullptr;
+}
+
+void add_deferred_read(History& history, const Clock& host, const AccessRecord& read) {
+    AccessRecord added = read;
+    const bool is_crowded = history.accesses.size() > kMostKeptApart;
+    history.accesses.update(
+        read.region, [&](const AccessRecord& record) { return supersede(record, added, is_crowded); },
+        kMostMetByInexact);
+    insert(history, host, added);
+}
+
+bool has_device_write(Resource& resource, const Region& region, const Clock* forget_before) {
+    bool found = false;
+    const auto look_in = [&](History& history, const Region& range) {
+        if (!history.last_write) return;
+        history.accesses.update(range, [&](const AccessRecord& record) {
+            if (forget_before != nullptr && forget_before->covers(record.at())) return Fate::Erase;
+            found |= record.writes();
+            return Fate::Keep;
+        });
+    };
+    look_in(*resource.history, region);
+    for_each_alias(resource, region, [&](const Alias& alias) { look_in(*alias.resource.history, alias.region); });
+    return found;
+}
+
+}  // namespace fencepost

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "memory/history.h"
+#include "order/schedule.h"
+
+namespace fencepost {
+
+// An earlier access that nothing orders well enough before a later one.
+struct Conflict {
+    Resource* resource = nullptr;  // the earlier one's, which may be an alias
+    AccessRecord earlier;
+    Region overlap;
+    Ordered ordered{};
+    bool proved = false;  // they surely meet, if both happen
+};
+
+// Enters the accesses and barriers of one lane into the histories of their resources, and finds what they conflict
+// with. Every resource must have a history. Needs the device lock.
+class Tracker {
+  public:
+    Tracker(const Clock& host, const Lane& lane, bool orders_input_attachments)
+        : host_(host), lane_(lane), orders_input_attachments_(orders_input_attachments) {}
+
+    // Each gives the gravest conflict, or null. It is valid until the next call.
+    const Conflict* access(const Access& access, Tick tick);
+    // `second` is what follows the transition.
+    const Conflict* transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
+                               const Half& second, Tick tick, CallSite call);
+
+    // A barrier on part of a resource.
+    void make_visible(Resource& resource, const Region& region, const FirstScope& first, const Half& second, Tick tick);
+    // Whether the current pass has written there.
+    bool is_drawn(const Access& store) const;
+
+  private:
+    // An access as it lands in one history.
+    struct Landing {
+        Resource& resource;
+        const Region& region;
+        Extent extent;
+        bool overwrites;  // nothing that was there matters any more
+    };
+
+    Fate meet(AccessRecord& record, const Landing& landing, const Access& access, AccessRecord& added);
+    void check(AccessRecord& record, const Landing& landing, const Access& access);
+    bool is_ordered_by_pass(const AccessRecord& record, const Access& access) const;
+    void note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered);
+    void note_cover(const Region& written, const Landing& landing);
+    void begin();
+    const Conflict* end();
+
+    const Clock& host_;
+    const Lane& lane_;
+    const bool orders_input_attachments_;
+
+    // Of the access being entered.
+    int gravity_ = 0;
+    bool writes_ = false;  // without reading
+    bool meets_read_ = false;
+    bool has_cover_ = false;
+    std::optional<Conflict> conflict_;
+    std::vector<Region> uncovered_;
+};
+
+// Enters a read that was deferred, and so can conflict with nothing before it.
+void add_deferred_read(History& history, const Clock& host, const AccessRecord& read);
+
+// Whether the device has a write there that the host has not seen finish, or had not at the last such question.
+bool has_device_write(Resource& resource, const Region& region, const Clock* forget_before);
+
+}  // namespace fencepost

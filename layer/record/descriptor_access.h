@@ -1,0 +1,34 @@
+#pragma once
+
+#include "record/summary.h"
+
+namespace fencepost {
+
+Grade grade_of(const shaders::Footprint& footprint);
+
+// What a shader's site does to the resource behind one descriptor.
+struct DescriptorAccess {
+    // `resource` is null if the descriptor holds nothing live, or the footprint misses it.
+    DescriptorAccess(const Descriptor& descriptor, uint32_t dynamic_offset, const shaders::Footprint& footprint,
+                     uint32_t stage, shaders::Touch touch);
+
+    // Sets what is left of an access that has its resource, region, type and grade.
+    void complete(Access& access) const {
+        access.layout = layout;
+        access.via = Via::Descriptor;
+        access.atomic = atomic;
+        access.role = type == AccessType::InputAttachmentRead ? PassRole::Input : PassRole::None;
+    }
+
+    Resource* resource = nullptr;
+    Region region;
+    AccessType type{};
+    Grade grade;
+    Layout layout = kAnyLayout;
+    bool atomic = false;
+};
+
+// As shaders::BoundSizes gives it.
+std::optional<std::array<uint64_t, 3>> size_of_target(const Descriptor& descriptor);
+
+}  // namespace fencepost

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "record/replay.h"
+
+namespace fencepost {
+
+// Whether draws may leave out their reads of a buffer or view, or of all that a set holds.
+bool is_quiet(const Catalog& catalog, Object& object, Layout layout, uint32_t family);
+
+// Fills a summary for the parts of the replay, and resolves the handles that they meet.
+class SummaryBuilder {
+  public:
+    using Name = Summary::Scratch::Name;
+    static constexpr uint32_t kNoUse = ~0U;
+
+    SummaryBuilder(const Catalog& its_catalog, const Recording& its_recording, Summary& its_summary, Detail its_detail);
+
+    // Null if the object is unknown, or was gone before the replay.
+    Object* find(ObjectType type, Handle handle);
+    // Finds an object, and lists it as used by the current op.
+    Object* name(ObjectType type, Handle handle);
+    // The same for a bind, which mostly repeats an earlier one.
+    Name bind(const Op& bind_op) {
+        const Name* known = slot_of(bind_op.type, bind_op.handle);
+        return known->handle != 0 ? *known : first_bind(bind_op);
+    }
+    Object* object_of(const Name& bound) const {
+        return bound.use != kNoUse ? summary.uses[bound.use].object.object : nullptr;
+    }
+    void note_lost(const Ref<>& object);
+    Use& add_use(const Ref<>& object, Via via);
+
+    Step& add_step(Step::Kind kind, size_t first = 0, size_t count = 0) {
+        return summary.steps.emplace_back(
+            Step{op, position, static_cast<uint32_t>(first), static_cast<uint32_t>(count), kind});
+    }
+    // Adds the last element of a list to the step of the elements before it.
+    void extend_step(Step::Kind kind, size_t list_size) {
+        if (!summary.steps.empty() && summary.steps.back().kind == kind) {
+            ++summary.steps.back().count;
+        } else {
+            add_step(kind, list_size - 1, 1);
+        }
+    }
+    // Gives an access of the current op for the caller to fill in. The region must not be empty.
+    Access& add_access(Resource& resource, const Region& region, AccessType type, Grade grade);
+    void note_written(Resource& resource) {
+        if (summary.written.empty() || summary.written.back().object != &resource)
+            summary.written.emplace_back(&resource);
+    }
+    // The buffer at an address, or null. `via` says whether it is the only one.
+    Buffer* buffer_at(uint64_t address, Via& via);
+
+    // Between two dependencies, one read stands for all that are like it.
+    void end_segment() { ++segment; }
+    bool is_new_in_segment(uint64_t hash);
+
+    const Catalog& catalog;
+    const Recording& recording;
+    Summary& summary;
+    const Detail detail;
+    const Op* op = nullptr;
+    Tick position = 0;
+    uint64_t epoch = 0;
+    uint64_t segment = 1;
+
+  private:
+    Name* slot_of(ObjectType type, Handle handle) const {
+        for (size_t slot = scramble(handle.value) >> name_shift_;; slot = (slot + 1) & (~size_t{0} >> name_shift_)) {
+            Name& name = names_[slot];
+            if (name.handle == 0 || (name.handle == handle.value && name.type == type)) return &name;
+        }
+    }
+    Name first_bind(const Op& bind_op);
+    void remember(const Name& name);
+    void resize_names(size_t size);
+
+    Name* names_ = nullptr;  // open addressing, at most half full
+    int name_shift_ = 0;
+    size_t name_count_ = 0;
+    Ref<Buffer> last_buffer_;
+    Via last_via_{};
+    size_t filter_size_ = 0;
+    std::array<uint64_t, 2048> filter_;  // forgets, so it can only thin out repeats
+};
+
+}  // namespace fencepost

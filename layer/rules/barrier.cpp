@@ -1,0 +1,288 @@
+#include "rules/barrier.h"
+
+#include "findings/strings.h"
+#include "rules/barrier_fix.h"
+#include "rules/wording.h"
+
+namespace fencepost::rules {
+namespace {
+
+// One of the two accesses, as a report tells of it.
+struct Party {
+    std::string_view role() const {
+        if (type == AccessType::PresentRead) return lane_kind == LaneKind::Acquire ? "acquire" : "present";
+        return type == AccessType::Transition ? "transition" : is_write(type) ? "write" : "read";
+    }
+    std::string_view verb() const {
+        return type == AccessType::Transition ? "change the layout of" : is_write(type) ? "write" : "read";
+    }
+
+    Resource& resource;
+    const Region& region;
+    AccessType type;
+    Grade grade;
+    PassRole pass_role;
+    Point at;
+    CallSite call;
+    LaneKind lane_kind;
+};
+
+class ConflictReport {
+  public:
+    ConflictReport(Check& check, const DeviceAccess& later, const Conflict& conflict)
+        : check_(check),
+          later_(later),
+          conflict_(conflict),
+          first_{*conflict.resource,    conflict.earlier.region,
+                 conflict.earlier.type, conflict.earlier.grade,
+                 conflict.earlier.role, conflict.earlier.at(),
+                 conflict.earlier.call, check.schedule().lane(conflict.earlier.lane).kind},
+          second_{later.resource, later.region, later.type, later.grade,
+                  later.role,     later.at,     later.call, check.schedule().lane(later.at.lane).kind} {}
+
+    void report() {
+        const bool across_lanes = first_.at.lane != second_.at.lane;
+        if (across_lanes && check_.device().order_is_hidden(later_.batch)) return;
+        const bool is_race = !later_.follows(first_.at) && !involves_presentation();
+        if (conflict_.proved) return is_race ? report_race() : report_hazard(severity(), std::nullopt);
+
+        // Legal programs have these in every frame, so a repeat is not even counted.
+        if (!check_.device().unproved.is_new(mix(first_.call.bits(), second_.call.bits()))) return;
+        Blame blame = is_race ? Blame{} : find_blame(check_, later_, conflict_);
+        if (shows_intent(later_, conflict_, blame)) return report_hazard(Severity::Warning, std::move(blame));
+        report_unproved(is_race, blame);
+    }
+
+  private:
+    bool involves_presentation() const {
+        return first_.type == AccessType::PresentRead || second_.type == AccessType::PresentRead;
+    }
+    bool lacks_only_visibility() const { return conflict_.ordered == Ordered::AndAvailable && is_write(second_.type); }
+    bool loads_after_store() const {
+        return first_.pass_role == PassRole::Store && second_.pass_role == PassRole::Load &&
+               first_.at.lane == second_.at.lane && conflict_.ordered == Ordered::No && !is_write(second_.type);
+    }
+    Severity severity() const {
+        const bool certain = std::min(first_.grade.certainty, second_.grade.certainty) == Certainty::Certain;
+        return certain && !lacks_only_visibility() && !loads_after_store() ? Severity::Error : Severity::Warning;
+    }
+    // A load that reads is checked for the pass's writes as well.
+    Rule rule() const {
+        return !is_write(first_.type)   ? Rule::BarrierWriteAfterRead
+               : is_write(second_.type) ? Rule::BarrierWriteAfterWrite
+                                        : Rule::BarrierReadAfterWrite;
+    }
+
+    std::string detail_of(const Party& party) const {
+        const std::string what =
+            text(party.grade.extent == Extent::Exact ? "" : "within ", describe_region(party.resource, party.region),
+                 &first_.resource != &second_.resource ? text(" of ", describe(check_, &party.resource)) : "");
+        if (party.type == AccessType::PresentRead)
+            return party.lane_kind == LaneKind::Acquire
+                       ? "The presentation engine reads the image until this call's semaphore or fence is signaled."
+                       : "The presentation engine reads the image once this call's waits are met.";
+        if (party.type == AccessType::Transition) return text("Changes the layout of ", what, ".");
+        const bool version2 = check_.device().uses_barrier2;
+        const std::string_view who = party.pass_role == PassRole::Load    ? "The load operation"
+                                     : party.pass_role == PassRole::Store ? "The store or resolve"
+                                                                          : "";
+        const std::string_view verb =
+            is_write(party.type) ? (who.empty() ? "Writes " : " writes ") : (who.empty() ? "Reads " : " reads ");
+        return text(who, verb, what, " in ", join(stage_names(stages_of(party.type), version2), "|"), ", as ",
+                    describe_access_bits(facts_of(party.type).access, version2), ".");
+    }
+
+    void add_sides(Draft& finding) const {
+        if (&first_.resource != &second_.resource) finding.object(&first_.resource);
+        finding.side(first_.role(), origin_at(check_.schedule(), first_.at, first_.call), detail_of(first_))
+            .side(second_.role(), later_.origin(check_), detail_of(second_));
+    }
+
+    std::string aliasing() const {
+        return &first_.resource != &second_.resource
+                   ? text(" It shares memory with ", describe(check_, &first_.resource), ".")
+                   : "";
+    }
+
+    // Tells of a wait for too low a value of a timeline that would have ordered the two.
+    std::string short_wait(const Batch& first) const {
+        for (const SemaphoreUse& wait : later_.batch.waits) {
+            for (const SemaphoreUse& signal : first.signals) {
+                if (!(wait.semaphore == signal.semaphore) || wait.value >= signal.value) continue;
+                return text("Submit ", later_.batch.origin.submit, " waits for ", describe(check_, wait.semaphore),
+                            " to reach ", wait.value, ", but submit ", first.origin.submit, " signals ", signal.value,
+                            ". ");
+            }
+        }
+        return {};
+    }
+
+    void report_race() {
+        const auto [low, high] =
+            std::minmax(first_.call, second_.call, [](CallSite a, CallSite b) { return a.bits() < b.bits(); });
+        Draft finding = check_.report(Rule::MemoryCrossQueueRace, severity(), &second_.resource, low, high);
+        if (!finding) return;
+        const Batch& first = *check_.schedule().find(first_.at);
+        finding
+            .says("Queue \"", lane_name(check_, second_.at.lane), "\" can ",
+                  is_write(second_.type) || !is_write(first_.type) ? "write " : "read ",
+                  describe(check_, &second_.resource), " while ", describe_queue(check_, first_.at),
+                  is_write(first_.type) ? " writes" : " reads", " it.")
+            .why("No semaphore or host wait orders them, and barriers do not reach across queues. ", short_wait(first),
+                 why_pending(check_, first_.at), aliasing())
+            .fix("Make ", describe_submit(check_, later_.batch.origin), " wait on a semaphore that submit ",
+                 first.origin.submit, " signals, or give each queue or frame its own copy.");
+        add_sides(finding);
+        finding.missing_edge(0, 1).finding().causes = {
+            cause_of(check_, Rule::MemoryCrossQueueRace, first.start(), later_.batch.origin.submit)};
+    }
+
+    std::string headline() const {
+        const std::string name = describe(check_, &second_.resource);
+        const std::string_view first = name_of(first_.call.command());
+        const std::string_view second = name_of(second_.call.command());
+        const std::string_view verb = !is_write(first_.type) && !is_write(second_.type) ? "write" : second_.verb();
+        if (first_.type == AccessType::PresentRead)
+            return text(second, " can ", verb, " ", name, " while the presentation engine still reads it.");
+        if (second_.type == AccessType::PresentRead)
+            return text(name, " can be presented before the ", first_.role(), " by ", first, " has finished.");
+        if (!is_write(first_.type)) return text(second, " can ", verb, " ", name, " before ", first, " has read it.");
+        return text(second, " can ", verb, " ", name, " before the ", first_.role(), " by ", first,
+                    conflict_.ordered == Ordered::AndAvailable ? " is visible to it." : " has landed.");
+    }
+
+    std::string reason(const Blame& blame) const {
+        if (first_.at.lane != second_.at.lane && later_.follows(first_.at))
+            return second_.type == AccessType::Transition
+                       ? "A semaphore orders only the stages that it names. A layout transition runs in none, so its "
+                         "barrier must chain from them."
+                       : "A semaphore orders only the stages that its signal and its wait name.";
+        if (first_.lane_kind == LaneKind::Acquire)
+            return "An acquire returns an index before the image is free, and nothing here waits for its semaphore or "
+                   "fence.";
+        if (first_.lane_kind == LaneKind::Present) return "The image has been presented, and not acquired again.";
+        if (second_.type == AccessType::PresentRead)
+            return "A present waits only for its semaphores, not for earlier work on its queue, and none of them "
+                   "follows that work.";
+        if (conflict_.ordered == Ordered::InExecution)
+            return "The two run in order, but no source access mask makes the write available, so it can still be in a "
+                   "cache.";
+        if (conflict_.ordered == Ordered::AndAvailable)
+            return text("The ", first_.role(),
+                        " is finished and available, but no destination access mask makes it visible to this access.",
+                        lacks_only_visibility() ? " Between two writes, drivers are unlikely to need that." : "");
+        return text(
+            "Commands on one queue can overlap, even across command buffers and submits, and no dependency orders "
+            "these two.",
+            blame.event_set_too_early ? " An event is waited on between them, but its set comes before both." : "",
+            loads_after_store()
+                ? " Drivers mostly keep a load after the last pass's store, but the specification does not promise it."
+                : "");
+    }
+
+    void add_stage_steps(Finding& finding, const Blame& blame) const {
+        const bool version2 = check_.device().uses_barrier2;
+        const auto add_access = [&](const Party& party, uint32_t side) {
+            const Stages stages = stages_of(party.type);
+            finding.stage_steps.push_back({name_of(party.call.command()),
+                                           stage_names(stages != kAllCommands ? stages : 0, version2),
+                                           {},
+                                           false,
+                                           side});
+        };
+        const auto add_barrier = [&](const Culprit& barrier, std::optional<uint32_t> side) {
+            finding.stage_steps.push_back(
+                {name_of(barrier.call.command()), stage_names(barrier.masks.source_stages, barrier.version2),
+                 stage_names(barrier.masks.destination_stages, barrier.version2), true, side});
+        };
+        if (first_.at.lane != second_.at.lane) return;
+        add_access(first_, 0);
+        bool is_shown = !blame.culprit;
+        for (const Culprit& each : blame.between) {
+            if (!is_shown && each.at.tick >= blame.culprit->at.tick) {
+                add_barrier(*blame.culprit, 2);
+                is_shown = true;
+            }
+            if (!blame.culprit || each.at != blame.culprit->at) add_barrier(each, std::nullopt);
+        }
+        if (!is_shown) add_barrier(*blame.culprit, 2);
+        add_access(second_, 1);
+    }
+
+    void write_presentation_fix(Draft& finding) const {
+        if (first_.lane_kind == LaneKind::Present) {
+            finding.fix("Use only the image whose index the last acquire gave, and only until it is presented.");
+        } else if (first_.lane_kind == LaneKind::Acquire) {
+            finding.fix("Make this submit wait on the acquire's semaphore, at the stage that first uses the image.");
+        } else {
+            finding.fix(
+                "Signal a semaphore from the submit that last writes the image, and make the present wait on it.");
+        }
+    }
+
+    void report_hazard(Severity severity, std::optional<Blame> blame) {
+        Draft finding = check_.report(rule(), severity, &second_.resource, first_.call, second_.call);
+        if (!finding) return;
+        if (!blame) blame = find_blame(check_, later_, conflict_);
+        finding.says(headline())
+            .why(reason(*blame), aliasing(),
+                 conflict_.proved
+                     ? ""
+                     : " Where the two land is not known, but a barrier names this range and serves nothing else.");
+        add_sides(finding);
+        // One command, or one barrier, is one mistake however many resources it has.
+        constexpr Rule kFamily = Rule::BarrierReadAfterWrite;
+        std::vector<uint64_t> causes{cause_of(check_, kFamily, first_.at, 1), cause_of(check_, kFamily, second_.at, 2)};
+        if (const std::optional<Culprit>& culprit = blame->culprit) {
+            finding.side(culprit->kind == Culprit::Kind::SemaphoreWait     ? "wait"
+                         : culprit->kind == Culprit::Kind::SemaphoreSignal ? "signal"
+                                                                           : "barrier",
+                         origin_at(check_.schedule(), culprit->at, culprit->call),
+                         describe_faults(check_, *culprit, conflict_, later_));
+            causes.push_back(cause_of(check_, kFamily, culprit->at, 3));
+        }
+        const bool lacks_wait = involves_presentation() && !blame->culprit;
+        if (lacks_wait) {
+            write_presentation_fix(finding);
+        } else {
+            write_fix(check_, later_, conflict_, *blame, first_.role(), second_.role(), finding.finding());
+        }
+        add_stage_steps(finding.finding(), *blame);
+        finding.missing_edge(0, 1, lacks_wait ? "wait" : "barrier").finding().causes = std::move(causes);
+    }
+
+    void report_unproved(bool is_race, const Blame& blame) {
+        Draft note = check_.report(Rule::BarrierUnproved, Severity::Note, &second_.resource, first_.call, second_.call);
+        if (!note) return;
+        const Doubt doubt = std::max(first_.grade.doubt, second_.grade.doubt);
+        note.says("No dependency orders the ", second_.role(), " of ", describe(check_, &second_.resource), " by ",
+                  name_of(second_.call.command()), " after the ", first_.role(), " by ", name_of(first_.call.command()),
+                  ", and they may overlap.")
+            .why("Whether they touch the same memory is not known: ",
+                 doubt != Doubt::None ? describe_doubt(doubt) : "where one of them lands cannot be worked out", ".",
+                 aliasing());
+        add_sides(note);
+        if (is_race || first_.at.lane != second_.at.lane) {
+            note.fix("Nothing, if they never meet. Otherwise order the two submits with a semaphore.");
+            return;
+        }
+        Blame unblamed = blame;
+        unblamed.culprit.reset();
+        write_fix(check_, later_, conflict_, unblamed, first_.role(), second_.role(), note.finding());
+        note.finding().fix.replace(0, 1, "Nothing, if they never meet. Otherwise r");
+    }
+
+    Check& check_;
+    const DeviceAccess& later_;
+    const Conflict& conflict_;
+    const Party first_;
+    const Party second_;
+};
+
+}  // namespace
+
+void report_conflict(Check& check, const DeviceAccess& later, const Conflict& conflict) {
+    ConflictReport(check, later, conflict).report();
+}
+
+}  // namespace fencepost::rules

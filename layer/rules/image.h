@@ -1,0 +1,27 @@
+#pragma once
+
+#include "rules/device_access.h"
+
+// Everything here needs the device lock.
+namespace fencepost::rules {
+
+void report_layout(Check& check, const DeviceAccess& access, Layout named, const LayoutRecord& actual);
+
+// Returns whether the image is in another layout than the one named.
+inline bool check_layout(Check& check, const DeviceAccess& access, Layout named) {
+    const LayoutRecord* actual = access.history().layouts.find(access.region, [&](const LayoutRecord& each) {
+        return !layouts_match(named, each.layout, each.region.aspects & access.region.aspects);
+    });
+    if (actual != nullptr) [[unlikely]] {
+        report_layout(check, access, named, *actual);
+    }
+    return actual != nullptr;
+}
+
+// Returns whether all that it reads is undefined.
+bool check_defined(Check& check, const DeviceAccess& read);
+
+// For an acquire with no timeout.
+void check_acquire_limit(Check& check, Swapchain& swapchain);
+
+}  // namespace fencepost::rules
