@@ -1,14 +1,19 @@
 find_package(nlohmann_json REQUIRED)
 find_program(GLSLANG_VALIDATOR glslangValidator REQUIRED)
+find_program(SPIRV_AS spirv-as REQUIRED)
 
-# Compiles GLSL for App::shader, which finds it by its file name.
+# Compiles GLSL and SPIR-V assembly for App::shader, which finds it by its file name.
 function(fencepost_test_shaders target directory)
     file(GLOB sources CONFIGURE_DEPENDS ${directory}/*)
     foreach(source ${sources})
         cmake_path(GET source FILENAME name)
         set(binary ${PROJECT_BINARY_DIR}/tests/shaders/${name}.spv)
+        set(compiler ${GLSLANG_VALIDATOR} --quiet)
+        if(name MATCHES "[.]spvasm$")
+            set(compiler ${SPIRV_AS})
+        endif()
         add_custom_command(OUTPUT ${binary} DEPENDS ${source}
-            COMMAND ${GLSLANG_VALIDATOR} --quiet --target-env vulkan1.2 -o ${binary} ${source})
+            COMMAND ${compiler} --target-env vulkan1.2 -o ${binary} ${source})
         target_sources(${target} PRIVATE ${binary})
     endforeach()
 endfunction()

@@ -124,7 +124,9 @@ void App::write_on_host(VkImage image, const ImageOptions& options) {
 }
 
 Image App::image(const ImageOptions& options) {
-    const bool prepared = host_image_copy_ && options.layout != VK_IMAGE_LAYOUT_UNDEFINED;
+    const VkImageLayout initial =
+        options.layout == VK_IMAGE_LAYOUT_PREINITIALIZED ? options.layout : VK_IMAGE_LAYOUT_UNDEFINED;
+    const bool prepared = host_image_copy_ && options.layout != initial;
     const auto families = sharing_families(options.concurrent);
     VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                            .pNext = options.next,
@@ -136,7 +138,8 @@ Image App::image(const ImageOptions& options) {
                            .arrayLayers = options.layers,
                            .samples = options.samples,
                            .tiling = options.tiling,
-                           .usage = options.usage | (prepared ? newer::kHostTransferUsage : 0)};
+                           .usage = options.usage | (prepared ? newer::kHostTransferUsage : 0),
+                           .initialLayout = initial};
     share(info, families);
     Image result{create(vkCreateImage, info)};
     VkMemoryRequirements needs;

@@ -81,8 +81,8 @@ struct ImageOptions {
     bool concurrent = false;
     VkImageUsageFlags usage = 0x1f;  // transfers, sampled, storage, colour attachment
     VkImageTiling tiling = VK_IMAGE_TILING_OPTIMAL;
-    // The host sets the layout and writes the contents, so no submit is spent on it. With UNDEFINED, or on a device
-    // with no host image copy, the image stays as it was created.
+    // The host sets the layout and writes the contents, so no submit is spent on it. With UNDEFINED or PREINITIALIZED,
+    // or on a device with no host image copy, the image stays as it was created.
     VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
     bool written = true;  // never, if it is multisampled
     VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;

@@ -155,7 +155,7 @@ add_cases("EventHostSetLate", "warning event.host-set-late", {
 }),
 add_cases("EventHostSetLateLegal", "", {
     {"PendingBufferOnlySets", {set(), kHostSet}},
-    {"PendingBufferOnlyResets", {reset(), kHostSet}},
+    {"FinishedBufferOnlyResets", {reset(), kIdle, kHostSet}},
     {"DeviceResetsAndHostSetsInTurn", {kHostSet, wait(kHost), reset(), kIdle, kHostSet, wait(kHost), reset()}},
 }),
 

@@ -218,12 +218,14 @@ SCENARIO(HostWriteLegal, RingAppendsBehindBindingsThatRunToItsEnd) {
 
 SCENARIO(HostWriteLegal, RangesMerelyBound) {
     const Buffer data = mapped_buffer(*this);
-    for (const auto& use : possible_buffer_reads()) {
-        SCOPED_TRACE(use.name);
-        run(graphics, [&](auto commands) { use.record(*this, commands, data); });
-        ++data.words[kUsedWord];
-        vkQueueWaitIdle(graphics);
-        expect_silent();
+    for (const auto& uses : {possible_buffer_reads(), unplaced_buffer_reads()}) {
+        for (const auto& use : uses) {
+            SCOPED_TRACE(use.name);
+            run(graphics, [&](auto commands) { use.record(*this, commands, data); });
+            ++data.words[kUsedWord];
+            vkQueueWaitIdle(graphics);
+            expect_silent();
+        }
     }
 }
 

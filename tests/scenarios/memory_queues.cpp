@@ -58,7 +58,7 @@ SCENARIO(QueueRace, TwoQueuesWriteOneRange, .apis = kBothApis) {
 
 SCENARIO(QueueRace, DrawWaitsForThePreviousFramesValue, .apis = kBothApis) {
     run_async_compute(*this, 1);
-    expect_mentions(expect_warning(kRule), {"particles", "vkCmdDispatch", "vkCmdDraw", "simulated"});
+    expect_mentions(expect_error(kRule), {"particles", "vkCmdDispatch", "vkCmdDraw", "simulated"});
 }
 
 SCENARIO(QueueRaceLegal, DrawWaitsForThisFramesValue, .apis = kBothApis) { run_async_compute(*this, 0); }
@@ -76,6 +76,25 @@ SCENARIO(QueueRace, EveryBufferAccessAgainstAWrite) {
             side_of(expect_findings({use.verdict(kRule)}).front(), use.name);
         }
     }
+}
+
+SCENARIO(QueueRace, ReadsAtAnUnknownPlaceAgainstAWrite) {
+    FOR_EACH_CASE(use, unplaced_buffer_reads()) {
+        const Buffer data = shared_buffer(*this);
+        run(graphics, [&](auto commands) { use.record(*this, commands, data); });
+        run(compute, filling(data));
+        side_of(expect_findings({use.verdict(kRule)}).front(), use.name);
+    }
+}
+
+SCENARIO(QueueRace, AnUnprovedConflictHidesNoProvedOne) {
+    const Buffer data = shared_buffer(*this);
+    run(graphics, Kernel(*this, "read_anywhere.comp", storage(data)));
+    run(transfer, filling(data, 0, 16));
+    expect_silent();
+    vkQueueWaitIdle(transfer);
+    run(compute, filling(data));
+    expect_error(kRule);
 }
 
 SCENARIO(QueueRace, EveryImageAccessAgainstAWrite) {
@@ -159,7 +178,8 @@ SCENARIO(QueueRaceLegal, AccessesThatAreOnlyPossible) {
     for (const auto& uses : {possible_buffer_reads(), possible_buffer_writes()}) {
         for (const auto& use : uses) run(graphics, [&](auto commands) { use.record(*this, commands, data); });
     }
-    const Kernel painter(*this, "write_image.comp", {.type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = image().view});
+    const Kernel painter(*this, "maybe_write_image.comp",
+                         {.type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = image().view});
     run(graphics, painter);
     run(graphics2, painter);
 }
@@ -252,7 +272,7 @@ SCENARIO(QueueRace, AnAliasMadeAfterTheFirstBufferWasUsed) {
     VkDeviceMemory heap = memory(4096);
     const auto buffer_at = [&](VkDeviceSize offset) { return buffer({.size = 512, .memory = heap, .offset = offset}); };
     run(graphics, filling(buffer_at(0)));
-    run(graphics2, filling(buffer_at(512)));
+    run(graphics2, filling(buffer_at(1024)));
     expect_silent();
     run(graphics2, filling(buffer_at(256)));
     expect_error(kRule);

@@ -10,6 +10,8 @@ using enum Grade;
 
 constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 constexpr VkImageSubresourceLayers kFirstLevel{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
+constexpr VkDescriptorBindingFlags kBindless =
+    VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT;
 constexpr VkExtent3D kAllTexels{16, 16, 1};
 constexpr VkBufferImageCopy kOneRow{kUsedOffset, 0, 0, kFirstLevel, {}, {16, 1, 1}};
 constexpr VkBufferImageCopy kAllRows{0, 0, 0, kFirstLevel, {}, kAllTexels};
@@ -91,6 +93,12 @@ void read_in_fragment_shader(App& app, Commands commands, const Buffer& buffer) 
                  {kernel.set});
         vkCmdDraw(commands, 3, 1, 0, 0);
     });
+}
+
+void dispatch_indirectly(App& app, Commands commands, std::string_view shader, const DescriptorWrite& what) {
+    const Kernel kernel(app, shader, what);
+    app.bind(commands, kernel.pipeline, {kernel.set});
+    vkCmdDispatchIndirect(commands, app.buffer(), 0);
 }
 
 void write_texels(App& app, Commands commands, const Buffer& buffer) {
@@ -234,77 +242,117 @@ void render_to(Commands commands, VkImageView view, VkAttachmentLoadOp load, VkA
 
 std::vector<Use<Buffer>> buffer_reads() {
     return {
-        {"vkCmdCopyBuffer", Certain, 16,
+        {"vkCmdCopyBuffer", Exact, 16,
          [](App& app, Commands c, const Buffer& b) { copy_from(app, c, b, kUsedOffset); }},
-        {"vkCmdCopyBuffer2", Certain, 16,
+        {"vkCmdCopyBuffer2", Exact, 16,
          [](App& app, Commands c, const Buffer& b) {
              const VkBufferCopy2 region{VK_STRUCTURE_TYPE_BUFFER_COPY_2, nullptr, kUsedOffset, 0, 16};
              const VkCopyBufferInfo2 info{VK_STRUCTURE_TYPE_COPY_BUFFER_INFO_2, nullptr, b, app.buffer(), 1, &region};
              vkCmdCopyBuffer2(c, &info);
          }},
-        {"vkCmdCopyBuffer in a secondary", Certain, 16,
+        {"vkCmdCopyBuffer in a secondary", Exact, 16,
          [](App& app, Commands c, const Buffer& b) {
              Commands inner = app.record([&](Commands s) { copy_from(app, s, b, kUsedOffset); }, {.secondary = true});
              vkCmdExecuteCommands(c, 1, &inner);
          }},
-        {"vkCmdCopyBufferToImage", Certain, 64,
+        {"vkCmdCopyBufferToImage", Exact, 64,
          [](App& app, Commands c, const Buffer& b) {
              vkCmdCopyBufferToImage(c, b, app.image(), kGeneral, 1, &kOneRow);
          }},
-        {"vkCmdDraw", Certain, 48,
+        {"vkCmdDraw", Exact, 48,
          [](App& app, Commands c, const Buffer& b) { draw_vertices(app, c, b, kUsedOffset - 32, 2); }},
-        {"vkCmdDrawIndexed", Certain, 12,
+        {"vkCmdDrawIndexed", Exact, 12,
          [](App& app, Commands c, const Buffer& b) {
              draw_indices(app, c, b, [&] { vkCmdDrawIndexed(c, 6, 1, 4, 0, 0); });
          }},
-        {"vkCmdDrawIndirect", Certain, 32,
+        {"vkCmdDrawIndirect", Exact, 32,
          [](App& app, Commands c, const Buffer& b) {
              in_pass(app, c, [&] { vkCmdDrawIndirect(c, b, kUsedOffset, 2, 16); });
          }},
-        {"vkCmdDrawIndexedIndirect", Certain, 20,
+        {"vkCmdDrawIndexedIndirect", Exact, 20,
          [](App& app, Commands c, const Buffer& b) {
              draw_indices(app, c, app.buffer(), [&] { vkCmdDrawIndexedIndirect(c, b, kUsedOffset, 1, 0); });
          }},
-        {"vkCmdDispatchIndirect", Certain, 12,
+        {"vkCmdDispatchIndirect", Exact, 12,
          [](App& app, Commands c, const Buffer& b) {
              app.bind(c, app.compute_pipeline());
              vkCmdDispatchIndirect(c, b, kUsedOffset);
          }},
-        through("read_uniform.comp", Declared, 16, {}),
-        through("read_nested.comp", Declared, 80, {}),
-        through("read_storage.comp", Declared, 16, storage({})),
-        pushed("read_storage.comp", Declared, 16),
-        {"vkCmdDispatch with a dynamic offset", Declared, 16,
+        through("read_uniform.comp", Exact, 16, {}),
+        through("read_nested.comp", Exact, 80, {}),
+        through("read_storage.comp", Exact, 16, storage({})),
+        pushed("read_storage.comp", Exact, 16),
+        {"vkCmdDispatch with a dynamic offset", Exact, 16,
          [](App& app, Commands c, const Buffer& b) {
              Kernel(app, "read_uniform.comp",
                     {.type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, .buffer = b, .range = 64})
                  .dispatch(c, {kUsedOffset});
          }},
-        {"vkCmdDispatch after a template update", Declared, 16, read_through_template},
-        {"vkCmdDispatch with a copied descriptor", Declared, 16, read_through_copied_descriptor},
-        {"vkCmdDraw with a fragment shader", Declared, 16, read_in_fragment_shader},
+        {"vkCmdDispatch after a template update", Exact, 16, read_through_template},
+        {"vkCmdDispatch with a copied descriptor", Exact, 16, read_through_copied_descriptor},
+        through("read_array.comp", Exact, 16, storage({})),
+        through("read_uniform.comp", Exact, 16, {}, {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT}),
+        {"vkCmdDraw with a fragment shader", Likely, 16, read_in_fragment_shader},
+        {"vkCmdDispatchIndirect with a descriptor", Likely, 16,
+         [](App& app, Commands c, const Buffer& b) { dispatch_indirectly(app, c, "read_uniform.comp", uniform(b)); }},
     };
 }
 
 std::vector<Use<Buffer>> buffer_writes() {
     return {
-        {"vkCmdFillBuffer", Certain, 16,
+        {"vkCmdFillBuffer", Exact, 16,
          [](App&, Commands c, const Buffer& b) { vkCmdFillBuffer(c, b, kUsedOffset, 16, 1); }},
-        {"vkCmdUpdateBuffer", Certain, 8,
+        {"vkCmdUpdateBuffer", Exact, 8,
          [](App&, Commands c, const Buffer& b) { vkCmdUpdateBuffer(c, b, kUsedOffset, 8, "8 bytes"); }},
-        {"vkCmdCopyBuffer", Certain, 16,
+        {"vkCmdCopyBuffer", Exact, 16,
          [](App& app, Commands c, const Buffer& b) {
              const VkBufferCopy region{0, kUsedOffset, 16};
              vkCmdCopyBuffer(c, app.buffer(), b, 1, &region);
          }},
-        {"vkCmdCopyImageToBuffer", Certain, 64,
+        {"vkCmdCopyImageToBuffer", Exact, 64,
          [](App& app, Commands c, const Buffer& b) {
              vkCmdCopyImageToBuffer(c, app.image(), kGeneral, b, 1, &kOneRow);
          }},
-        through("write_storage.comp", Declared, 16, storage({})),
-        pushed("write_storage.comp", Declared, 16),
-        through("count.comp", Declared, 4, storage({})),
-        {"vkCmdDraw with a fragment shader", Declared, 16, write_in_fragment_shader},
+        through("write_storage.comp", Exact, 16, storage({})),
+        pushed("write_storage.comp", Exact, 16),
+        through("count.comp", Exact, 4, storage({})),
+        through("write_array.comp", Exact, 4, storage({})),
+        pushed("write_array.comp", Exact, 4),
+        through("write_storage.comp", Exact, 16, storage({}), {.flags = kBindless}),
+        {"vkCmdDispatch with a storage texel buffer", Exact, 4, write_texels},
+        {"vkCmdDraw with a fragment shader", Likely, 16, write_in_fragment_shader},
+        {"vkCmdDispatchIndirect with a descriptor", Likely, 16,
+         [](App& app, Commands c, const Buffer& b) {
+             dispatch_indirectly(app, c, "write_storage.comp", storage(b, kUsedOffset));
+         }},
+    };
+}
+
+std::vector<Use<Buffer>> unplaced_buffer_reads() {
+    return {
+        through("read_anywhere.comp", Exact, 0, storage({})),
+        {"vkCmdDrawIndexed for its vertices", Exact, 0,
+         [](App& app, Commands c, const Buffer& b) {
+             draw_indices(app, c, app.buffer({.size = kUsedBufferSize}), [&] {
+                 vkCmdBindVertexBuffers(c, 0, 1, &b.handle, &kUsedOffset);
+                 vkCmdDrawIndexed(c, 3, 1, 0, 0, 0);
+             });
+         }},
+        {"vkCmdDrawIndirect for its vertices", Likely, 0,
+         [](App& app, Commands c, const Buffer& b) {
+             in_pass(app, c, [&] {
+                 vkCmdBindVertexBuffers(c, 0, 1, &b.handle, &kUsedOffset);
+                 vkCmdDrawIndirect(c, app.buffer(), 0, 1, 0);
+             });
+         }},
+        {"vkCmdDrawIndirectCount for its arguments", Likely, 0,
+         [](App& app, Commands c, const Buffer& b) {
+             in_pass(app, c, [&] { vkCmdDrawIndirectCount(c, b, kUsedOffset, app.buffer(), 0, 4, 16); });
+         }},
+        {"vkCmdDrawIndexedIndirect for its indices", Likely, 0,
+         [](App& app, Commands c, const Buffer& b) {
+             draw_indices(app, c, b, [&] { vkCmdDrawIndexedIndirect(c, app.buffer(), 0, 1, 0); });
+         }},
     };
 }
 
@@ -313,9 +361,8 @@ std::vector<Use<Buffer>> possible_buffer_reads() {
         {"a vertex attribute that the shader does not use", Possible, 0, draw_with_unused_vertices},
         through("nothing.comp", Possible, 0, {}),
         through("never_called.comp", Possible, 0, storage({})),
-        through("read_array.comp", Possible, 0, storage({})),
+        through("maybe_read.comp", Possible, 0, storage({})),
         pushed("never_called.comp", Possible, 0),
-        through("read_uniform.comp", Possible, 0, {}, {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT}),
         {"a set bound and never dispatched", Possible, 0,
          [](App& app, Commands c, const Buffer& b) {
              const Kernel kernel(app, "read_uniform.comp", uniform(b));
@@ -327,20 +374,13 @@ std::vector<Use<Buffer>> possible_buffer_reads() {
              app.bind(c, kernel.pipeline, {kernel.set});
              vkCmdDispatch(c, 1, 0, 1);
          }},
-        {"the descriptors of an indirect dispatch", Possible, 0,
-         [](App& app, Commands c, const Buffer& b) {
-             const Kernel kernel(app, "read_uniform.comp", uniform(b));
-             app.bind(c, kernel.pipeline, {kernel.set});
-             vkCmdDispatchIndirect(c, app.buffer(), 0);
-         }},
-        {"the vertices of empty, indexed and indirect draws", Possible, 0,
+        {"the vertices of empty draws", Possible, 0,
          [](App& app, Commands c, const Buffer& b) {
              draw_indices(app, c, app.buffer({.size = kUsedBufferSize}), [&] {
                  vkCmdBindVertexBuffers(c, 0, 1, &b.handle, &kUsedOffset);
                  vkCmdDraw(c, 0, 1, 0, 0);
                  vkCmdDraw(c, 3, 0, 0, 0);
-                 vkCmdDrawIndexed(c, 3, 1, 0, 0, 0);
-                 vkCmdDrawIndirect(c, app.buffer(), 0, 1, 0);
+                 vkCmdDrawIndexed(c, 0, 1, 0, 0, 0);
              });
          }},
         {"a vertex binding that the pipeline lacks", Possible, 0,
@@ -350,91 +390,71 @@ std::vector<Use<Buffer>> possible_buffer_reads() {
                  vkCmdDraw(c, 3, 1, 0, 0);
              });
          }},
-        {"the indices of plain and indirect draws", Possible, 0,
-         [](App& app, Commands c, const Buffer& b) {
-             draw_indices(app, c, b, [&] {
-                 vkCmdDraw(c, 9, 1, 0, 0);
-                 vkCmdDrawIndexedIndirect(c, app.buffer(), 0, 1, 0);
-             });
-         }},
-        {"indirect arguments under a count", Possible, 0,
-         [](App& app, Commands c, const Buffer& b) {
-             in_pass(app, c, [&] { vkCmdDrawIndirectCount(c, b, kUsedOffset, app.buffer(), 0, 4, 16); });
-         }},
+        {"the indices of a plain draw", Possible, 0,
+         [](App& app, Commands c, const Buffer& b) { draw_indices(app, c, b, [&] { vkCmdDraw(c, 9, 1, 0, 0); }); }},
     };
 }
 
 std::vector<Use<Buffer>> possible_buffer_writes() {
-    constexpr VkDescriptorBindingFlags kBindless =
-        VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT;
     return {
-        through("write_array.comp", Possible, 0, storage({})),
-        through("write_table.comp", Possible, 0, storage({})),
-        through("write_table.comp", Possible, 0, storage({}), {.flags = kBindless, .count = 100}),
-        through("write_storage.comp", Possible, 0, storage({}), {.flags = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT}),
-        {"a storage texel buffer", Possible, 0, write_texels},
+        through("maybe_write.comp", Possible, 0, storage({})),
+        through("write_any_entry.comp", Possible, 0, storage({}), {.flags = kBindless, .count = 100}),
         {"a transform feedback counter", Possible, 0, count_transform_feedback},
-        pushed("write_array.comp", Possible, 0),
-        pushed("write_table.comp", Possible, 0, 2),
-        {"an indirect dispatch", Possible, 0,
-         [](App& app, Commands c, const Buffer& b) {
-             const Kernel kernel(app, "write_storage.comp", storage(b, kUsedOffset));
-             app.bind(c, kernel.pipeline, {kernel.set});
-             vkCmdDispatchIndirect(c, app.buffer(), 0);
-         }},
+        pushed("maybe_write.comp", Possible, 0),
+        pushed("write_any_entry.comp", Possible, 0, 2),
     };
 }
 
 std::vector<Use<Image>> image_reads() {
     return {
-        {"vkCmdCopyImage", Certain, 0,
+        {"vkCmdCopyImage", Exact, 0,
          [](App& app, Commands c, const Image& i) {
              vkCmdCopyImage(c, i, kGeneral, app.image(), kGeneral, 1, &kImageCopy);
          }},
-        {"vkCmdBlitImage", Certain, 0,
+        {"vkCmdBlitImage", Exact, 0,
          [](App& app, Commands c, const Image& i) {
              vkCmdBlitImage(c, i, kGeneral, app.image(), kGeneral, 1, &kBlit, VK_FILTER_NEAREST);
          }},
-        {"vkCmdCopyImageToBuffer", Certain, 0,
+        {"vkCmdCopyImageToBuffer", Exact, 0,
          [](App& app, Commands c, const Image& i) {
              vkCmdCopyImageToBuffer(c, i, kGeneral, app.buffer({.size = 1024}), 1, &kAllRows);
          }},
-        {"vkCmdBeginRenderPass", Certain, 0,
+        {"vkCmdBeginRenderPass", Exact, 0,
          [](App& app, Commands c, const Image& i) {
              run_pass_on(app, c, i, VK_ATTACHMENT_LOAD_OP_LOAD, VK_ATTACHMENT_STORE_OP_NONE);
          }},
-        {"vkCmdBeginRendering", Certain, 0,
+        {"vkCmdBeginRendering", Exact, 0,
          [](App&, Commands c, const Image& i) {
              render_to(c, i.view, VK_ATTACHMENT_LOAD_OP_LOAD, VK_ATTACHMENT_STORE_OP_NONE);
          }},
-        {"vkCmdDispatch", Declared, 0,
+        {"vkCmdDispatch", Exact, 0,
          [](App& app, Commands c, const Image& i) { Kernel(app, "sample.comp", sampled(app, i.view)).dispatch(c); }},
     };
 }
 
 std::vector<Use<Image>> image_writes() {
     return {
-        {"vkCmdClearColorImage", Certain, 0,
+        {"vkCmdClearColorImage", Exact, 0,
          [](App&, Commands c, const Image& i) {
              clear(c, i, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1});
          }},
-        {"vkCmdCopyImage", Certain, 0,
+        {"vkCmdCopyImage", Exact, 0,
          [](App& app, Commands c, const Image& i) {
              vkCmdCopyImage(c, app.image(), kGeneral, i, kGeneral, 1, &kImageCopy);
          }},
-        {"vkCmdBlitImage", Certain, 0,
+        {"vkCmdBlitImage", Exact, 0,
          [](App& app, Commands c, const Image& i) {
              vkCmdBlitImage(c, app.image(), kGeneral, i, kGeneral, 1, &kBlit, VK_FILTER_NEAREST);
          }},
-        {"vkCmdCopyBufferToImage", Certain, 0,
+        {"vkCmdCopyBufferToImage", Exact, 0,
          [](App& app, Commands c, const Image& i) {
              vkCmdCopyBufferToImage(c, app.buffer({.size = 1024}), i, kGeneral, 1, &kAllRows);
          }},
-        {"vkCmdBeginRenderPass", Certain, 0,
+        {"vkCmdBeginRenderPass", Exact, 0,
          [](App& app, Commands c, const Image& i) {
              run_pass_on(app, c, i, VK_ATTACHMENT_LOAD_OP_CLEAR, VK_ATTACHMENT_STORE_OP_STORE);
          }},
-        {"vkCmdBeginRendering", Certain, 0,
+        {"vkCmdBeginRendering", Exact, 0,
          [](App&, Commands c, const Image& i) {
              render_to(c, i.view, VK_ATTACHMENT_LOAD_OP_CLEAR, VK_ATTACHMENT_STORE_OP_STORE);
          }},

@@ -5,12 +5,13 @@
 // Every way for a command to reach a buffer or an image, so that each rule can be tried against them all.
 namespace fencepost::test {
 
-enum class Grade : uint8_t { Possible, Declared, Certain };
+// Likely accesses happen if the command does any work.
+enum class Grade : uint8_t { Possible, Likely, Exact };
 
 template <typename Resource>
 struct Use {
     // What a rule about memory reports for it.
-    std::string verdict(const std::string& rule) const { return grade == Grade::Certain ? error(rule) : warning(rule); }
+    std::string verdict(const std::string& rule) const { return grade == Grade::Exact ? error(rule) : warning(rule); }
 
     std::string name;  // begins with the command that makes the access
     Grade grade{};
@@ -22,11 +23,14 @@ inline constexpr VkDeviceSize kUsedOffset = 256;
 inline constexpr VkDeviceSize kUsedBufferSize = 1024;
 inline constexpr size_t kUsedWord = kUsedOffset / sizeof(uint32_t);
 
-// Certain and declared accesses.
+// Exact and likely accesses.
 std::vector<Use<Buffer>> buffer_reads();
 std::vector<Use<Buffer>> buffer_writes();
 std::vector<Use<Image>> image_reads();
 std::vector<Use<Image>> image_writes();
+
+// They read at an unknown place from kUsedOffset on, which only a write of all that is sure to meet.
+std::vector<Use<Buffer>> unplaced_buffer_reads();
 
 // The buffer is bound, and nothing proves that it is touched.
 std::vector<Use<Buffer>> possible_buffer_reads();

@@ -102,7 +102,7 @@ SCENARIO(Transfer, ComputeShaderWritesAnImageThatGraphicsSamples) {
         {{compute, half(*this, {.image = picture, .old_layout = VK_IMAGE_LAYOUT_UNDEFINED})},
          {compute, Kernel(*this, "write_image.comp", {.type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = picture.view})},
          {graphics, Kernel(*this, "sample.comp", sampled(*this, picture.view))}});
-    expect_warning(kMissing);
+    expect_error(kMissing);
 }
 
 SCENARIO(Transfer, TextureUploadWithOnlyLayoutTransitions, .apis = kBothApis) {

@@ -1,0 +1,6 @@
+#version 450
+layout(local_size_x = 16) in;
+layout(push_constant) uniform Slice { uint first; } slice;
+layout(set = 0, binding = 0) buffer Arena { uint words[]; } arena;
+shared uint sink;
+void main() { sink = arena.words[slice.first + gl_GlobalInvocationID.x]; }
