@@ -78,9 +78,7 @@ void ResourceSteps::enter(const Execution& execution, const Access& access) {
         expect_layout(judged, access.layout);
         if (!history.contents.empty() && (!access.writes() || access.atomic)) read_contents(judged, access);
     }
-    if (const Conflict* conflict = tracker_.access(access, judged.at.tick)) [[unlikely]] {
-        rules::report_conflict(check_, judged, *conflict);
-    }
+    for (const Conflict& each : tracker_.access(access, judged.at.tick)) rules::report_conflict(check_, judged, each);
     if (!access.writes()) return note_read(device_.schedule.host(), resource);
     if (history.follows_contents || history.aliased || !history.releases.empty()) change_contents(execution, access);
 }
@@ -182,9 +180,8 @@ void ResourceSteps::change_layout(const DeviceAccess& access, const Origin& orig
                                   std::span<const FirstScope> firsts, const Half& second) {
     Resource& image = access.resource;
     if (from != kUndefinedLayout) expect_layout(access, from);
-    if (const Conflict* conflict =
-            tracker_.transition(image, access.region, firsts, second, access.at.tick, access.call))
-        rules::report_conflict(check_, access, *conflict);
+    for (const Conflict& each : tracker_.transition(image, access.region, firsts, second, access.at.tick, access.call))
+        rules::report_conflict(check_, access, each);
     set_layout(image, access.region, to, origin);
     if (from == kUndefinedLayout && image.history->follows_contents)
         discard_contents(image, access.region, State::Transitioned, origin);
@@ -294,8 +291,8 @@ void ResourceSteps::present_or_acquire(Resource& image) {
         record.region = read.region;
         return image.history->accesses.insert(record);
     }
-    const Conflict* conflict = tracker_.access(read, at.tick);
-    if (conflict != nullptr) return rules::report_conflict(check_, judged, *conflict);
+    const std::span<const Conflict> conflicts = tracker_.access(read, at.tick);
+    if (!conflicts.empty()) return rules::report_conflict(check_, judged, conflicts.back());
     expect_layout(judged, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);
     forget_contents(image, image.whole);
 }

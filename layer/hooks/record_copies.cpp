@@ -196,6 +196,22 @@ void record_vkCmdFillBuffer(Recorder& recorder, VkBuffer buffer, VkDeviceSize of
     recorder.accesses(kBuffer, buffer, bytes_of(offset, size), FillWrite);
 }
 
+// In any other stage the write has no type that a history can hold, so it only excuses.
+void record_vkCmdWriteBufferMarker2AMD(Recorder& recorder, VkPipelineStageFlags2 stage, VkBuffer buffer,
+                                       VkDeviceSize offset, uint32_t) {
+    const Region marker = bytes_of(offset, sizeof(uint32_t));
+    if (stage == VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT) {
+        recorder.accesses(kBuffer, buffer, marker, FillWrite);
+    } else {
+        recorder.accesses(kBuffer, buffer, marker, UnknownWrite, Grade::excuse());
+    }
+}
+
+void record_vkCmdWriteBufferMarkerAMD(Recorder& recorder, VkPipelineStageFlagBits stage, VkBuffer buffer,
+                                      VkDeviceSize offset, uint32_t marker) {
+    record_vkCmdWriteBufferMarker2AMD(recorder, stage, buffer, offset, marker);
+}
+
 void record_vkCmdClearColorImage(Recorder& recorder, VkImage image, VkImageLayout layout, const VkClearColorValue*,
                                  uint32_t count, const VkImageSubresourceRange* ranges) {
     clear_image(recorder, {image, layout}, count, ranges);

@@ -11,6 +11,12 @@ constexpr size_t kMostKeptApart = 32;
 // Each is graver than the one before.
 enum Gravity { kNone, kUnproved, kLacksVisibility, kLikely, kCertainWrite, kCertainRead };
 
+// Buffer markers follow each other by themselves.
+bool is_marker(CallSite call) {
+    return call.command() == Command::vkCmdWriteBufferMarkerAMD ||
+           call.command() == Command::vkCmdWriteBufferMarker2AMD;
+}
+
 // Whether every dependency that holds `later` holds `earlier` too.
 bool is_same_kind(const AccessRecord& earlier, const AccessRecord& later) {
     return earlier.type == later.type && earlier.lane == later.lane && earlier.tick <= later.tick &&
@@ -65,19 +71,25 @@ void insert(History& history, const Clock& host, const AccessRecord& record) {
 }  // namespace
 
 void Tracker::begin() {
-    gravity_ = kNone;
+    gravity_ = {kNone, kNone};
     meets_read_ = has_cover_ = false;
 }
 
-const Conflict* Tracker::end() {
-    if (gravity_ == kNone) [[likely]] {
-        return nullptr;
+std::span<const Conflict> Tracker::end() {
+    if (gravity_[0] == kNone && gravity_[1] == kNone) [[likely]] {
+        return {};
     }
-    if (gravity_ == kUnproved && has_cover_ && uncovered_.empty()) conflict_->proved = true;
-    // After a read, which needed the earlier write to be visible, a write needs only order.
-    const bool lacks_only_visibility =
-        conflict_->ordered == Ordered::AndAvailable && conflict_->earlier.writes() && writes_;
-    return lacks_only_visibility && meets_read_ ? nullptr : &*conflict_;
+    size_t count = 0;
+    for (size_t i = 0; i < gravity_.size(); ++i) {
+        Conflict& conflict = (*conflicts_)[i];
+        if (gravity_[i] == kNone) continue;
+        if (gravity_[i] == kUnproved && has_cover_ && uncovered_.empty()) conflict.proved = true;
+        // After a read, which needed the earlier write to be visible, a write needs only order.
+        const bool lacks_only_visibility =
+            conflict.ordered == Ordered::AndAvailable && conflict.earlier.writes() && writes_;
+        if (!lacks_only_visibility || !meets_read_) (*conflicts_)[count++] = conflict;
+    }
+    return {conflicts_->data(), count};
 }
 
 // Several exact writes can cover an inexact access between them, as those of a mip chain do.
@@ -111,9 +123,12 @@ void Tracker::note(AccessRecord& record, const Landing& landing, Grade grade, Or
                         : !certain              ? kLikely
                         : record.writes()       ? kCertainWrite
                                                 : kCertainRead;
-    if (gravity > gravity_ || (gravity == gravity_ && record.tick > conflict_->earlier.tick)) {
-        gravity_ = gravity;
-        conflict_ = {&landing.resource, record, record.region.clipped_to(landing.region), ordered, proved};
+    const size_t kind = record.lane != lane_.index ? 1 : 0;
+    if (!conflicts_) conflicts_.emplace();
+    Conflict& gravest = (*conflicts_)[kind];
+    if (gravity > gravity_[kind] || (gravity == gravity_[kind] && record.tick > gravest.earlier.tick)) {
+        gravity_[kind] = gravity;
+        gravest = {&landing.resource, record, record.region.clipped_to(landing.region), ordered, proved};
     }
     record.reported = gravity >= kLikely;
 }
@@ -146,6 +161,7 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
                                                                    : AccessType::DepthTestWrite;
     const Ordered ordered = lane_.order.orders(record, type);
     if (ordered != Ordered::AndVisible) [[unlikely]] {
+        if (is_marker(record.call) && is_marker(access.call) && record.lane == lane_.index) return;
         meets_read_ |=
             landing.resource.routes.load(std::memory_order_relaxed) != 0 && lane_.last_unseen_read > record.tick;
         note(record, landing, access.grade, ordered);
@@ -170,7 +186,7 @@ Fate Tracker::meet(AccessRecord& record, const Landing& landing, const Access& a
     return supersede(record, added, landing.resource.history->accesses.size() > kMostKeptApart);
 }
 
-const Conflict* Tracker::access(const Access& access, Tick tick) {
+std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
     Resource& resource = *access.resource.object;
     History& history = *resource.history;
     AccessRecord added{{tick, lane_.index, lane_.order.group(), {}, {}, access.type},
@@ -199,8 +215,8 @@ const Conflict* Tracker::access(const Access& access, Tick tick) {
     return end();
 }
 
-const Conflict* Tracker::transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
-                                    const Half& second, Tick tick, CallSite call) {
+std::span<const Conflict> Tracker::transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
+                                              const Half& second, Tick tick, CallSite call) {
     Grade grade;
     if (image.sparse) grade.lower_to(Certainty::Possible, Doubt::SparseResource);
     begin();

@@ -21,11 +21,12 @@ class Tracker {
     Tracker(const Clock& host, const Lane& lane, bool orders_input_attachments)
         : host_(host), lane_(lane), orders_input_attachments_(orders_input_attachments) {}
 
-    // Each gives the gravest conflict, or null. It is valid until the next call.
-    const Conflict* access(const Access& access, Tick tick);
+    // Each gives the gravest conflict on this lane and the gravest on any other, since they have different rules and
+    // fixes. They are valid until the next call.
+    std::span<const Conflict> access(const Access& access, Tick tick);
     // `second` is what follows the transition.
-    const Conflict* transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
-                               const Half& second, Tick tick, CallSite call);
+    std::span<const Conflict> transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
+                                         const Half& second, Tick tick, CallSite call);
 
     // A barrier on part of a resource.
     void make_visible(Resource& resource, const Region& region, const FirstScope& first, const Half& second, Tick tick);
@@ -47,18 +48,18 @@ class Tracker {
     void note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered);
     void note_cover(const Region& written, const Landing& landing);
     void begin();
-    const Conflict* end();
+    std::span<const Conflict> end();
 
     const Clock& host_;
     const Lane& lane_;
     const bool orders_input_attachments_;
 
     // Of the access being entered.
-    int gravity_ = 0;
-    bool writes_ = false;  // without reading
+    std::array<int, 2> gravity_{};  // on this lane, and on others
+    bool writes_ = false;           // without reading
     bool meets_read_ = false;
     bool has_cover_ = false;
-    std::optional<Conflict> conflict_;
+    std::optional<std::array<Conflict, 2>> conflicts_;
     std::vector<Region> uncovered_;
 };
 

@@ -202,17 +202,7 @@ std::optional<std::array<uint64_t, 3>> LaunchReplay::size_of(uint32_t set, uint3
 void LaunchReplay::use_statically(const shaders::UsedBinding& used) {
     const Bindings* bindings = bindings_at(used.set);
     const Binding* binding = bindings != nullptr ? bindings->find(used.binding) : nullptr;
-    if (binding == nullptr) return;
-    if (binding->type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR && binding->count == 1 &&
-        !is_empty(*builder_.op)) {
-        const uint32_t stage = current_ == &bound_[0]   ? index_of_stage(VK_SHADER_STAGE_FRAGMENT_BIT)
-                               : current_ == &bound_[1] ? index_of_stage(VK_SHADER_STAGE_COMPUTE_BIT)
-                                                        : index_of_stage(VK_SHADER_STAGE_RAYGEN_BIT_KHR);
-        // Which graphics stage traces against it is not known.
-        const Certainty certainty = current_ == &bound_[0] || conditional_ ? Certainty::Possible : Certainty::Likely;
-        touch_binding(used.set, *binding, {.certainty = certainty, .exact = true}, stage, Touch::Read);
-    }
-    if (binding->is_table()) return;
+    if (binding == nullptr || binding->is_table()) return;
     const bool is_pushed = used.set == current_->push_slot;
     for (uint32_t i = 0; i < binding->descriptors(); ++i) {
         const Descriptor descriptor = descriptor_at(used.set, binding->first_descriptor + i);
@@ -274,9 +264,10 @@ void LaunchReplay::touch_address(const Program::Site& site, const Footprint& foo
     }
     const uint64_t base = buffer->address;
     const Stripes stripes = footprint.stripes;
-    const Region region{
-        .span = ByteRange::of(footprint.bytes.begin - base, footprint.bytes.size()).clipped_to(buffer->whole.span),
-        .stripes = stripes ? stripes.moved_by(stripes.period - base % stripes.period) : stripes};
+    const ByteRange bytes =
+        footprint.reaches_back ? ByteRange{} : ByteRange::of(footprint.bytes.begin - base, footprint.bytes.size());
+    const Region region{.span = bytes.clipped_to(buffer->whole.span),
+                        .stripes = stripes ? stripes.moved_by(stripes.period - base % stripes.period) : stripes};
     const AccessType type =
         shader_access(site.stage, site.writes ? ShaderAccess::StorageWrite : ShaderAccess::StorageRead);
     if (Access* access =

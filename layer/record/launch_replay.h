@@ -60,7 +60,10 @@ class LaunchReplay : shaders::BoundSizes {
             return expand(op, bound);
         }
         Doubt doubt = bound.traits.doubt;
-        if (op.kind == OpKind::LaunchIndirect) doubt = std::max(doubt, Doubt::IndirectSize);
+        if (op.kind == OpKind::LaunchIndirect) {
+            if (LaunchSize{op.slot} == LaunchSize::Empty) return;
+            doubt = std::max(doubt, Doubt::IndirectSize);
+        }
         if (op.kind == OpKind::DrawIndexed && bound.traits.reads_vertices)
             doubt = std::max(doubt, Doubt::IndexedVertices);
         ++counts_[static_cast<size_t>(doubt)];
