@@ -43,7 +43,7 @@ foreach(part layer/findings layer/settings layer/report layer layer/shaders mani
     add_subdirectory(${part})
 endforeach()
 if(BUILD_TESTING)
-    foreach(part driver harness unit scenarios tsan_bridge robustness real_programs property barrier_oracle benchmarks renderer cli shaders)
+    foreach(part driver harness unit model scenarios tsan_bridge robustness real_programs property barrier_oracle benchmarks renderer cli shaders)
         add_subdirectory(tests/${part})
     endforeach()
 endif()
