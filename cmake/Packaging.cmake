@@ -7,8 +7,9 @@ set(CPACK_PACKAGE_NAME fencepost)
 set(CPACK_PACKAGE_VENDOR "The Fencepost project")
 set(CPACK_PACKAGE_CONTACT "${CPACK_PACKAGE_VENDOR}" CACHE STRING "The maintainer named in packages")
 set(CPACK_PACKAGE_DESCRIPTION
-    "A Vulkan layer that finds thread races, misused events, fences and semaphores,
-and hangs, with a tool that runs programs under it and writes reports.")
+    "A Vulkan layer that finds missing barriers, wrong image layouts, thread races,
+misused events, fences and semaphores, and hangs,
+with a tool that runs programs under it and writes reports.")
 set(CPACK_PACKAGE_FILE_NAME fencepost-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_VERBATIM_VARIABLES ON)
