@@ -59,6 +59,8 @@ constexpr AccessType shader_access(uint32_t stage, ShaderAccess access) {
     return static_cast<AccessType>(static_cast<uint32_t>(AccessType::FirstOfShaders) +
                                    stage * static_cast<uint32_t>(ShaderAccess::Count) + static_cast<uint32_t>(access));
 }
+// An atomic that writes has read first.
+constexpr AccessType read_of_atomic(AccessType write) { return static_cast<AccessType>(static_cast<int>(write) - 1); }
 uint32_t index_of_stage(VkShaderStageFlagBits stage);
 
 struct AccessTypeFacts {

@@ -1,11 +1,19 @@
 #include "api/region_map.h"
 
+#include "api/api.h"
+
 namespace fencepost {
 namespace {
 
+constexpr size_t kMostSpareNodes = 64;
+
 // Each class holds lengths up to four times those of the one before.
 uint32_t class_of(ByteRange interval) { return (std::bit_width(interval.size() | 1) - 1) / 2; }
-uint64_t longest_in(uint32_t length_class) { return ~uint64_t{0} >> (62 - 2 * length_class); }
+
+// Where the first interval of a class that can overlap `interval` would start.
+uint64_t earliest_start(ByteRange interval, uint32_t length_class) {
+    return interval.begin - std::min(interval.begin, ~uint64_t{0} >> (62 - 2 * length_class));
+}
 
 // Moves each of 16 bits to twice its place.
 uint64_t spread(uint32_t coordinate) {
@@ -28,44 +36,88 @@ ByteRange image_interval(const Region& region) {
             place_of(region.span.end - 1, region.mips.end - 1, region.x.end - 1, region.y.end - 1) + 1};
 }
 
-void IntervalIndex::push_back(ByteRange interval) {
+IntervalIndex::Node*& IntervalIndex::recent(ByteRange interval) {
+    return recent_[mix(scramble(interval.begin), interval.end) >> 32 & (recent_.size() - 1)];
+}
+
+void IntervalIndex::drop_empty_nodes(LengthClass& members) {
+    node_count_ -= std::erase_if(members.nodes, [&](auto& each) {
+        const Node& node = each.second;
+        if (node.first == kNone && recent(node.interval) == &node) recent(node.interval) = nullptr;
+        return node.first == kNone;
+    });
+}
+
+IntervalIndex::Node& IntervalIndex::node_for(ByteRange interval) {
+    if (Node* known = recent(interval); known != nullptr && known->interval == interval) return *known;
     const uint32_t length_class = class_of(interval);
-    Sorted& sorted = classes_[length_class];
-    const Entry entry{interval.end, static_cast<uint32_t>(places_.size())};
-    Place& place = places_.emplace_back(Place{sorted.end(), length_class});
-    used_classes_ |= 1U << length_class;
-    if (!spare_) {
-        place.node = sorted.emplace_hint(sorted.end(), interval.begin, entry);
-        return;
+    LengthClass& members = classes_[length_class];
+    if (members.nodes.size() > 2 * members.entries + kMostSpareNodes) drop_empty_nodes(members);
+    if (4 * node_count_ > recent_.size()) recent_.assign(4 * recent_.size(), nullptr);
+
+    bool alone = true;
+    auto each = members.nodes.lower_bound(earliest_start(interval, length_class));
+    for (; each != members.nodes.end() && each->first < interval.end; ++each) {
+        Node& other = each->second;
+        if (other.interval == interval) return *(recent(interval) = &other);
+        if (other.interval.overlaps(interval)) alone = other.alone = false;
     }
-    spare_.key() = interval.begin;
-    spare_.mapped() = entry;
-    place.node =
-        sorted.insert(after_spare_.length_class == length_class ? after_spare_.node : sorted.end(), std::move(spare_));
-    spare_ = {};
+    ++node_count_;
+    return *(recent(interval) =
+                 &members.nodes.emplace_hint(each, interval.begin, Node{interval, kNone, alone})->second);
+}
+
+void IntervalIndex::push_back(ByteRange interval) {
+    Node& node = node_for(interval);
+    const auto entry = static_cast<uint32_t>(links_.size());
+    links_.push_back({&node, kNone, node.first});
+    if (node.first != kNone) links_[node.first].previous = entry;
+    node.first = entry;
+    ++classes_[class_of(interval)].entries;
+    used_classes_ |= 1U << class_of(interval);
 }
 
 void IntervalIndex::erase(uint32_t entry) {
-    const Place place = places_[entry];
-    Sorted& sorted = classes_[place.length_class];
-    places_[entry] = places_.back();
-    places_[entry].node->second.number = entry;
-    places_.pop_back();
-    after_spare_ = {std::next(place.node), place.length_class};
-    spare_ = sorted.extract(place.node);
-    if (sorted.empty()) used_classes_ &= ~(1U << place.length_class);
+    const auto repoint = [&](const Link& link, uint32_t from_previous, uint32_t from_next) {
+        (link.previous != kNone ? links_[link.previous].next : link.node->first) = from_previous;
+        if (link.next != kNone) links_[link.next].previous = from_next;
+    };
+    const Link erased = links_[entry];
+    repoint(erased, erased.next, erased.previous);
+    if (entry + 1 != links_.size()) repoint(links_[entry] = links_.back(), entry, entry);
+    links_.pop_back();
+    const uint32_t length_class = class_of(erased.node->interval);
+    if (--classes_[length_class].entries == 0) used_classes_ &= ~(1U << length_class);
 }
 
 const std::vector<uint32_t>& IntervalIndex::find(ByteRange interval, size_t most) {
     found_.clear();
+    size_t limit = 0;
+    const auto take = [&](const Node& node) {
+        for (uint32_t entry = node.first; entry != kNone && found_.size() < limit; entry = links_[entry].next)
+            found_.push_back(entry);
+    };
+    const Node* same = recent(interval);
     for (uint32_t rest = used_classes_; rest != 0; rest &= rest - 1) {
         const auto length_class = static_cast<uint32_t>(std::countr_zero(rest));
-        const Sorted& sorted = classes_[length_class];
-        const uint64_t earliest = interval.begin - std::min(interval.begin, longest_in(length_class));
-        const size_t limit = found_.size() + std::min(most, places_.size());
-        for (auto each = sorted.lower_bound(earliest);
-             each != sorted.end() && each->first < interval.end && found_.size() < limit; ++each) {
-            if (each->second.end > interval.begin) found_.push_back(each->second.number);
+        limit = found_.size() + std::min(most, links_.size());
+        if (same != nullptr && length_class == class_of(interval) && same->interval == interval && same->alone) {
+            take(*same);
+            continue;
+        }
+        LengthClass& members = classes_[length_class];
+        size_t empty_nodes = 0;
+        for (auto each = members.nodes.lower_bound(earliest_start(interval, length_class));
+             each != members.nodes.end() && each->first < interval.end && found_.size() < limit; ++each) {
+            empty_nodes += each->second.first == kNone ? 1 : 0;
+            if (each->second.interval.end > interval.begin) take(each->second);
+        }
+        // Dropping them costs no more than passing them has.
+        passed_empty_nodes_ += empty_nodes;
+        if (empty_nodes > kMostSpareNodes && passed_empty_nodes_ > members.nodes.size()) {
+            drop_empty_nodes(members);
+            passed_empty_nodes_ = 0;
+            same = recent(interval);
         }
     }
     if (found_.size() > 1) std::ranges::sort(found_, std::greater());

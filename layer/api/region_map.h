@@ -22,24 +22,36 @@ class IntervalIndex {
     const std::vector<uint32_t>& find(ByteRange interval, size_t most);
 
   private:
-    // Entries are sorted by start within classes of length, so a search starts only a little before its interval.
-    struct Entry {
-        uint64_t end;
-        uint32_t number;
+    static constexpr uint32_t kNone = ~0U;
+
+    // An interval and the entries that have it. Most come back in every frame, so it outlives them.
+    struct Node {
+        ByteRange interval;
+        uint32_t first = kNone;
+        bool alone = true;  // it overlaps no other node of its class
     };
-    using Sorted = std::multimap<uint64_t, Entry>;
-    struct Place {
-        Sorted::iterator node;
-        uint32_t length_class;
+    // Nodes are sorted by start within classes of length, so a search starts only a little before its interval.
+    struct LengthClass {
+        std::multimap<uint64_t, Node> nodes;
+        size_t entries = 0;
+    };
+    struct Link {
+        Node* node;
+        uint32_t previous;
+        uint32_t next;
     };
 
-    std::array<Sorted, 32> classes_;
+    Node*& recent(ByteRange interval);
+    Node& node_for(ByteRange interval);
+    void drop_empty_nodes(LengthClass& members);
+
+    std::array<LengthClass, 32> classes_;
     uint32_t used_classes_ = 0;
-    std::vector<Place> places_;
+    size_t node_count_ = 0;
+    size_t passed_empty_nodes_ = 0;
+    std::vector<Node*> recent_ = std::vector<Node*>(256);  // by the hash of the interval
+    std::vector<Link> links_;                              // by the number of the entry
     std::vector<uint32_t> found_;
-    // An entry is mostly replaced by a like one, which then takes its node and its place.
-    Sorted::node_type spare_;
-    Place after_spare_{};
 };
 
 // A bound on a region of an image, in an order that keeps near texels and subresources together.
@@ -95,14 +107,20 @@ class RegionMap {
         for (const uint32_t number : index_->find(interval_of(region), most)) visit(number);
     }
 
-    // Makes `entry` the only one in its region.
-    void assign(const T& entry) {
-        if (T* same = only(); same != nullptr && entry.region.contains(same->region) && !index_) {
-            *same = entry;
-            return;
+    // For a map whose entries do not overlap: gives the one entry of `region`, for the caller to fill in.
+    T& take(const Region& region) {
+        if (!index_) [[likely]] {
+            for (T& entry : entries_) {
+                if (entry.region == region) return entry;
+            }
+        } else if (const T* met = find(
+                       region, [](const T&) { return true; }, 1);
+                   met && met->region == region) {
+            return entries_[met - entries_.data()];
         }
-        update(entry.region, [](const T&) { return Fate::Cut; });
-        insert(entry);
+        update(region, [](const T&) { return Fate::Cut; });
+        insert(T{.region = region});
+        return entries_.back();
     }
 
     // One that overlaps `region` and meets the condition, or null.

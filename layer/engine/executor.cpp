@@ -107,7 +107,11 @@ class Executor {
             if (image.alive()) resources.present_or_acquire(*image.object);
         }
         // First of all, since a write can bring deferred reads into any summary of the batch.
-        for_each_written(batch_, [&](Resource& resource) { prepare_to_write(device_, resource); });
+        for_each_written(batch_, [&](Resource& resource) {
+            prepare_to_write(device_, resource);
+            // A read that comes before the write in this batch must not make it quiet.
+            resource.history->last_write = batch_.finish();
+        });
         for (const Execution& execution : batch_.executions) {
             Recording& recording = *execution.recording;
             if (is_outdated(device_, recording)) summarize(device_.catalog(), recording);

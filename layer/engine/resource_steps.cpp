@@ -73,7 +73,8 @@ void ResourceSteps::enter(const Execution& execution, const Access& access) {
     const DeviceAccess judged{batch_,        {lane_.index, execution.base + access.position},
                               access.call,   resource,
                               access.region, access.type,
-                              access.grade,  access.role};
+                              access.grade,  access.role,
+                              access.atomic};
     if (access.grade.happens()) {
         expect_layout(judged, access.layout);
         if (!history.contents.empty() && (!access.writes() || access.atomic)) read_contents(judged, access);

@@ -106,6 +106,7 @@ void before_vkEndCommandBuffer(Call& call) {
     rules::check_pool_owner(call.check, *buffer->pool);
     Recording& recording = *std::exchange(buffer->open, nullptr);
     summarize(call.device().catalog(), recording);
+    recording.facts.span = recording.summary.span;
     recording.valid_as_of = recording.quiet_as_of;
     recording.seal();
     buffer->epoch = Epoch::kNever;
@@ -132,7 +133,7 @@ void record_vkCmdExecuteCommands(Recorder& recorder, uint32_t count, const VkCom
         op.command_buffer = buffer;
         op.secondary = secondary;
         op.version = version;
-        op.span = secondary->summary.span;
+        op.span = secondary->facts.span;
     }
     check.publish();
 }

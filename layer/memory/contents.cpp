@@ -28,8 +28,12 @@ void write_contents(Resource& resource, const Region& region, Grade grade, uint3
     const uint32_t owner = owner_on(resource, family);
     const bool is_exact = grade.extent == Extent::Exact && !region.stripes;
     if (owner != Quiet::kNoFamily && grade.happens() && (is_exact || resource.type == Image::kType)) {
-        history.contents.assign({whole, State::Defined, is_exact ? grade.certainty : Certainty::Likely, owner,
-                                 times_mapped(resource), cause});
+        ContentRecord& record = history.contents.take(whole);
+        record.state = State::Defined;
+        record.certainty = is_exact ? grade.certainty : Certainty::Likely;
+        record.owner = owner;
+        record.times_mapped = times_mapped(resource);
+        record.cause = cause;
         return;
     }
     // A write that may not happen, or not here, leaves this family what it owns either way.
@@ -41,7 +45,11 @@ void write_contents(Resource& resource, const Region& region, Grade grade, uint3
 void discard_contents(Resource& resource, const Region& region, State why, const Origin& cause) {
     if (region != region.whole_subresources()) return;
     if (!follows_definedness(resource)) return forget_contents(resource, region);
-    resource.history->contents.assign({.region = region, .state = why, .cause = cause});
+    ContentRecord& record = resource.history->contents.take(region);
+    record.state = why;
+    record.certainty = Certainty::Certain;
+    record.owner = Quiet::kNoFamily;
+    record.cause = cause;
 }
 
 void take_ownership(Resource& resource, const Region& region, uint32_t family, const Origin& cause) {
@@ -80,7 +88,9 @@ void set_layout(Resource& image, const Region& region, Layout layout, const Orig
     const Memory* memory = image.memory();
     if (static_cast<const Image&>(image).initial_layout == kAnyLayout || (memory != nullptr && memory->external))
         return;
-    image.history->layouts.assign({region, layout, cause});
+    LayoutRecord& record = image.history->layouts.take(region);
+    record.layout = layout;
+    record.cause = cause;
 }
 
 }  // namespace fencepost

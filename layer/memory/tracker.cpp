@@ -39,10 +39,12 @@ Fate supersede(const AccessRecord& record, AccessRecord& added, bool is_crowded)
     return Fate::Erase;
 }
 
-// What is left of an inexact access once part of its region is overwritten may be all of it or none.
+// What is left of an inexact write once part of its region is overwritten may be all of it or none. A read still
+// happened where it did.
 Fate overwrite(AccessRecord& record, const Region& region) {
     if (region.contains(record.region)) return Fate::Erase;
-    if (record.grade.extent == Extent::Somewhere || region.stripes) record.grade.extent = Extent::Perhaps;
+    if (record.writes() && (record.grade.extent == Extent::Somewhere || region.stripes))
+        record.grade.extent = Extent::Perhaps;
     return region.stripes || record.grade.extent != Extent::Exact ? Fate::Keep : Fate::Cut;
 }
 
@@ -59,13 +61,17 @@ bool can_overwrite(const Alias& alias, const Resource& resource) {
     return alias.exact && (alias.same_contents || resource.type == Image::kType);
 }
 
-void insert(History& history, const Clock& host, const AccessRecord& record) {
-    history.accesses.sweep([&](const AccessRecord& each) { return host.covers(each.at()); });
-    history.accesses.insert(record);
+void note_entered(History& history, const AccessRecord& record) {
     history.types_seen |= AccessSet::of(record.type);
     if (!record.writes()) return;
     history.last_write = record.at();
     history.reads_since_write = 0;
+}
+
+void insert(History& history, const Clock& host, const AccessRecord& record) {
+    history.accesses.sweep([&](const AccessRecord& each) { return host.covers(each.at()); });
+    history.accesses.insert(record);
+    note_entered(history, record);
 }
 
 }  // namespace
@@ -104,7 +110,7 @@ void Tracker::note_cover(const Region& written, const Landing& landing) {
     }
 }
 
-void Tracker::note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered) {
+void Tracker::note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered, AccessType later) {
     const bool both_happen = record.grade.happens() && grade.happens();
     const bool is_exact = record.grade.extent == Extent::Exact;
     const bool proved =
@@ -128,7 +134,7 @@ void Tracker::note(AccessRecord& record, const Landing& landing, Grade grade, Or
     Conflict& gravest = (*conflicts_)[kind];
     if (gravity > gravity_[kind] || (gravity == gravity_[kind] && record.tick > gravest.earlier.tick)) {
         gravity_[kind] = gravity;
-        gravest = {&landing.resource, record, record.region.clipped_to(landing.region), ordered, proved};
+        gravest = {&landing.resource, record, record.region.clipped_to(landing.region), ordered, later, proved};
     }
     record.reported = gravity >= kLikely;
 }
@@ -162,9 +168,11 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
     const Ordered ordered = lane_.order.orders(record, type);
     if (ordered != Ordered::AndVisible) [[unlikely]] {
         if (is_marker(record.call) && is_marker(access.call) && record.lane == lane_.index) return;
-        meets_read_ |=
-            landing.resource.routes.load(std::memory_order_relaxed) != 0 && lane_.last_unseen_read > record.tick;
-        note(record, landing, access.grade, ordered);
+        meets_read_ |= lane_.last_unseen_read > record.tick;
+        note(record, landing, access.grade, ordered, access.type);
+    } else if (access.atomic && access.writes() && record.writes()) {
+        const Ordered for_read = lane_.order.orders(record, read_of_atomic(type));
+        if (for_read != Ordered::AndVisible) note(record, landing, access.grade, for_read, read_of_atomic(type));
     }
 }
 
@@ -199,6 +207,12 @@ std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
                        access.region};
     const bool overwrites =
         access.writes() && access.grade.certainty == Certainty::Certain && access.grade.extent == Extent::Exact;
+    if (AccessRecord* last = history.accesses.only();
+        last != nullptr && !history.aliased && last->region == access.region && host_.covers(last->at())) {
+        *last = added;  // as in most frames
+        note_entered(history, added);
+        return {};
+    }
     const size_t most = access.grade.extent == Extent::Exact ? history.accesses.kUnlimited : kMostMetByInexact;
     begin();
     writes_ = access.writes() && !access.atomic;
@@ -232,7 +246,7 @@ std::span<const Conflict> Tracker::transition(Resource& image, const Region& reg
             for (size_t i = 0; i < firsts.size() && ordered < enough; ++i)
                 ordered = std::max(ordered, firsts[i].covers(record));
             if (ordered < enough) ordered = std::max(ordered, lane_.order.orders(record, AccessType::Transition));
-            if (ordered < enough) note(record, landing, grade, ordered);
+            if (ordered < enough) note(record, landing, grade, ordered, AccessType::Transition);
             return landing.overwrites ? overwrite(record, landing.region) : Fate::Keep;
         });
     };
@@ -280,8 +294,8 @@ void Tracker::make_visible(Resource& resource, const Region& region, const First
 
 bool Tracker::is_drawn(const Access& store) const {
     return store.resource.object->history->accesses.find(store.region, [&](const AccessRecord& record) {
-        return record.writes() && record.role != PassRole::None && record.lane == lane_.index &&
-               record.tick >= lane_.pass.start();
+        return record.writes() && record.grade.happens() && record.role != PassRole::None &&
+               record.lane == lane_.index && record.tick >= lane_.pass.start();
     }) != nullptr;
 }
 

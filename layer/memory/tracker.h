@@ -11,6 +11,7 @@ struct Conflict {
     AccessRecord earlier;
     Region overlap;
     Ordered ordered{};
+    AccessType later{};   // an atomic can fall short as a write or as a read
     bool proved = false;  // they surely meet, if both happen
 };
 
@@ -45,7 +46,7 @@ class Tracker {
     Fate meet(AccessRecord& record, const Landing& landing, const Access& access, AccessRecord& added);
     void check(AccessRecord& record, const Landing& landing, const Access& access);
     bool is_ordered_by_pass(const AccessRecord& record, const Access& access) const;
-    void note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered);
+    void note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered, AccessType later);
     void note_cover(const Region& written, const Landing& landing);
     void begin();
     std::span<const Conflict> end();

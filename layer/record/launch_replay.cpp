@@ -154,8 +154,13 @@ void LaunchReplay::expand(const Op& op, Bound& bound) {
     for (uint32_t i = 0; i < bound.stage_count; ++i) {
         if (bound.stages[i].op == nullptr || bound.stages[i].use == SummaryBuilder::kNoUse) continue;
         const Program& program = program_of(bound.stages[i]);
+        uint32_t skipped_set = kMostSets;
+        uint32_t last_set = kMostSets;
         for (const shaders::UsedBinding& used : program.bindings) {
-            if (is_in(changed, used.set) && !is_sample_) use_statically(used);
+            if (!is_in(changed, used.set) || is_sample_) continue;
+            if (std::exchange(last_set, used.set) != used.set && was_used_statically(used.set, bound.stages[i]))
+                skipped_set = used.set;
+            if (used.set != skipped_set) use_statically(used);
         }
         if (is_empty(op)) continue;
         for (const Program::Site& site : program.sites) {
@@ -196,6 +201,12 @@ std::optional<std::array<uint64_t, 3>> LaunchReplay::size_of(uint32_t set, uint3
     const Binding* binding = bindings != nullptr ? bindings->find(number) : nullptr;
     if (binding == nullptr || binding->updatable_in_use || element >= binding->descriptors()) return std::nullopt;
     return size_of_target(descriptor_at(set, binding->first_descriptor + element));
+}
+
+// Unless its descriptors are listed, a set needs one look for each pipeline.
+bool LaunchReplay::was_used_statically(uint32_t set, const Stage& stage) {
+    if (builder_.detail != Detail::Needed || (current_->bound_sets >> set & 1) == 0) return false;
+    return !builder_.is_new(mix(scramble(current_->sets[set]->handle.value), uint64_t{stage.use} << 8 | set));
 }
 
 // Every descriptor of a binding that a shader names must be valid, unless the binding is a table.

@@ -124,6 +124,7 @@ class LaunchReplay : shaders::BoundSizes {
     void expand(const Op& op, Bound& bound);
     void read_buffers(const Bound& bound);
     void read_bound(const BindBufferOp& bind, const Region& region, AccessType type, Grade grade);
+    bool was_used_statically(uint32_t set, const Stage& stage);
     void use_statically(const shaders::UsedBinding& used);
     void excuse_unknown_shaders();
     void touch(const Program::Site& site);

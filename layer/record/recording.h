@@ -52,6 +52,7 @@ class Recording {
     // Set while recording.
     struct Facts {
         Ref<> command_buffer;
+        Tick span = 0;  // as in its summary, which a submit may be making again
         uint32_t family = 0;
         bool is_primary = false;
         bool one_time = false;

@@ -67,6 +67,10 @@ void SummaryBuilder::note_lost(const Ref<>& object) {
 Object* SummaryBuilder::find(ObjectType type, Handle handle) {
     Object* object = handle ? catalog.objects.pin(type, handle) : nullptr;
     if (object != nullptr && object->born_epoch <= epoch) [[likely]] {
+        const bool is_simple =
+            type == Buffer::kType || (type == Image::kType && !static_cast<Image*>(object)->disjoint);
+        const Ref<> backing = is_simple ? static_cast<Resource*>(object)->backing.get() : Ref<>();
+        if (backing.alive()) return object;
         const auto look_at = [&](const Ref<>& support) {
             if (!support.alive()) note_lost(support);
         };
@@ -142,12 +146,11 @@ Buffer* SummaryBuilder::buffer_at(uint64_t address, Via& via) {
     return last_buffer_.pin();
 }
 
-bool SummaryBuilder::is_new_in_segment(uint64_t hash) {
+bool SummaryBuilder::is_new(uint64_t hash) {
     if (filter_size_ == 0) {
         filter_size_ = std::min(std::bit_ceil(recording.size() / 16 + 1), filter_.size());
         std::fill_n(filter_.begin(), filter_size_, 0);
     }
-    hash = mix(hash, segment);
     return std::exchange(filter_[hash >> 40 & (filter_size_ - 1)], hash) != hash;
 }
 

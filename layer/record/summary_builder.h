@@ -53,7 +53,8 @@ class SummaryBuilder {
 
     // Between two dependencies, one read stands for all that are like it.
     void end_segment() { ++segment; }
-    bool is_new_in_segment(uint64_t hash);
+    bool is_new_in_segment(uint64_t hash) { return is_new(mix(hash, segment)); }
+    bool is_new(uint64_t hash);
 
     const Catalog& catalog;
     const Recording& recording;

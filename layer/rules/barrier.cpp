@@ -282,7 +282,9 @@ class ConflictReport {
 }  // namespace
 
 void report_conflict(Check& check, const DeviceAccess& later, const Conflict& conflict) {
-    ConflictReport(check, later, conflict).report();
+    DeviceAccess at_fault = later;
+    at_fault.type = conflict.later;
+    ConflictReport(check, at_fault, conflict).report();
 }
 
 }  // namespace fencepost::rules

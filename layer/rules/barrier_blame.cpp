@@ -33,6 +33,8 @@ class Search {
         if (!earlier_.writes()) return;
         needed.source_access = facts_of(earlier_.type).access;
         needed.destination_access = facts_of(later.type).access;
+        if (later.atomic && is_write(later.type))
+            needed.destination_access |= facts_of(read_of_atomic(later.type)).access;
     }
 
     Blame run() {

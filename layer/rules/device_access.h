@@ -21,6 +21,7 @@ struct DeviceAccess {
     AccessType type{};
     Grade grade;
     PassRole role = PassRole::None;
+    bool atomic = false;
 };
 
 // For Finding::causes: the same for all findings of a rule family that come from one command, or one barrier.

@@ -125,7 +125,8 @@ TWINS(ShaderExtension, ShaderObjectReplacesAPipeline, error(kReadAfterWrite),
     proc<newer::DestroyShader>("vkDestroyShaderEXT")(device, object, nullptr);
 }
 
-TWINS(ShaderExtension, MeshShader, error(kReadAfterWrite), .app = {.device_extensions = {"VK_EXT_mesh_shader"}}) {
+// A task shader could launch no groups, so what a mesh shader does is only Likely.
+TWINS(ShaderExtension, MeshShader, warning(kReadAfterWrite), .app = {.device_extensions = {"VK_EXT_mesh_shader"}}) {
     const Buffer points = buffer();
     overwrite(points);
     sync(kTransferWrite,
