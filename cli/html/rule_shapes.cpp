@@ -22,6 +22,8 @@ constexpr std::array kRolesInCallOrder{
     RuleWords{"event.wait-never-set", "created,reset,wait"},
     RuleWords{"hang.deadlock", "wait,signal"},
     RuleWords{"hang.device-lost", "in flight,noticed"},
+    RuleWords{"memory.host-read-in-flight", "write,load,access,noticed"},
+    RuleWords{"memory.host-write-in-flight", "read,write,store,noticed"},
     RuleWords{"semaphore.double-signal", "first,wait,second"},
     RuleWords{"semaphore.wait-without-signal", "held,signal,taken,wait"},
     RuleWords{"transfer.acquire-without-release", "owner,acquire"},

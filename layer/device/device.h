@@ -24,12 +24,18 @@ struct StarvedWait {
     bool reported = false;
 };
 
+struct Traps;
+
 struct MappedMemory {
-    size_t mappings = 0;
+    size_t users = 0;  // mappings, and non-coherent memories that have had one
     size_t live_snapshots = 0;
     uint64_t next_stretch = 0;  // where the next sample starts
     uint64_t next_byte = 0;
+    uint64_t submits_refused = 0;  // for lack of time, since the last sample
+    uint64_t submits_to_skip = 0;
     Summary sample;
+    std::vector<Ref<Memory>> with_results;  // see HostView::undelivered
+    std::shared_ptr<Traps> traps;           // with host_access = trap
 };
 
 // The last time that the device may have written memory by some Route.
@@ -66,8 +72,10 @@ struct Device : Scope {
     bool has_several_families = false;
     bool has_maintenance9 = false;
     bool has_synchronization2 = false;
-    uint32_t coherent_memory_types = 0;  // a bit for each
-    Relaxed<bool> accesses_unknown;      // the application can bind or write memory in ways that the layer cannot see
+    bool runs_on_host = false;           // the driver does its work on the processor
+    uint32_t mappable_memory_types = 0;  // a bit for each
+    uint32_t coherent_memory_types = 0;
+    Relaxed<bool> accesses_unknown;  // the application can bind or write memory in ways that the layer cannot see
     Relaxed<bool> uses_barrier2;
     Relaxed<bool> orders_input_attachments;  // some pipeline reads them in rasterization order
     Relaxed<bool> unordered;                 // the device is lost, or the layer has lost track; only thread rules apply

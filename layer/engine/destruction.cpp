@@ -2,6 +2,7 @@
 
 #include "engine/mapped_memory.h"
 #include "engine/progress.h"
+#include "engine/read_backs.h"
 #include "rules/command_buffer.h"
 #include "rules/lifetime.h"
 #include "rules/thread_race.h"
@@ -31,9 +32,10 @@ bool end_pinned(Check& check, const Ref<>& victim, Pool* with_pool, std::vector<
     if (object == nullptr) return false;
     check_not_in_use(check, *object, with_pool);
     if (object->type == Memory::kType) {
-        unmap_memory(check, static_cast<Memory&>(*object));
+        free_memory(check, static_cast<Memory&>(*object));
         static_cast<Memory&>(*object).state = {};
     } else if (is_resource(object->type)) {
+        judge_results_at_destruction(check, static_cast<Resource&>(*object));
         static_cast<Resource&>(*object).history.reset();
     } else if (object->type == Swapchain::kType) {
         excuse(check, static_cast<Swapchain&>(*object).state.last_present);

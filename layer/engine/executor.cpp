@@ -1,5 +1,6 @@
 #include "engine/executor.h"
 
+#include "engine/read_backs.h"
 #include "engine/resource_steps.h"
 #include "memory/quiet.h"
 #include "record/descriptor_access.h"
@@ -159,6 +160,7 @@ class Executor {
             case Kind::EndSubpass:
                 return lane_.pass.end_subpass(order_, step.first, tick);
             case Kind::EndPass:
+                deliver_results_of_pass(device_, lane_.pass.description());
                 return lane_.pass.end(order_);
             case Kind::UseAttachments:
                 return resources.use_attachments(execution, step, summary.attachment_uses[step.first]);
@@ -169,6 +171,7 @@ class Executor {
                 order_.add_semaphore({{lane_.index, kNoGroup, 0, tick, kEveryDeviceStage}, order_.guarantees()},
                                      kEveryDeviceStage);
                 order_.commit();
+                deliver_all_results(device_);
                 return take_unseen(Route::UnknownCommand, true, tick);
         }
     }
@@ -232,6 +235,9 @@ class Executor {
         const auto barriers = Summary::run_of(step, execution.recording->summary.barriers);
         const Tick tick = execution.base + step.position;
         for (const Barrier& barrier : barriers) {
+            if (barrier.scopes.destination.accesses.has(AccessType::HostRead)) [[unlikely]] {
+                deliver_results(device_, lane_.index, barrier, first_scopes_of(barrier, tick));
+            }
             if (barrier.kind != Barrier::Kind::Global)
                 resources.barrier(execution, step, barrier, first_scopes_of(barrier, tick));
         }

@@ -3,10 +3,13 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "engine/flushes.h"
+#include "engine/host_traps.h"
+#include "engine/read_backs.h"
+#include "memory/host_view.h"
 #include "memory/quiet.h"
 #include "memory/tracker.h"
 #include "platform/foreign_memory.h"
-#include "record/descriptor_access.h"
 #include "rules/host_write.h"
 
 namespace fencepost::engine {
@@ -21,6 +24,11 @@ constexpr double kShareOfRunTime = 0.015;
 constexpr int kPenaltyForNothing = 10;
 // One sample is no hitch in a frame. More than twice that is a thread that lost its processor.
 constexpr Nanoseconds kLongestSample = 500us;
+// Time that was saved up is not all spent in one frame. Small samples do not count, since they cost no more than a
+// submit.
+constexpr Nanoseconds kWindow = 16ms;
+constexpr Nanoseconds kMostInOneWindow = 2ms;
+constexpr uint64_t kMostSubmitsSkipped = 256;
 constexpr uint64_t kLongestStretch = 256 << 10;  // of a log
 constexpr size_t kMostSnapshots = 1 << 17;
 // Mapped device memory can be very slow to read, so large ranges are taken piece by piece, in turn.
@@ -29,13 +37,37 @@ constexpr uint64_t kPieceBytes = 16 << 10;
 struct Ledger {
     Relaxed<Nanoseconds> start;
     std::atomic<int64_t> spent_ns{0};
+    Relaxed<Nanoseconds> window_end;
+    Relaxed<Nanoseconds> spent_in_window;
 };
 constinit Ledger ledger;
 
 bool has_time(const Device& device) {
-    const auto earned = std::chrono::duration_cast<Nanoseconds>(kShareOfRunTime * (coarse_now() - ledger.start.get()));
+    const Nanoseconds now = coarse_now();
+    if (now >= ledger.window_end.get()) {
+        ledger.window_end = now + kWindow;
+        ledger.spent_in_window = 0ns;
+    }
+    const auto earned = std::chrono::duration_cast<Nanoseconds>(kShareOfRunTime * (now - ledger.start.get()));
     return kInitialBudget + earned > Nanoseconds(ledger.spent_ns.load(std::memory_order_relaxed)) &&
-           device.mapped.live_snapshots < kMostSnapshots;
+           ledger.spent_in_window.get() < kMostInOneWindow && device.mapped.live_snapshots < kMostSnapshots;
+}
+
+// One of `count`. Any turns at a fixed interval come to all of them evenly, so no rhythm of the program hides one.
+uint64_t spread(uint64_t turn, uint64_t count) { return (scramble(turn) >> 32) * count >> 32; }
+
+// Time is earned between frames, so when it is short the first submit of each frame would get it all.
+bool is_turn_of_submit(Device& device) {
+    MappedMemory& mapped = device.mapped;
+    if (!has_time(device)) {
+        ++mapped.submits_refused;
+        return false;
+    }
+    if (const uint64_t refused = std::exchange(mapped.submits_refused, 0); refused != 0)
+        mapped.submits_to_skip = spread(device.activity.mapped_submits_checked, std::min(refused, kMostSubmitsSkipped));
+    if (mapped.submits_to_skip == 0) return true;
+    --mapped.submits_to_skip;
+    return false;
 }
 
 class Charge {
@@ -43,11 +75,16 @@ class Charge {
     Charge() = default;
     Charge(const Charge&) = delete;
     Charge& operator=(const Charge&) = delete;
-    ~Charge() { ledger.spent_ns += factor * std::min(elapsed(), 2 * kLongestSample).count(); }
+    ~Charge() {
+        const Nanoseconds spent = std::min(elapsed(), 2 * kLongestSample);
+        ledger.spent_ns += factor * spent.count();
+        if (is_large) ledger.spent_in_window.add(spent);
+    }
 
     Nanoseconds elapsed() const { return precise_now() - start_; }
 
     int factor = 1;
+    bool is_large = false;
 
   private:
     Nanoseconds start_ = precise_now();
@@ -107,13 +144,16 @@ void cancel_where(MappedMemory& mapped, Batch& batch, Condition condition) {
 // Takes one batch's snapshots, for as long as one sample may last.
 class Sample {
   public:
-    Sample(Device& device, Batch& batch, const Memory* only) : device_(device), batch_(batch), only_(only) {}
+    // With `only`, the batch is running already.
+    Sample(Check& check, Batch& batch, const Memory* only)
+        : device_(check.device()), batch_(batch), only_(only), flushes_(check) {}
 
-    void take(const Charge& charge) {
-        list_reads();
+    void take(Charge& charge) {
+        charge.is_large |= list_reads() > kPieceBytes;
         uint64_t total = 0;
         for (const Snapshot& read : reads_) total += read.bytes.span.size();
         device_.activity.mapped_bytes += total;
+        charge.is_large |= total > kPieceBytes;
         if (total == 0) return;
         // Start where the last sample that ran out of time left off.
         size_t index = 0;
@@ -141,61 +181,45 @@ class Sample {
     bool found_any() const { return !reads_.empty(); }
 
   private:
-    // Of a batch too long for one sample, each sample takes the next stretch of its logs.
-    void list_reads() {
+    // Of a batch too long for one sample, each sample takes another stretch of its logs. Gives the size of them all.
+    uint64_t list_reads() {
         const auto executions = std::span(batch_.executions).subspan(batch_.finished);
         uint64_t total = 0;
         for (const Execution& execution : executions) total += execution.recording->size();
-        if (total == 0) return;
         const uint64_t stretches = (total + kLongestStretch - 1) / kLongestStretch;
         const auto stretch = ByteRange::of(
-            (stretches > 1 ? device_.mapped.next_stretch++ % stretches : 0) * kLongestStretch, kLongestStretch);
+            (stretches > 1 ? spread(device_.mapped.next_stretch++, stretches) : 0) * kLongestStretch, kLongestStretch);
         uint64_t start = 0;
         for (const Execution& execution : executions) {
             const Recording& recording = *execution.recording;
             const ByteRange part = ByteRange::of(start, recording.size()).clipped_to(stretch);
-            if (!part.empty()) list_reads_of(execution, {part.begin - start, part.end - start});
+            if (!part.empty()) {
+                for_each_buffer_access(device_, batch_, execution, {part.begin - start, part.end - start},
+                                       [&](const BufferAccess& access) { list(access); });
+            }
             start += recording.size();
         }
+        return total;
     }
 
-    void list_reads_of(const Execution& execution, ByteRange stretch) {
-        const Recording& recording = *execution.recording;
-        const Summary* summary = &recording.summary;
-        if (summary->has_deferred || stretch.size() < recording.size()) {
-            replay(device_.catalog(), recording, device_.mapped.sample, Detail::Sample, stretch);
-            summary = &device_.mapped.sample;
-        }
-        for (const Access& access : summary->accesses) {
-            if (access.resource.pin() != nullptr)
-                list(*access.resource.object, access.region, access.type, access.grade, access.call,
-                     execution.base + access.position);
-        }
-        for (const TableRead& read : summary->table_reads) {
-            if (!read.set.alive()) continue;
-            const DescriptorAccess found(read.set.object->at(read.index), read.dynamic_offset, read.footprint,
-                                         read.stage, read.touch);
-            if (found.resource != nullptr)
-                list(*found.resource, found.region, found.type, found.grade, read.op->call,
-                     execution.base + read.position);
-        }
-    }
-
-    void list(Resource& buffer, Region bytes, AccessType type, Grade grade, CallSite call, Tick tick) {
-        Memory* memory = buffer.type == Buffer::kType && grade.is_exact() && !is_write(type) && buffer.history
-                             ? buffer.memory()
-                             : nullptr;
-        if (memory == nullptr || memory->state.mapping == nullptr || (only_ != nullptr && memory != only_)) return;
-        const ByteRange mapped = bytes.span.moved_by(buffer.memory_offset).clipped_to(memory->state.mapped);
-        if (mapped.empty() || device_.schedule.host().covers(Point{batch_.lane(), tick})) return;
-        bytes.span = {mapped.begin - buffer.memory_offset, mapped.end - buffer.memory_offset};
-        reads_.push_back({memory, &buffer, bytes, 0, call, tick, grade.certainty, type >= AccessType::FirstOfShaders});
+    void list(const BufferAccess& read) {
+        Memory& memory = read.memory;
+        if (is_write(read.type) || (only_ != nullptr && &memory != only_)) return;
+        if (!memory.coherent && only_ == nullptr) flushes_.judge(read);
+        const uint64_t offset = read.buffer.memory_offset;
+        const ByteRange mapped = read.bytes.span.moved_by(offset).clipped_to(memory.state.mapped);
+        if (memory.state.mapping == nullptr || mapped.empty() ||
+            !device_.settings.enabled(Rule::MemoryHostWriteInFlight))
+            return;
+        Region bytes = read.bytes;
+        bytes.span = {mapped.begin - offset, mapped.end - offset};
+        reads_.push_back({&memory, &read.buffer, bytes, 0, read.call, read.at.tick, read.certainty, read.by_shader()});
     }
 
     void add(Hasher& hasher, Snapshot& piece) {
-        auto& buffer = static_cast<Buffer&>(*piece.buffer.object);
-        // Without coherence, the device's writes show whenever the host's cache lets go of the old bytes.
-        const bool shows_late = !piece.memory->coherent && (buffer.device_writable || buffer.history->aliased);
+        Resource& buffer = *piece.buffer.object;
+        const bool shows_late =
+            may_show_late(device_, *piece.memory, buffer, piece.bytes.span.moved_by(buffer.memory_offset));
         const bool is_exempt = piece.memory->external || shows_late ||
                                has_device_write(buffer, piece.bytes, &device_.schedule.host()) ||
                                may_be_written_unseen(device_, buffer, piece.bytes, std::nullopt);
@@ -212,18 +236,15 @@ class Sample {
     Device& device_;
     Batch& batch_;
     const Memory* only_;
+    FlushJudge flushes_;
     std::vector<Snapshot> reads_;
 };
 
-bool may_take_snapshots(const Check& check) {
-    const Device& device = check.device();
-    const Schedule& schedule = device.schedule;
-    // Work behind a gate that the layer cannot see may be waiting for the very write.
-    if (!schedule.host().covers(device.last_gate)) return false;
+bool may_sample(const Device& device, const Batch* batch) {
     // Work that runs although the model says otherwise has writes that would pass for the host's.
     const auto is_assumed = [](const auto& lane) { return lane->assumed_until != 0; };
-    if (schedule.is_held_by_another_api() || std::ranges::any_of(schedule.lanes(), is_assumed)) return false;
-    return !device.accesses_unknown && !device.unordered && check.scope.settings.enabled(Rule::MemoryHostWriteInFlight);
+    return knows_what_is_running(device, batch) && std::ranges::none_of(device.schedule.lanes(), is_assumed) &&
+           (device.settings.enabled(Rule::MemoryHostWriteInFlight) || device.settings.enabled(Rule::MemoryUnflushed));
 }
 
 // Ends the snapshots that are due, in the batches that start within `until`. Errors go before warnings, and one write
@@ -267,45 +288,82 @@ void for_each_running_batch(Device& device, Visit visit) {
     }
 }
 
+template <typename Condition>
+void cancel_everywhere(Device& device, Condition condition) {
+    for_each_running_batch(device, [&](Batch& batch) {
+        cancel_where(device.mapped, batch, condition);
+        return device.mapped.live_snapshots > 0;
+    });
+}
+
 }  // namespace
 
-void map_memory(Check& check, Memory& memory, ByteRange bytes, const void* mapping) {
+bool knows_what_is_running(const Device& device, const Batch* batch) {
+    const Schedule& schedule = device.schedule;
+    const bool has_run = batch != nullptr && batch->start().tick <= schedule.lane(batch->lane()).forced_until;
+    // Work behind a gate that the layer cannot see may be waiting for the very write.
+    return !has_run && schedule.host().covers(device.last_gate) && !schedule.is_held_by_another_api() &&
+           !device.accesses_unknown && !device.unordered;
+}
+
+void map_memory(Check& check, Memory& memory, ByteRange bytes, void*& mapping, bool is_placed) {
     Device& device = check.device();
     unmap_memory(check, memory);
     memory.state.mapping = static_cast<const std::byte*>(mapping);
     memory.state.mapped = bytes.clipped_to({0, memory.size});
-    ++memory.state.times_mapped;
-    ++device.mapped.mappings;
-    if (memory.state.used.empty() || !may_take_snapshots(check) || !has_time(device)) return;
+    if (memory.state.times_mapped++ == 0 || memory.coherent) ++device.mapped.users;
+    if (!memory.coherent) host_view_of(memory).ever_mapped.add(memory.state.mapped);
+    if (device.settings.host_access == HostAccess::Trap) mapping = trap_mapping(check, memory, mapping, is_placed);
+    if (memory.state.used.empty()) return;
+    note_early_look(check, memory, memory.state.mapped);
+    if (!may_sample(device, nullptr) || !has_time(device)) return;
     // Many programs map, write and unmap, so work that is already running is looked at now.
-    const Charge charge;
+    Charge charge;
     for_each_running_batch(device, [&](Batch& batch) {
-        Sample(device, batch, &memory).take(charge);
+        Sample(check, batch, &memory).take(charge);
         return charge.elapsed() < kLongestSample;
     });
 }
 
+void flush_memory(Check& check, Memory& memory, ByteRange bytes) {
+    if (memory.coherent || !check.scope.settings.enabled(Rule::MemoryUnflushed)) return;
+    // Submits that are waiting for time come first, since a copy is of no use without them.
+    const MappedMemory& mapped = check.device().mapped;
+    if (mapped.submits_refused + mapped.submits_to_skip != 0 || !has_time(check.device()))
+        return note_flush(check, memory, bytes, false);
+    Charge charge;
+    charge.is_large = bytes.clipped_to(memory.state.mapped).size() > kPieceBytes;
+    note_flush(check, memory, bytes, true);
+}
+
 void unmap_memory(Check& check, Memory& memory) {
     if (memory.state.mapping == nullptr) return;
+    untrap_mapping(check, memory);
     if (memory.state.snapshots > 0)
         compare_where(check, nullptr, [&](const Batch&, const Snapshot& each) { return each.memory == &memory; });
+    judge_results_at_unmap(check, memory);
     memory.state.mapping = nullptr;
-    --check.device().mapped.mappings;
+    if (memory.coherent) --check.device().mapped.users;
+}
+
+void free_memory(Check& check, Memory& memory) {
+    unmap_memory(check, memory);
+    forget_traps(check.device(), memory);
+    if (!memory.coherent && memory.state.times_mapped != 0) --check.device().mapped.users;
 }
 
 void watch_mapped_reads(Check& check, Batch& batch) {
     Device& device = check.device();
-    const bool has_run = batch.start().tick <= device.schedule.lane(batch.lane()).forced_until;
     const auto may_read = [](const Execution& each) {
         const Summary& summary = each.recording->summary;
         return summary.has_deferred || summary.reads_buffers || !summary.table_reads.empty();
     };
-    if (has_run || std::ranges::none_of(batch.executions, may_read) || !may_take_snapshots(check)) return;
+    if (std::ranges::none_of(batch.executions, may_read) || !may_sample(device, &batch)) return;
     ++device.activity.mapped_submits;
-    if (!has_time(device)) return;
+    if (!is_turn_of_submit(device)) return;
     ++device.activity.mapped_submits_checked;
     Charge charge;
-    Sample sample(device, batch, nullptr);
+    Sample sample(check, batch, nullptr);
     sample.take(charge);
     if (!sample.found_any() && ledger.spent_ns.load(std::memory_order_relaxed) > kInitialBudget.count() / 2)
         charge.factor = kPenaltyForNothing;
@@ -320,19 +378,23 @@ void compare_finished_snapshots(Check& check) {
 
 void withdraw_snapshots(Device& device, Batch& batch) {
     cancel_where(device.mapped, batch, [](const Snapshot&) { return true; });
+    lift_traps(device, &batch);
+    forget_results(device);
 }
 
 void drop_snapshots(Device& device) {
-    if (device.mapped.live_snapshots == 0) return;
-    for_each_running_batch(device, [&](Batch& batch) {
-        withdraw_snapshots(device, batch);
-        return device.mapped.live_snapshots > 0;
-    });
+    cancel_everywhere(device, [](const Snapshot&) { return true; });
+    lift_traps(device, nullptr);
+}
+
+void drop_snapshots_of(Device& device, const Ref<Resource>& buffer) {
+    cancel_everywhere(device, [&](const Snapshot& each) { return each.buffer == buffer; });
 }
 
 void begin_watching_mapped_memory() {
     ledger.start = coarse_now();
     ledger.spent_ns = 0;
+    ledger.spent_in_window = 0ns;
 }
 
 }  // namespace fencepost::engine

@@ -1,6 +1,7 @@
 #include "engine/progress.h"
 
 #include "engine/executor.h"
+#include "engine/host_traps.h"
 #include "engine/mapped_memory.h"
 #include "rules/event.h"
 #include "rules/semaphore.h"
@@ -28,13 +29,15 @@ void judge(Check& check, Batch& batch) {
     }
     execute(check, batch);
     check.schedule().lane(batch.lane()).judged_until = batch.end;
-    if (!batch.executions.empty() && check.device().mapped.mappings > 0) watch_mapped_reads(check, batch);
+    if (check.scope.settings.host_access == HostAccess::Trap) set_traps(check, batch);
+    if (!batch.executions.empty() && check.device().mapped.users > 0) watch_mapped_reads(check, batch);
 }
 
 // Does what follows from the host's clock having moved.
 void settle(Check& check) {
     Device& device = check.device();
     if (!device.starved_waits.empty()) settle_starved_waits(check);
+    if (device.mapped.traps) settle_traps(check);
     if (device.mapped.live_snapshots > 0) compare_finished_snapshots(check);
     device.schedule.retire(device.recordings);
 }

@@ -1,5 +1,6 @@
 #include "engine/resource_steps.h"
 
+#include "engine/read_backs.h"
 #include "memory/contents.h"
 #include "memory/quiet.h"
 #include "record/descriptor_access.h"
@@ -81,6 +82,7 @@ void ResourceSteps::enter(const Execution& execution, const Access& access) {
     }
     for (const Conflict& each : tracker_.access(access, judged.at.tick)) rules::report_conflict(check_, judged, each);
     if (!access.writes()) return note_read(device_.schedule.host(), resource);
+    if (history.mappable) note_device_write(check_, batch_, execution, access);
     if (history.follows_contents || history.aliased || !history.releases.empty()) change_contents(execution, access);
 }
 

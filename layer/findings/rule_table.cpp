@@ -354,13 +354,36 @@ constexpr std::array kRules{
     RuleInfo{Rule::MemoryHostWriteInFlight, "memory.host-write-in-flight", Severity::Error,
              "The host overwrites mapped memory that pending work reads",
              "Mapped bytes that a submitted command reads changed before the host saw that command finish, and no "
-             "device write explains it. A read through a descriptor is a warning.",
+             "device write explains it. A read by a fragment shader or an indirect command is a warning. With "
+             "host_access = trap, the store itself is reported, also to bytes that the command writes.",
              "Keep one region for each frame in flight, and write it only after that frame's fence.", "",
              "vkQueueSubmit(reads uniforms, fence)\n"
              "memcpy(uniforms, next_frame)",
              "vkQueueSubmit(reads uniforms[0], fence[0])\n"
              "vkWaitForFences(fence[1])\n"
              "memcpy(uniforms[1], next_frame)"},
+    RuleInfo{Rule::MemoryHostReadInFlight, "memory.host-read-in-flight", Severity::Error,
+             "The host reads mapped memory that pending work writes",
+             "With host_access = trap, the host loaded bytes that a submitted command writes before it saw that "
+             "command finish. Otherwise loads are invisible, and it is a warning: the host mapped or invalidated only "
+             "such bytes, and unmapped them with the write still pending.",
+             "Wait for the submit's fence before reading.", "",
+             "vkQueueSubmit(writes results, fence)\n"
+             "memcpy(answer, results)\n"
+             "vkWaitForFences(fence)",
+             "vkQueueSubmit(writes results, fence)\n"
+             "vkWaitForFences(fence)\n"
+             "memcpy(answer, results)"},
+    RuleInfo{Rule::MemoryUnflushed, "memory.unflushed", Severity::Warning,
+             "The device reads non-coherent memory that the host has not flushed",
+             "A command reads mapped bytes of memory without HOST_COHERENT, and no flush or device write has ever "
+             "covered any of them. It is an error if they changed after their last flush. Unmapping does not flush.",
+             "Call vkFlushMappedMemoryRanges after writing and before submitting, or use HOST_COHERENT memory.", "",
+             "memcpy(staging, data)\n"
+             "vkQueueSubmit(reads staging)",
+             "memcpy(staging, data)\n"
+             "vkFlushMappedMemoryRanges(staging)\n"
+             "vkQueueSubmit(reads staging)"},
     RuleInfo{Rule::MemoryCrossQueueRace, "memory.cross-queue-race", Severity::Error,
              "Two queues access the same memory with nothing between them",
              "Accesses on two queues overlap, one of them writes, and nothing orders them. A layout transition is a "
@@ -414,6 +437,20 @@ constexpr std::array kRules{
              "vkCmdDispatch(writes data[index[id]])\n"
              "barrier(COMPUTE_SHADER, SHADER_WRITE -> COMPUTE_SHADER, SHADER_READ)\n"
              "vkCmdDispatch(reads data[other[id]])"},
+    RuleInfo{Rule::BarrierHostRead, "barrier.host-read", Severity::Warning,
+             "A result is read back but never made visible to the host",
+             "A fence does not make the device's writes visible to the host. That takes a barrier to HOST and "
+             "HOST_READ, which ALL_COMMANDS does not include, and an invalidate if the memory is not coherent. The "
+             "evidence of a read is an invalidate, or a mapped buffer whose only usage is TRANSFER_DST.",
+             "Record a barrier to HOST and HOST_READ after the write. Invalidate non-coherent memory after the wait.",
+             "",
+             "vkCmdCopyBuffer(to readback)\n"
+             "vkWaitForFences(fence)\n"
+             "memcpy(answer, readback)",
+             "vkCmdCopyBuffer(to readback)\n"
+             "barrier(TRANSFER, TRANSFER_WRITE -> HOST, HOST_READ)\n"
+             "vkWaitForFences(fence)\n"
+             "memcpy(answer, readback)"},
     RuleInfo{Rule::ImageLayoutMismatch, "image.layout-mismatch", Severity::Error,
              "An image is not in the layout that a command names",
              "A barrier, render pass, transfer, descriptor or present names a layout that the subresource is not in "

@@ -79,6 +79,8 @@ void describe_device(Device& device, const VkDeviceCreateInfo& info, const VkPhy
     for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
         if ((memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0)
             device.coherent_memory_types |= 1U << type;
+        if ((memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0)
+            device.mappable_memory_types |= 1U << type;
     }
     const auto queues = array_of(info.pQueueCreateInfos, info.queueCreateInfoCount);
     device.has_several_families = std::ranges::any_of(
@@ -118,6 +120,8 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateInstance(const VkInstanceCreateIn
         if (each.hook != nullptr && (!each.device_level || is_name_or_label(each)))
             set_next(*scope, each.command, lookup(*instance, each.name));
     }
+    scope->get_properties =
+        reinterpret_cast<PFN_vkGetPhysicalDeviceProperties>(lookup(*instance, "vkGetPhysicalDeviceProperties"));
     scope->get_memory_properties = reinterpret_cast<PFN_vkGetPhysicalDeviceMemoryProperties>(
         lookup(*instance, "vkGetPhysicalDeviceMemoryProperties"));
     set_next(*scope, Command::vkGetInstanceProcAddr, lookup);
@@ -157,6 +161,9 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
         fresh.settings = instance->settings;
         fresh.callers = CallersAbove::discover();
         fresh.gpu = gpu;
+        VkPhysicalDeviceProperties properties{};
+        instance->get_properties(gpu, &properties);
+        fresh.runs_on_host = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
         describe_device(fresh, *info, memory);
     });
     if (!device) return VK_ERROR_OUT_OF_HOST_MEMORY;

@@ -83,8 +83,8 @@ void stand_down_memory_rules(rules::Check& check, std::string_view cause) {
     }
     check.note_limit(
         "accesses",
-        "memory.host-write-in-flight, image.undefined-read and transfer.missing are not checked on this device, nor is "
-        "the destruction of what descriptors hold.",
+        "memory.host-write-in-flight, the other rules for mapped memory, image.undefined-read and transfer.missing are "
+        "not checked on this device, nor is the destruction of what descriptors hold.",
         rules::text("The application uses ", cause, ", so the layer cannot see all that the device reads and writes."));
 }
 

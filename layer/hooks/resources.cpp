@@ -1,7 +1,6 @@
 // Memory, buffers, images and their views.
 #include "hooks/resources.h"
 
-#include "engine/mapped_memory.h"
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "hooks/chain.h"
@@ -67,13 +66,6 @@ void note_size(Call& call, VkImage handle, VkDeviceSize size) {
     if (auto* image = call.find<Image>(handle)) image->memory_size = size;
 }
 
-void map(Call& call, VkResult result, VkDeviceMemory handle, VkDeviceSize offset, VkDeviceSize size,
-         void* const* mapping) {
-    if (result != VK_SUCCESS) return;
-    call.with_locked<Memory>(
-        handle, [&](Memory& memory) { engine::map_memory(call.check, memory, ByteRange::of(offset, size), *mapping); });
-}
-
 template <typename T>
 T* describe_view(Call& call, Handle handle, const Ref<>& resource, const Region& region) {
     auto* view = call.find<T>(handle);
@@ -132,26 +124,12 @@ void after_vkAllocateMemory(Call& call, VkResult result, const VkMemoryAllocateI
     const auto* exported =
         find_chained<VkExportMemoryAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO);
     memory->size = info->allocationSize;
+    memory->mappable = (call.device().mappable_memory_types >> info->memoryTypeIndex % 32 & 1) != 0;
     memory->coherent = (call.device().coherent_memory_types >> info->memoryTypeIndex % 32 & 1) != 0;
     memory->external = (exported != nullptr && exported->handleTypes != 0) ||
                        has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR) ||
                        has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
 }
-
-void after_vkMapMemory(Call& call, VkResult result, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize size,
-                       VkMemoryMapFlags, void** mapping) {
-    map(call, result, memory, offset, size, mapping);
-}
-
-void after_vkMapMemory2(Call& call, VkResult result, const VkMemoryMapInfoKHR* info, void** mapping) {
-    map(call, result, info->memory, info->offset, info->size, mapping);
-}
-
-void before_vkUnmapMemory(Call& call, VkDeviceMemory handle) {
-    call.with_locked<Memory>(handle, [&](Memory& memory) { engine::unmap_memory(call.check, memory); });
-}
-
-void before_vkUnmapMemory2(Call& call, const VkMemoryUnmapInfoKHR* info) { before_vkUnmapMemory(call, info->memory); }
 
 void after_vkCreateBuffer(Call& call, VkResult result, const VkBufferCreateInfo* info, const VkAllocationCallbacks*,
                           VkBuffer* handle) {

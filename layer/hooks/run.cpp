@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "engine/host_traps.h"
 #include "engine/mapped_memory.h"
 #include "hooks/scopes.h"
 #include "hooks/watchdog.h"
@@ -66,12 +67,15 @@ Activity activity_so_far() {
     return total;
 }
 
-// Waits that were left to see whether the host would set their event.
+// Waits that were left to see whether the host would set their event, and trapped accesses that no call has reported.
 std::vector<Finding> last_findings(Device& device) {
-    if (!device.has_unjudged_waits || device.failed) return {};
+    const bool traps = device.settings.host_access == HostAccess::Trap;
+    if ((!device.has_unjudged_waits && !traps) || device.failed) return {};
     rules::Check check(device, thread_in(device), {});
     const Locked locked(device.lock);
     rules::judge_starved_waits(check, std::nullopt);
+    if (traps) engine::settle_traps(check);
+    engine::lift_traps(device, nullptr);
     return check.take_findings();
 }
 

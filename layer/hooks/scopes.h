@@ -9,6 +9,7 @@
 namespace fencepost::hooks {
 
 struct Instance : Scope {
+    PFN_vkGetPhysicalDeviceProperties get_properties = nullptr;
     PFN_vkGetPhysicalDeviceMemoryProperties get_memory_properties = nullptr;
 };
 

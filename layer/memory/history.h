@@ -56,6 +56,7 @@ struct History {
     bool aliased = false;
     bool follows_contents = false;  // for ownership, or for reads of undefined ones
     bool follows_owners = false;
+    bool mappable = false;
     bool lost_releases = false;  // some that it has had may be missing
     AccessSet types_seen;
     RegionMap<LayoutRecord> layouts;

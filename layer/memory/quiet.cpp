@@ -48,6 +48,7 @@ void start_history(Device& device, Resource& resource) {
     History& history = *resource.history;
     Memory* memory = resource.memory();
     const bool is_external = memory != nullptr && memory->external;
+    history.mappable = memory != nullptr && memory->mappable && !is_external;
     history.follows_owners = resource.exclusive && device.has_several_families && !resource.sparse;
     history.follows_contents = history.follows_owners && resource.needs_transfers;
     if (const auto* image = is_image && !is_external ? static_cast<const Image*>(&resource) : nullptr) {

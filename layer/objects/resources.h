@@ -9,6 +9,7 @@
 namespace fencepost {
 
 struct History;
+struct HostView;
 struct Resource;
 
 // The ways in which the device can reach memory without a command naming it.
@@ -53,6 +54,7 @@ struct Memory : Object {
     }
 
     uint64_t size = 0;
+    bool mappable = false;
     bool coherent = false;
     bool external = false;  // something other than this device may write it
     Placements reachable;   // its resources that have a Route
@@ -64,6 +66,7 @@ struct Memory : Object {
         uint64_t times_mapped = 0;
         uint64_t snapshots = 0;
         RegionMap<Placement> used;  // its resources that have a history
+        std::shared_ptr<HostView> host;
     } state;
 };
 

@@ -25,6 +25,10 @@ constexpr std::array kOwnershipChoices{
     SettingChoice{"handover", "A command pool may pass between threads."},
     SettingChoice{"strict", "One thread for each command pool, until the pool is reset."},
 };
+constexpr std::array kHostAccessChoices{
+    SettingChoice{"sample", "Compare samples of mapped memory before and after the work that reads it."},
+    SettingChoice{"trap", "Catch the load or store itself. Slow, and a system call on such memory can fail."},
+};
 constexpr std::array kOnErrorChoices{
     SettingChoice{"log", "Report it and carry on."},
     SettingChoice{"break", "Trap if a debugger is attached."},
@@ -117,6 +121,9 @@ constexpr std::array kSettings{
     SettingInfo{"ownership", "Command pool ownership", SettingType::Choice, "handover",
                 "Whether threads may take turns with a command pool.", kOwnershipChoices,
                 store_choice<&Settings::ownership, kOwnershipChoices>},
+    SettingInfo{"host_access", "Host access to mapped memory", SettingType::Choice, "sample",
+                "How loads and stores of mapped memory that pending work uses are found.", kHostAccessChoices,
+                store_choice<&Settings::host_access, kHostAccessChoices>},
     SettingInfo{"disable",
                 "Disabled rules",
                 SettingType::Rules,

@@ -13,6 +13,7 @@ namespace fencepost {
 
 enum class Provoke : uint8_t { Off, On, Hard };
 enum class Ownership : uint8_t { Handover, Strict };
+enum class HostAccess : uint8_t { Sample, Trap };
 enum class OnError : uint8_t { Log, Break, Abort, Exit };
 
 // Defaults come from the settings table, through load_settings.
@@ -23,6 +24,7 @@ struct Settings {
     uint64_t hang_timeout_ms = 0;
     Provoke provoke{};
     Ownership ownership{};
+    HostAccess host_access{};
     std::bitset<static_cast<size_t>(Rule::Count)> disabled;
     std::string suppressions;  // empty for none
     OnError on_error{};

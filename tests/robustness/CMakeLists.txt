@@ -1,6 +1,6 @@
 # Apart from the scenarios because it replaces operator new.
 add_executable(robustness call_fuzz.cpp faults.cpp fibers.cpp neighbours.cpp null_pointers.cpp process_life.cpp
-    scale.cpp)
+    scale.cpp signals.cpp)
 target_link_libraries(robustness PRIVATE fencepost_harness GTest::gtest_main ${CMAKE_DL_LIBS})
 
 set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)

@@ -392,8 +392,12 @@ SCENARIO(HostWrite, MemoryThatIsNotCoherent) {
                                    .memory = heap,
                                    .offset = kUsedBufferSize});
     uint32_t* words = map(heap);
+    const VkMappedMemoryRange all{VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, nullptr, heap, 0, VK_WHOLE_SIZE};
+    vkFlushMappedMemoryRanges(device, 1, &all);
+    run(graphics, [&](auto commands) { fill(commands, readback); });
+    vkQueueWaitIdle(graphics);
     read_on(*this, graphics, readback);
-    words[kUsedWord] = 1;  // as an old write of the device's would, on reaching the host's cache
+    words[kUsedWord] = 1;  // as that write of the device's would, on reaching the host's cache
     vkQueueWaitIdle(graphics);
     expect_silent();
     read_on(*this, graphics, staging);
