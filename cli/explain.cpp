@@ -79,7 +79,7 @@ std::string rules_as_markdown() {
     constexpr size_t kWidth = 120;
     std::string text =
         "# Rules\n\n"
-        "<!-- Made from layer/report/rule_table.cpp by `fencepost explain --markdown > docs/rules.md`. -->\n\n"
+        "<!-- Made from layer/findings/rule_table.cpp by `fencepost explain --markdown > docs/rules.md`. -->\n\n"
         "`fencepost explain RULE` prints each entry. The part of an id before the dot is its family.\n"
         "[Reading a report](reading-a-report.md) says what the severities mean.\n\n"
         "| Rule | Severity | Reports |\n|---|---|---|\n";

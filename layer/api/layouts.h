@@ -27,4 +27,10 @@ inline bool layouts_match(Layout first, Layout second, uint16_t aspects) {
 // A multi-planar format has its planes in place of colour. 0 for a format that is not known.
 uint16_t aspects_of(VkFormat format);
 
+// The layouts in which shaders can read an attachment while it is drawn to.
+inline bool allows_feedback(Layout layout) {
+    return layout == VK_IMAGE_LAYOUT_GENERAL || layout == VK_IMAGE_LAYOUT_ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT ||
+           layout == newer::kLocalReadLayout;
+}
+
 }  // namespace fencepost

@@ -97,7 +97,7 @@ class Executor {
         if (lane_.kind != LaneKind::Commands) return;
         Stages stages = batch_.fences.empty() ? 0 : kAllCommands;
         for (const SemaphoreUse& signal : batch_.signals) stages |= signal.stages;
-        order_.add_semaphore(order_.first_scope({source_scope(stages)}, batch_.end), kSignals);
+        order_.add(order_.first_scope({source_scope(stages), AccessSet::all()}, batch_.end), {kSignals});
         order_.commit();
     }
 

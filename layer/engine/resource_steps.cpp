@@ -76,9 +76,13 @@ void ResourceSteps::enter(const Execution& execution, const Access& access) {
                               access.region, access.type,
                               access.grade,  access.role,
                               access.atomic};
+    if (resource.type == Image::kType && std::max(history.layouts.size(), history.contents.size()) > kMostUnmerged &&
+        access.grade.extent != Extent::Exact)
+        merge_records(*resource.history, access.region.whole_subresources());
     if (access.grade.happens()) {
         expect_layout(judged, access.layout);
-        if (!history.contents.empty() && (!access.writes() || access.atomic)) read_contents(judged, access);
+        if (!history.contents.empty() && history.sole_owner != family_ && (!access.writes() || access.atomic))
+            read_contents(judged, access);
     }
     for (const Conflict& each : tracker_.access(access, judged.at.tick)) rules::report_conflict(check_, judged, each);
     if (!access.writes()) return note_read(device_.schedule.host(), resource);
@@ -124,7 +128,7 @@ void ResourceSteps::use_table(const Execution& execution, const TableRead& read)
             rules::check_table_entry(check_, batch_, execution, read, descriptor.target);
     }
     batch_.table_uses.push_back({descriptor.target, descriptor.sampler, read.set, read.op->call, at.tick, found.type,
-                                 found.grade.certainty, is_deferred, read.index});
+                                 found.grade.certainty, found.grade.doubt, is_deferred, read.index});
     if (found.resource == nullptr || is_deferred) return;
     Access used{found.region, found.resource, read.op->call, read.position, kAnyLayout, found.type, found.grade};
     found.complete(used);
@@ -172,6 +176,11 @@ void ResourceSteps::use_attachments(const Execution& execution, const Step& step
                                   access.grade,  access.role};
         if (depends && rules::check_defined(check_, judged)) forget_contents(image, access.region);
         if (target.draws_matter || !target.loaded || !target.stored) {
+            if (writes && !use.unknown && (is_color ? depends : is_stencil ? use.tests_stencil : use.tests_depth)) {
+                Access read = access;
+                read.type = is_color ? AccessType::ColorRead : AccessType::DepthTestRead;
+                enter(execution, read);
+            }
             enter(execution, access);
         } else if (writes && why_undefined(*image.history, access.region) != nullptr) {
             change_contents(execution, access);
@@ -243,7 +252,10 @@ void ResourceSteps::barrier(const Execution& execution, const Step& step, const 
     if (handover.changes_layout()) {
         change_layout(judged, origin, handover.old_layout, handover.new_layout, firsts, Half::everything());
     } else {
-        make_visible(Half::everything());
+        // Like a transition, a transfer may read and write all that it names.
+        for (const Conflict& each :
+             tracker_.transition(resource, barrier.region, firsts, Half::everything(), tick, judged.call))
+            rules::report_conflict(check_, judged, each);
     }
     history.releases.update(barrier.region, [&](const ReleaseRecord& each) {
         return each.overwritten_by || each.region == barrier.region ? Fate::Erase : Fate::Keep;
@@ -269,13 +281,8 @@ void ResourceSteps::acquire(const DeviceAccess& access, const Origin& origin, co
             access.region, [&](const AccessRecord& each) { return each.lane != lane_.index ? Fate::Cut : Fate::Keep; });
     // It has no first half of its own, so it is taken to have the widest.
     const FirstScope first = lane_.order.first_scope(Half::everything(), access.at.tick - 1);
-    if (barrier.handover().changes_layout()) {
-        tracker_.transition(resource, access.region, {&first, 1}, barrier.scopes.destination, access.at.tick,
-                            access.call);
-        set_layout(resource, access.region, barrier.handover().new_layout, origin);
-    } else {
-        tracker_.make_visible(resource, access.region, first, barrier.scopes.destination, access.at.tick);
-    }
+    tracker_.transition(resource, access.region, {&first, 1}, barrier.scopes.destination, access.at.tick, access.call);
+    if (barrier.handover().changes_layout()) set_layout(resource, access.region, barrier.handover().new_layout, origin);
     if (is_sound) return take_ownership(resource, access.region, family_, origin);
     forget_contents(resource, access.region);
     history.layouts.update(access.region, [](const LayoutRecord&) { return Fate::Cut; });

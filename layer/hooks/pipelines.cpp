@@ -197,11 +197,13 @@ PipelineSource describe(Call& call, const VkGraphicsPipelineCreateInfo& info) {
         info.pVertexInputState != nullptr)
         add_vertex_input(source, *info.pVertexInputState);
 
+    source.state |= bit_if(has_chained(info.pNext, newer::kRenderingAttachmentLocationInfo), kRemapsColors);
     const auto [has_color, has_depth] =
         (parts & (kFragmentPart | kOutputPart)) != 0 ? has_color_and_depth(call, info, parts) : std::pair(false, false);
     const auto is_static = [&](uint64_t bits) { return (source.dynamic_state & bits) != bits; };
     if ((parts & kFragmentPart) != 0 && has_depth &&
-        is_static(kDepthTest | kDepthWrite | kStencilTest | kStencilChanges) && info.pDepthStencilState != nullptr) {
+        is_static(kDepthTest | kDepthWrite | kDepthCompares | kStencilTest | kStencilChanges | kStencilMask) &&
+        info.pDepthStencilState != nullptr) {
         source.state |= depth_state(*info.pDepthStencilState);
         if (info.pDepthStencilState->flags != 0) call.device().orders_input_attachments = true;
     } else if ((parts & kFragmentPart) != 0 && has_depth) {

@@ -5,6 +5,8 @@ namespace {
 
 using State = ContentRecord::State;
 
+uint64_t subresources(const Region& part) { return part.span.size() * part.mips.size() * std::popcount(part.aspects); }
+
 uint64_t times_mapped(const Resource& resource) {
     const Memory* memory = resource.memory();
     return memory != nullptr ? memory->state.times_mapped : 0;
@@ -28,6 +30,7 @@ void write_contents(Resource& resource, const Region& region, Grade grade, uint3
     const uint32_t owner = owner_on(resource, family);
     const bool is_exact = grade.extent == Extent::Exact && !region.stripes;
     if (owner != Quiet::kNoFamily && grade.happens() && (is_exact || resource.type == Image::kType)) {
+        history.sole_owner = history.contents.empty() || history.sole_owner == owner ? owner : Quiet::kNoFamily;
         ContentRecord& record = history.contents.take(whole);
         record.state = State::Defined;
         record.certainty = is_exact ? grade.certainty : Certainty::Likely;
@@ -37,6 +40,7 @@ void write_contents(Resource& resource, const Region& region, Grade grade, uint3
         return;
     }
     // A write that may not happen, or not here, leaves this family what it owns either way.
+    if (owner != Quiet::kNoFamily && history.sole_owner == owner) return;
     history.contents.update(whole, [&](const ContentRecord& record) {
         return record.state == State::Defined && record.owner == owner ? Fate::Keep : Fate::Cut;
     });
@@ -45,6 +49,7 @@ void write_contents(Resource& resource, const Region& region, Grade grade, uint3
 void discard_contents(Resource& resource, const Region& region, State why, const Origin& cause) {
     if (region != region.whole_subresources()) return;
     if (!follows_definedness(resource)) return forget_contents(resource, region);
+    resource.history->sole_owner = Quiet::kNoFamily;
     ContentRecord& record = resource.history->contents.take(region);
     record.state = why;
     record.certainty = Certainty::Certain;
@@ -70,11 +75,32 @@ void write_over_aliases(Resource& resource, const Region& region, Grade grade, c
     });
 }
 
+void merge_records(History& history, const Region& region) {
+    const auto merge = [&](auto& map, auto are_alike) {
+        const auto* first = map.size() > kMostUnmerged ? map.find(region, [](const auto&) { return true; }) : nullptr;
+        if (first == nullptr) return;
+        uint64_t left = subresources(region);
+        size_t count = 0;
+        auto latest = *first;
+        map.find(region, [&](const auto& each) {
+            if (!are_alike(each, latest)) return true;
+            if (each.cause.submit > latest.cause.submit) latest = each;
+            left -= subresources(each.region.clipped_to(region));
+            ++count;
+            return false;
+        });
+        if (left != 0 || count <= kMostUnmerged) return;
+        latest.region = region;
+        map.take(region) = latest;
+    };
+    merge(history.layouts, [](const LayoutRecord& a, const LayoutRecord& b) { return a.layout == b.layout; });
+    merge(history.contents, [](const ContentRecord& a, const ContentRecord& b) {
+        return a.state == b.state && a.owner == b.owner && a.certainty == b.certainty;
+    });
+}
+
 // Only undefined and owned parts have records, and no two of them overlap.
 const ContentRecord* why_undefined(const History& history, const Region& region) {
-    const auto subresources = [](const Region& part) {
-        return part.span.size() * part.mips.size() * std::popcount(part.aspects);
-    };
     uint64_t left = subresources(region);
     const ContentRecord* last = history.contents.find(region, [&](const ContentRecord& record) {
         if (record.state == State::Defined) return true;

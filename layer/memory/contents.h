@@ -21,4 +21,9 @@ const ContentRecord* why_undefined(const History& history, const Region& region)
 // Does nothing if the image's layouts are not followed.
 void set_layout(Resource& image, const Region& region, Layout layout, const Origin& cause);
 
+// An image that is filled piece by piece and read whole would have its pieces walked at every read. This joins the
+// records of some subresources if they are many and all alike.
+constexpr size_t kMostUnmerged = 32;
+void merge_records(History& history, const Region& region);
+
 }  // namespace fencepost

@@ -59,6 +59,14 @@ struct History {
     bool mappable = false;
     bool lost_releases = false;  // some that it has had may be missing
     AccessSet types_seen;
+    // The last barrier on all of it left every write visible, so another like it need only look at what is new.
+    struct Settled {
+        Half second;
+        uint32_t lane = 0;
+        ByteRange written_since;
+    };
+    std::optional<Settled> settled;
+    uint32_t sole_owner = Quiet::kNoFamily;  // if any, all of `contents` is Defined and has this owner
     RegionMap<LayoutRecord> layouts;
     RegionMap<ContentRecord> contents;
     RegionMap<ReleaseRecord> releases;

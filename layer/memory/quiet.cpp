@@ -35,7 +35,7 @@ void add_reads_of(Device& device, Batch& batch, Resource& resource) {
     }
     for (const TableUse& use : batch.table_uses) {
         if (!use.deferred || !use.target.alive() || resource_of(*use.target.object) != &resource) continue;
-        add(use.tick, use.type, {use.certainty, Extent::Somewhere, Doubt::Sampled}, use.call,
+        add(use.tick, use.type, {use.certainty, Extent::Somewhere, use.doubt}, use.call,
             static_cast<const View&>(*use.target.object).region);
     }
 }

@@ -64,6 +64,10 @@ bool can_overwrite(const Alias& alias, const Resource& resource) {
 void note_entered(History& history, const AccessRecord& record) {
     history.types_seen |= AccessSet::of(record.type);
     if (!record.writes()) return;
+    if (history.settled) {
+        ByteRange& written = history.settled->written_since;
+        written = written.empty() ? record.region.span : written.joined_with(record.region.span);
+    }
     history.last_write = record.at();
     history.reads_since_write = 0;
 }
@@ -78,7 +82,8 @@ void insert(History& history, const Clock& host, const AccessRecord& record) {
 
 void Tracker::begin() {
     gravity_ = {kNone, kNone};
-    meets_read_ = has_cover_ = false;
+    last_read_ = 0;
+    has_cover_ = false;
 }
 
 std::span<const Conflict> Tracker::end() {
@@ -93,7 +98,8 @@ std::span<const Conflict> Tracker::end() {
         // After a read, which needed the earlier write to be visible, a write needs only order.
         const bool lacks_only_visibility =
             conflict.ordered == Ordered::AndAvailable && conflict.earlier.writes() && writes_;
-        if (!lacks_only_visibility || !meets_read_) (*conflicts_)[count++] = conflict;
+        const bool was_read = last_read_ > (conflict.earlier.lane == lane_.index ? conflict.earlier.tick : 0);
+        if (!lacks_only_visibility || !was_read) (*conflicts_)[count++] = conflict;
     }
     return {conflicts_->data(), count};
 }
@@ -168,7 +174,7 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
     const Ordered ordered = lane_.order.orders(record, type);
     if (ordered != Ordered::AndVisible) [[unlikely]] {
         if (is_marker(record.call) && is_marker(access.call) && record.lane == lane_.index) return;
-        meets_read_ |= lane_.last_unseen_read > record.tick;
+        if (lane_.last_unseen_read > record.tick) last_read_ = ~Tick{0};
         note(record, landing, access.grade, ordered, access.type);
     } else if (access.atomic && access.writes() && record.writes()) {
         const Ordered for_read = lane_.order.orders(record, read_of_atomic(type));
@@ -179,7 +185,7 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
 Fate Tracker::meet(AccessRecord& record, const Landing& landing, const Access& access, AccessRecord& added) {
     if (host_.covers(record.at())) return Fate::Erase;
     const bool is_earlier = record.lane != added.lane || record.tick < added.tick;
-    meets_read_ |= !record.writes();
+    if (!record.writes()) last_read_ = std::max(last_read_, record.lane == lane_.index ? record.tick : ~Tick{0});
     const bool stands_for_writes = access.role == PassRole::Load && access.stored_later;
     if (is_earlier && (record.writes() || access.writes() || stands_for_writes)) check(record, landing, access);
 
@@ -265,13 +271,17 @@ std::span<const Conflict> Tracker::transition(Resource& image, const Region& reg
 
 void Tracker::make_visible(Resource& resource, const Region& region, const FirstScope& first, const Half& second,
                            Tick tick) {
-    const auto land = [&](RegionMap<AccessRecord>& records, const Region& range) {
-        records.update(range, [&](AccessRecord& record) {
+    bool all_visible = true;
+    const auto land = [&](RegionMap<AccessRecord>& records, const Region& range, const Region& searched) {
+        records.update(searched, [&](AccessRecord& record) {
             if (host_.covers(record.at())) return Fate::Erase;
             if (!record.writes()) return Fate::Keep;
             const bool directly = first.makes_available(record);
-            if (!directly && (record.visible.contains(second.accesses) || first.covers(record) < Ordered::AndAvailable))
+            if (!directly && record.visible.contains(second.accesses)) return Fate::Keep;
+            if (!directly && first.covers(record) < Ordered::AndAvailable) {
+                all_visible = false;
                 return Fate::Keep;
+            }
             const auto apply = [&](AccessRecord& part) {
                 if (directly) part.make_available(tick, second.stages);
                 part.visible |= second.accesses;
@@ -288,8 +298,16 @@ void Tracker::make_visible(Resource& resource, const Region& region, const First
             return Fate::Cut;
         });
     };
-    land(resource.history->accesses, region);
-    for_each_alias(resource, region, [&](const Alias& alias) { land(alias.resource.history->accesses, alias.region); });
+    History& history = *resource.history;
+    const bool is_wide = history.accesses.size() > kMostKeptApart && region.contains(resource.whole);
+    const auto& settled = history.settled;
+    const bool repeats = is_wide && settled && settled->lane == lane_.index &&
+                         settled->second.stages == second.stages && settled->second.accesses == second.accesses;
+    land(history.accesses, region, repeats ? region.clipped_to({.span = settled->written_since}) : region);
+    if (is_wide)
+        history.settled = all_visible ? std::optional(History::Settled{second, lane_.index, {0, 0}}) : std::nullopt;
+    for_each_alias(resource, region,
+                   [&](const Alias& alias) { land(alias.resource.history->accesses, alias.region, alias.region); });
 }
 
 bool Tracker::is_drawn(const Access& store) const {

@@ -58,7 +58,7 @@ class Tracker {
     // Of the access being entered.
     std::array<int, 2> gravity_{};  // on this lane, and on others
     bool writes_ = false;           // without reading
-    bool meets_read_ = false;
+    Tick last_read_ = 0;            // of those that it meets
     bool has_cover_ = false;
     std::optional<std::array<Conflict, 2>> conflicts_;
     std::vector<Region> uncovered_;

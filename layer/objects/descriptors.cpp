@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstdlib>
 
+#include "platform/pages.h"
+
 namespace fencepost {
 
 ObjectType target_type_of(VkDescriptorType type) {
@@ -74,7 +76,10 @@ void DescriptorSet::lay_out(const SetLayout* set_layout, const DescriptorPool& p
         count = std::min(count, layout->all.back().first_descriptor + variable_count);
     Block* block = block_.load(std::memory_order_relaxed);
     if (block != nullptr && block->capacity >= count) {
-        for (uint32_t i = 0, written = block->written; i < written; ++i) block->descriptors()[i].set({});
+        const uint32_t written = block->written;
+        for (uint32_t i = 0; i < written; ++i) block->descriptors()[i].set({});
+        // Or a table that is allocated in every frame would in time leave its pages with every set.
+        if (written / 4 > count) give_back_pages(block->descriptors(), written * sizeof(StoredDescriptor));
         block->written.store(0, std::memory_order_relaxed);
     } else if (count > 0) {
         // The pages of a large table that are never written cost nothing, since calloc does not touch them.

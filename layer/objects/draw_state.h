@@ -23,6 +23,7 @@ constexpr uint64_t kStencilTest = 1ULL << 27;
 constexpr uint64_t kStencilChanges = 1ULL << 28;  // some operation is not KEEP
 constexpr uint64_t kStencilMask = 1ULL << 30;     // the write mask is not zero
 constexpr uint64_t kDiscards = 1ULL << 32;
+constexpr uint64_t kRemapsColors = 1ULL << 35;  // an output's location need not be its slot
 // These two are only ever named as dynamic.
 constexpr uint64_t kVertexStrides = 1ULL << 33;
 constexpr uint64_t kVertexInput = 1ULL << 34;
@@ -34,6 +35,7 @@ struct AttachmentUse {
     static AttachmentUse of_draw(uint64_t state, uint32_t color_outputs) {
         using namespace draw_state;
         if ((state & kDiscards) != 0) return {};
+        if ((state & kRemapsColors) != 0) return {.unknown = true};
         const auto has = [&](uint64_t bits) { return (state & bits) == bits; };
         const auto colors = static_cast<uint8_t>(state / kColorMask & state / kColorEnabled & color_outputs);
         const bool changes_stencil = (state / kStencilChanges & state / kStencilMask & 3) != 0;

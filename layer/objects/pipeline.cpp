@@ -1,6 +1,7 @@
 #include "objects/pipeline.h"
 
 #include <algorithm>
+#include <set>
 
 #include "api/access_type.h"
 #include "platform/layer_stack.h"
@@ -8,16 +9,21 @@
 namespace fencepost {
 namespace {
 
-void add_shader(Program& program, std::shared_ptr<const shaders::Shader> shader) {
+void add_shader(Program& program, std::shared_ptr<const shaders::Shader> shader, bool may_not_run) {
     Program::Traits& traits = program.traits;
     traits.known &= shader->known;
     traits.color_outputs |= static_cast<uint8_t>(shader->color_outputs);
     program.vertex_inputs |= shader->vertex_inputs;
     program.bindings.insert(program.bindings.end(), shader->bindings.begin(), shader->bindings.end());
+    std::set<std::pair<uint32_t, uint32_t>> written;
     for (const shaders::Site& site : shader->sites) {
         if (site.reads_own_write || (site.fixed && site.fixed->certainty == Certainty::Never)) continue;
         const bool writes = site.touch == shaders::Touch::Write || site.touch == shaders::Touch::AtomicWrite;
-        program.sites.push_back({shader.get(), &site, index_of_stage(shader->stage), writes});
+        // Across a control barrier, a read can see what the command itself has written.
+        const bool may_read_own = !writes && written.contains({site.set, site.binding});
+        if (writes && shader->has_control_barrier) written.emplace(site.set, site.binding);
+        program.sites.push_back(
+            {shader.get(), &site, index_of_stage(shader->stage), writes, may_not_run || may_read_own});
         traits.always_expands |= writes || site.set == shaders::Site::kAddress;
         traits.depends_on_launch |= !site.fixed;
         if (site.fixed) traits.doubt = std::max(traits.doubt, site.fixed->doubt);
@@ -28,14 +34,18 @@ void add_shader(Program& program, std::shared_ptr<const shaders::Shader> shader)
 Program read_program(const PipelineSource& source) {
     Program program{.traits = {.is_read = true, .known = source.complete}};
     const bool discards = (source.state & ~source.dynamic_state & draw_state::kDiscards) != 0;
+    // The binding table picks one of them.
+    const bool has_rival_generators =
+        std::ranges::count(source.stages, VK_SHADER_STAGE_RAYGEN_BIT_KHR, &shaders::StageSource::stage) > 1;
     for (const shaders::StageSource& stage : source.stages) {
         program.traits.stages |= static_cast<uint8_t>(stage.stage);
-        if (!discards || stage.stage != VK_SHADER_STAGE_FRAGMENT_BIT) add_shader(program, shaders::reduce(stage));
+        if (!discards || stage.stage != VK_SHADER_STAGE_FRAGMENT_BIT)
+            add_shader(program, shaders::reduce(stage), has_rival_generators);
     }
     // Where a command both reads and writes, the read is the one to report.
     std::ranges::stable_partition(program.sites, [](const Program::Site& site) { return !site.writes; });
     const auto key = [](const shaders::UsedBinding& each) { return std::pair(each.set, each.binding); };
-    std::ranges::sort(program.bindings, {}, key);
+    std::ranges::sort(program.bindings, {}, [&](const auto& each) { return std::pair(key(each), ~each.length); });
     program.bindings.erase(std::ranges::unique(program.bindings, {}, key).begin(), program.bindings.end());
     program.vertex_reads = source.attributes;
     keep_used_attributes(program.vertex_reads, program.vertex_inputs);

@@ -44,6 +44,7 @@ struct Program {
         const shaders::Site* site = nullptr;
         uint32_t stage = 0;  // from index_of_stage
         bool writes = false;
+        bool is_doubtful = false;  // whatever its footprint says, it is only Possible
     };
 
     // All that a replay needs of it while nothing that it reads has a write pending.

@@ -43,6 +43,7 @@ struct TableUse {
     Tick tick = 0;
     AccessType type{};
     Certainty certainty{};
+    Doubt doubt{};
     bool deferred = false;  // it reads a quiet image, and so is not in its history
     uint32_t index = 0;
 };

@@ -159,6 +159,7 @@ constexpr int32_t kSpirvCode = 1;
 
 constexpr VkFlags kQueueInternallySynchronized = 1U << 2;
 constexpr VkFlags kCacheInternallySynchronizedMerge = 1U << 3;
+constexpr auto kRenderingAttachmentLocationInfo = static_cast<VkStructureType>(1000232001);
 constexpr VkFlags kDependencyAsymmetricEvent = 1U << 6;
 constexpr VkFlags kImageUsageHostTransfer = 1U << 22;
 constexpr VkFlags kFrameEnd = 1U << 0;

@@ -138,7 +138,7 @@ void LaunchReplay::finish() {
     builder_.summary.scratch.programs.clear();
 }
 
-void LaunchReplay::expand(const Op& op, Bound& bound) {
+void LaunchReplay::expand(const Op& op, Bound& bound, bool discards) {
     const bool is_draw = op.bind_point == BindPoint::Graphics;
     current_ = &bound;
     launch_ = launch_of(op);
@@ -165,6 +165,7 @@ void LaunchReplay::expand(const Op& op, Bound& bound) {
         if (is_empty(op)) continue;
         for (const Program::Site& site : program.sites) {
             const uint32_t set = site.site->set;
+            if (discards && site.shader->stage == VK_SHADER_STAGE_FRAGMENT_BIT) continue;
             if (site.writes || set == shaders::Site::kAddress || is_in(site.site->fixed ? changed : expanded, set))
                 touch(site);
         }
@@ -178,7 +179,7 @@ void LaunchReplay::expand(const Op& op, Bound& bound) {
     if (!bound.traits.known) excuse_unknown_shaders();
     if (is_draw) read_buffers(bound);
     // A later command may be surer to use them.
-    if (op.kind != OpKind::LaunchIndirect && !conditional_) bound.changed_sets = 0;
+    if (op.kind != OpKind::LaunchIndirect && !conditional_ && !discards) bound.changed_sets = 0;
     ++counts_[static_cast<size_t>(doubt_)];
 }
 
@@ -209,13 +210,13 @@ bool LaunchReplay::was_used_statically(uint32_t set, const Stage& stage) {
     return !builder_.is_new(mix(scramble(current_->sets[set]->handle.value), uint64_t{stage.use} << 8 | set));
 }
 
-// Every descriptor of a binding that a shader names must be valid, unless the binding is a table.
+// Every descriptor of a variable that a shader names must be valid, unless the binding is a table.
 void LaunchReplay::use_statically(const shaders::UsedBinding& used) {
     const Bindings* bindings = bindings_at(used.set);
     const Binding* binding = bindings != nullptr ? bindings->find(used.binding) : nullptr;
     if (binding == nullptr || binding->is_table()) return;
     const bool is_pushed = used.set == current_->push_slot;
-    for (uint32_t i = 0; i < binding->descriptors(); ++i) {
+    for (uint32_t i = 0; i < std::min(binding->descriptors(), used.length); ++i) {
         const Descriptor descriptor = descriptor_at(used.set, binding->first_descriptor + i);
         for (const Ref<>& held : {descriptor.target, descriptor.sampler}) {
             if (!held) continue;
@@ -252,6 +253,7 @@ void LaunchReplay::touch(const Program::Site& site) {
     if (footprint.certainty == Certainty::Never) return;
     Grade grade = grade_of(footprint);
     if (launch_.kind == Launch::Kind::Indirect) grade.lower_to(Certainty::Likely, Doubt::IndirectSize);
+    if (site.is_doubtful) grade.lower_to(Certainty::Possible, Doubt::UnknownCondition);
     if (conditional_) grade.lower_to(Certainty::Possible, Doubt::ConditionalRendering);
     footprint.certainty = grade.certainty;
     footprint.doubt = grade.doubt;
@@ -292,8 +294,11 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
     const bool writes = touch == Touch::Write || touch == Touch::AtomicWrite;
     const bool is_pushed = set == current_->push_slot;
     const auto elements = footprint.elements.clipped_to({0, binding.descriptors()});
-    if (binding.is_table() && !is_pushed && elements.size() > kMostTableEntries)
+    if (binding.is_table() && !is_pushed && elements.size() > kMostTableEntries) {
+        doubt_ = std::max(doubt_, Doubt::EntryFromMemory);
         return add_unseen(Route::Table, writes);
+    }
+    if (is_pushed && binding.first_descriptor + elements.end > kMostPushed) doubt_ = Doubt::UnseenDescriptors;
 
     for (uint32_t element = elements.begin; element < elements.end; ++element) {
         const uint32_t index = binding.first_descriptor + element;
@@ -322,6 +327,8 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
         }
         const DescriptorAccess found(descriptor_at(set, index), dynamic_offset, footprint, stage, touch);
         if (found.resource == nullptr) continue;
+        reads_feedback_ |= found.type == AccessType::InputAttachmentRead && allows_feedback(found.layout);
+        if (found.resource->sparse) doubt_ = std::max(doubt_, Doubt::SparseResource);
         if (Access* access =
                 add_once(*found.resource, found.region, found.type, found.grade, found.layout, Via::Descriptor)) {
             found.complete(*access);

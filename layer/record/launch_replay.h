@@ -53,12 +53,15 @@ class LaunchReplay : shaders::BoundSizes {
         if (is_sample_) read_stages(bound);
         const uint64_t state = (static_state_ & ~dynamic_state_) | (dynamic_values_ & dynamic_state_);
         const uint64_t attachments = state << 8 | bound.traits.color_outputs;
+        const bool expands =
+            bound.traits.always_expands || (bound.expanded_sets | expanded_buffers_) != 0 || conditional_;
+        if (expands) expand(op, bound, (state & draw_state::kDiscards) != 0);
         if (attachments != last_attachments_ || attachments_segment_ != builder_.segment) [[unlikely]] {
             use_attachments(op, state, attachments);
         }
-        if (bound.traits.always_expands || (bound.expanded_sets | expanded_buffers_) != 0 || conditional_) {
-            return expand(op, bound);
-        }
+        // Draws that read what they draw to can conflict with each other, so none stands for the next.
+        if (expands && std::exchange(reads_feedback_, false)) builder_.end_segment();
+        if (expands) return;
         Doubt doubt = bound.traits.doubt;
         if (op.kind == OpKind::LaunchIndirect) {
             if (LaunchSize{op.slot} == LaunchSize::Empty) return;
@@ -70,7 +73,7 @@ class LaunchReplay : shaders::BoundSizes {
     }
     void dispatch(const Op& op) {
         if (is_sample_) read_stages(bound_at(op));
-        expand(op, bound_at(op));
+        expand(op, bound_at(op), false);
     }
     void finish();
 
@@ -121,7 +124,7 @@ class LaunchReplay : shaders::BoundSizes {
     const Program& program_of(const Stage& stage);
     void use_attachments(const Op& op, uint64_t state, uint64_t key);
 
-    void expand(const Op& op, Bound& bound);
+    void expand(const Op& op, Bound& bound, bool discards);
     void read_buffers(const Bound& bound);
     void read_bound(const BindBufferOp& bind, const Region& region, AccessType type, Grade grade);
     bool was_used_statically(uint32_t set, const Stage& stage);
@@ -158,6 +161,7 @@ class LaunchReplay : shaders::BoundSizes {
     shaders::Launch launch_;
     Doubt doubt_{};
     bool may_defer_ = false;
+    bool reads_feedback_ = false;
 };
 
 }  // namespace fencepost

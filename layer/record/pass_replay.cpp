@@ -12,12 +12,6 @@ bool loads(VkAttachmentLoadOp load) { return load != VK_ATTACHMENT_LOAD_OP_NONE_
 bool stores(VkAttachmentStoreOp store) { return store != VK_ATTACHMENT_STORE_OP_NONE; }
 bool is_map(AttachmentRole role) { return role == AttachmentRole::ShadingRate || role == AttachmentRole::DensityMap; }
 
-// The layouts in which shaders can read an attachment while it is drawn to.
-bool allows_feedback(Layout layout) {
-    return layout == VK_IMAGE_LAYOUT_GENERAL || layout == VK_IMAGE_LAYOUT_ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT ||
-           layout == newer::kLocalReadLayout;
-}
-
 // With gaps in the mask, only its first run of views.
 ByteRange layers_of(uint32_t view_mask) {
     const int first = std::countr_zero(view_mask);

@@ -134,8 +134,10 @@ Buffer* SummaryBuilder::buffer_at(uint64_t address, Via& via) {
     if (last == nullptr || address - last->address >= last->whole.span.end) {
         last_buffer_ = {};
         catalog.addresses.for_each_at(ByteRange::of(address, 1), [&](const Placement& each) {
-            last_via_ = last_buffer_ ? Via::SharedAddress : Via::Address;
             auto* buffer = static_cast<Buffer*>(each.resource.object);
+            // A buffer can outlive its memory, whose addresses then go to another.
+            if (const Ref<> memory = buffer->backing.get(); memory && !memory.alive()) return;
+            last_via_ = last_buffer_ ? Via::SharedAddress : Via::Address;
             // Of several, the one that reaches furthest loses the least.
             if (!last_buffer_ ||
                 each.region.span.end > last_buffer_.object->address + last_buffer_.object->whole.span.end)

@@ -43,11 +43,16 @@ class PlannedShader final : public Shader {
         plans_.shrink_to_fit();
 
         // Several variables can share a binding.
-        std::map<std::pair<uint32_t, uint32_t>, bool> are_arrays;
+        std::map<std::pair<uint32_t, uint32_t>, UsedBinding> merged;
         for (const Resource& resource : trace.resources) {
-            are_arrays[{resource.binding.set, resource.binding.binding}] |= resource.binding.is_array;
+            const UsedBinding& own = resource.binding;
+            UsedBinding& all =
+                merged.try_emplace({own.set, own.binding}, UsedBinding{own.set, own.binding, false, 0}).first->second;
+            all.is_array |= own.is_array;
+            all.length = std::max(all.length, resource.length != 0 ? resource.length : ~0U);
         }
-        for (const auto& [place, is_array] : are_arrays) bindings.push_back({place.first, place.second, is_array});
+        for (const auto& [place, binding] : merged) bindings.push_back(binding);
+        has_control_barrier = trace.has_control_barrier;
         vertex_inputs = trace.vertex_inputs;
         color_outputs = trace.color_outputs;
         known = true;

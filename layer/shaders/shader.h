@@ -78,6 +78,7 @@ struct UsedBinding {
     uint32_t set = 0;
     uint32_t binding = 0;
     bool is_array = false;
+    uint32_t length = ~0U;  // in descriptors, as declared
 };
 
 // One entry point, with its specialization constants applied.
@@ -90,6 +91,7 @@ class Shader {
 
     bool known = false;  // false if the code could not be read; the lists are then empty
     VkShaderStageFlagBits stage{};
+    bool has_control_barrier = false;
     uint64_t vertex_inputs = 0;         // a bit for each location that is read
     uint32_t color_outputs = 0;         // a bit for each location that a fragment shader writes
     std::vector<UsedBinding> bindings;  // by set, then binding

@@ -6,7 +6,12 @@
 
 namespace fencepost::shaders {
 
-// The global variables that an entry point's functions name, whether or not that code can run. In order of id.
-std::vector<Id> statically_used_variables(Module& module, Id entry_point, Budget& budget);
+// What an entry point's functions hold, whether or not that code can run.
+struct StaticUse {
+    std::vector<Id> variables;  // the global ones that they name, in order of id
+    bool has_control_barrier = false;
+};
+
+StaticUse find_static_use(Module& module, Id entry_point, Budget& budget);
 
 }  // namespace fencepost::shaders

@@ -56,6 +56,7 @@ struct Trace {
     std::vector<Loop> loops{1};
     std::vector<Access> accesses;
     std::array<uint32_t, 3> group_size{};  // 0 if unknown
+    bool has_control_barrier = false;
     uint64_t vertex_inputs = 0;
     uint32_t color_outputs = 0;
 };

@@ -32,9 +32,9 @@ Trace Tracer::run() {
         if (instruction.type != 0 && instruction.opcode != spv::OpVariable) define(instruction, constant(instruction));
     }
     find_group_size(entry_point);
-    for (const Id variable : statically_used_variables(module_, entry_point, budget_)) {
-        declare(module_.definition(variable));
-    }
+    const StaticUse use = find_static_use(module_, entry_point, budget_);
+    trace_.has_control_barrier = use.has_control_barrier;
+    for (const Id variable : use.variables) declare(module_.definition(variable));
     global_slots_ = slots_.size();
     call(entry_point);
 

@@ -42,6 +42,7 @@ class Builder {
 
     std::vector<Node> build() {
         signals_.resize(program_.links.size());
+        whole_signals_.resize(program_.links.size());
         for (index_ = 0; index_ < program_.size(); ++index_) visit(program_.commands[index_]);
         return std::move(nodes_);
     }
@@ -223,6 +224,11 @@ class Builder {
                                    at(index_, SubpassEnds), earlier);
             signals_[number].push_back(signal);
             semaphore_operations_[queue_].push_back(signal);
+            // The layer takes a host wait to end all the work upstream of it, whatever the masks on the way.
+            if (is_lenient())
+                whole_signals_[number].push_back(
+                    add(half_of_link(Role::FirstHalf, stage::kAll, {0, at(index_, BatchEnds)}), at(index_, SubpassEnds),
+                        upstream_[queue_]));
         }
     }
 
@@ -236,7 +242,10 @@ class Builder {
             // After a host wait, any submit makes all available writes visible.
             Node wait = half_of_link(Role::SecondHalf, link.wait, {at(index_, After)});
             if (link.is_host_wait()) wait.scope.queues = kBothQueues;
-            semaphore_operations_[queue_].push_back(add(wait, at(index_, During), signals_[number]));
+            Nodes awaited = signals_[number];
+            Nodes& whole_goes_to = link.is_host_wait() ? awaited : upstream_[queue_];
+            whole_goes_to.insert(whole_goes_to.end(), whole_signals_[number].begin(), whole_signals_[number].end());
+            semaphore_operations_[queue_].push_back(add(wait, at(index_, During), awaited));
         }
     }
 
@@ -461,7 +470,9 @@ class Builder {
     int index_ = 0;
     int batch_ = 0;
     uint8_t queue_ = 0;
-    std::vector<Nodes> signals_;  // by link
+    std::vector<Nodes> signals_;        // by link
+    std::vector<Nodes> whole_signals_;  // the same, as if with ALL_COMMANDS
+    std::array<Nodes, 2> upstream_;     // those that each queue has waited for
     Nodes semaphore_operations_[kQueues];
 
     int pass_ = kNone;
