@@ -3,6 +3,7 @@
 #include "engine/read_backs.h"
 #include "memory/contents.h"
 #include "memory/quiet.h"
+#include "order/pass_transitions.h"
 #include "record/descriptor_access.h"
 #include "rules/barrier.h"
 #include "rules/command_buffer.h"
@@ -189,10 +190,11 @@ void ResourceSteps::use_attachments(const Execution& execution, const Step& step
 }
 
 void ResourceSteps::change_layout(const DeviceAccess& access, const Origin& origin, Layout from, Layout to,
-                                  std::span<const FirstScope> firsts, const Half& second) {
+                                  std::span<const FirstScope> firsts, const Half& second, Group group) {
     Resource& image = access.resource;
     if (from != kUndefinedLayout) expect_layout(access, from);
-    for (const Conflict& each : tracker_.transition(image, access.region, firsts, second, access.at.tick, access.call))
+    for (const Conflict& each :
+         tracker_.transition(image, access.region, firsts, second, access.at.tick, access.call, group))
         rules::report_conflict(check_, access, each);
     set_layout(image, access.region, to, origin);
     if (from == kUndefinedLayout && image.history->follows_contents)
@@ -210,7 +212,8 @@ void ResourceSteps::transition(const Execution& execution, const Step& step, con
         layouts_match(transition.old_layout, transition.new_layout, transition.region.aspects))
         return expect_layout(judged, transition.old_layout);
     const Half second = lane_.pass.scopes_of(lane_.order, transition, lane_.first_scopes);
-    change_layout(judged, origin, transition.old_layout, transition.new_layout, lane_.first_scopes, second);
+    change_layout(judged, origin, transition.old_layout, transition.new_layout, lane_.first_scopes, second,
+                  group_of(*lane_.pass.description(), transition));
 }
 
 void ResourceSteps::barrier(const Execution& execution, const Step& step, const Barrier& barrier,

@@ -25,7 +25,7 @@ class ResourceSteps {
     void read_contents(const rules::DeviceAccess& read, const Access& access);
     void change_contents(const Execution& execution, const Access& access);
     void change_layout(const rules::DeviceAccess& access, const Origin& origin, Layout from, Layout to,
-                       std::span<const FirstScope> firsts, const Half& second);
+                       std::span<const FirstScope> firsts, const Half& second, Group group = kNoGroup);
     void acquire(const rules::DeviceAccess& access, const Origin& origin, const Barrier& barrier);
     void expect_layout(const rules::DeviceAccess& access, Layout layout);
 

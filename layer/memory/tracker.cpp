@@ -145,13 +145,33 @@ void Tracker::note(AccessRecord& record, const Landing& landing, Grade grade, Or
     record.reported = gravity >= kLikely;
 }
 
+// The pass's last use of the texels that a store or resolve follows by itself.
+Tick Tracker::last_use_before(const Access& store) const {
+    Tick last = 0;
+    store.resource.object->history->accesses.find(store.region, [&](const AccessRecord& record) {
+        if (record.lane == lane_.index && record.type != AccessType::Transition && (record.writes() || store.writes()))
+            last = std::max(last, record.tick);
+        return false;
+    });
+    return last;
+}
+
+// Whether a use of an attachment follows a read from before its pass. The store then does too, though its own subpass
+// may have no dependency on that read.
+bool Tracker::takes_over(const AccessRecord& record, const Access& access) const {
+    const PassDescription* pass = lane_.pass.description();
+    return pass != nullptr && pass->subpasses.size() > 1 && !record.writes() && access.grade.happens() &&
+           access.grade.extent == Extent::Exact && (record.lane != lane_.index || record.tick < lane_.pass.start()) &&
+           lane_.order.orders(record, access.type) != Ordered::No;
+}
+
 bool Tracker::is_ordered_by_pass(const AccessRecord& record, const Access& access) const {
     if (record.lane != lane_.index || record.tick < lane_.pass.start())
         return access.follows_load && (record.writes() || access.stored_later);
     if (access.role == PassRole::Load) return false;
-    // The transition into the first subpass comes before the load.
+    // A store follows a transition only through a use between them, which was judged itself.
     if (record.type == AccessType::Transition)
-        return access.follows_load && (record.loaded || access.role == PassRole::Store);
+        return (access.follows_load && record.loaded) || (access.role == PassRole::Store && last_use_ > record.tick);
     if (access.role == PassRole::Store) return record.role != PassRole::None || !record.writes();
     if (record.role == PassRole::Load) return true;
     if (record.tick < lane_.order.subpass_start()) return false;
@@ -191,6 +211,7 @@ Fate Tracker::meet(AccessRecord& record, const Landing& landing, const Access& a
 
     if (landing.overwrites) return overwrite(record, landing.region);
     if (&landing.resource != access.resource.object) return Fate::Keep;
+    if (access.role != PassRole::None && takes_over(record, access)) return overwrite(record, landing.region);
     if (access.role == PassRole::Load) {
         record.loaded |= record.writes() && landing.region.contains(record.region);
     } else if (access.role != PassRole::None && record.role == PassRole::Load && !record.writes() &&
@@ -222,6 +243,7 @@ std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
     const size_t most = access.grade.extent == Extent::Exact ? history.accesses.kUnlimited : kMostMetByInexact;
     begin();
     writes_ = access.writes() && !access.atomic;
+    last_use_ = access.role == PassRole::Store && lane_.pass.description() != nullptr ? last_use_before(access) : 0;
     const Landing own{resource, access.region, access.grade.extent, overwrites};
     history.accesses.update(
         access.region, [&](AccessRecord& record) { return meet(record, own, access, added); }, most);
@@ -236,7 +258,9 @@ std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
 }
 
 std::span<const Conflict> Tracker::transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
-                                              const Half& second, Tick tick, CallSite call) {
+                                              const Half& second, Tick tick, CallSite call, Group group) {
+    // It stands for the pass's writes that it replaces, which STORE_OP_NONE still stores.
+    const bool follows_drawing = group != kNoGroup && is_drawn({region, &image});
     Grade grade;
     if (image.sparse) grade.lower_to(Certainty::Possible, Doubt::SparseResource);
     begin();
@@ -261,7 +285,8 @@ std::span<const Conflict> Tracker::transition(Resource& image, const Region& reg
         land({alias.resource, alias.region, extent_in(alias, image, Extent::Exact), can_overwrite(alias, image)});
     });
     // It is available at once, but in no stage unless its dependency names one.
-    AccessRecord added{{tick, lane_.index, kNoGroup, {}, second.accesses, AccessType::Transition}, grade};
+    AccessRecord added{{tick, lane_.index, group, {}, second.accesses, AccessType::Transition}, grade};
+    if (follows_drawing) added.role = PassRole::Draw;
     added.make_available(tick, second.stages);
     added.call = call;
     added.region = region;

@@ -27,7 +27,7 @@ class Tracker {
     std::span<const Conflict> access(const Access& access, Tick tick);
     // `second` is what follows the transition.
     std::span<const Conflict> transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
-                                         const Half& second, Tick tick, CallSite call);
+                                         const Half& second, Tick tick, CallSite call, Group group = kNoGroup);
 
     // A barrier on part of a resource.
     void make_visible(Resource& resource, const Region& region, const FirstScope& first, const Half& second, Tick tick);
@@ -46,6 +46,8 @@ class Tracker {
     Fate meet(AccessRecord& record, const Landing& landing, const Access& access, AccessRecord& added);
     void check(AccessRecord& record, const Landing& landing, const Access& access);
     bool is_ordered_by_pass(const AccessRecord& record, const Access& access) const;
+    Tick last_use_before(const Access& store) const;
+    bool takes_over(const AccessRecord& record, const Access& access) const;
     void note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered, AccessType later);
     void note_cover(const Region& written, const Landing& landing);
     void begin();
@@ -60,6 +62,7 @@ class Tracker {
     bool writes_ = false;           // without reading
     Tick last_read_ = 0;            // of those that it meets
     bool has_cover_ = false;
+    Tick last_use_ = 0;  // before a store or resolve
     std::optional<std::array<Conflict, 2>> conflicts_;
     std::vector<Region> uncovered_;
 };

@@ -1,9 +1,111 @@
 #include "order/pass_order.h"
 
+#include "order/pass_transitions.h"
+
 namespace fencepost {
 namespace {
 
 constexpr uint32_t kExternal = VK_SUBPASS_EXTERNAL;
+
+using SubpassDependency = PassDescription::SubpassDependency;
+
+const Dependency& implied_scopes(bool into_pass) {
+    static const Dependency kIn(implied_dependency(true));
+    static const Dependency kOut(implied_dependency(false));
+    return into_pass ? kIn : kOut;
+}
+
+bool uses(const PassDescription& pass, uint32_t subpass, uint32_t plane) {
+    return subpass < pass.subpasses.size() && pass.subpasses[subpass].uses(plane);
+}
+
+bool is_read_only(const PassDescription& pass, uint32_t plane, Layout layout) {
+    return layouts_match(layout, VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL, pass.planes[plane].aspects);
+}
+
+// A driver that tells two read-only layouts apart adds this dependency between their subpasses itself.
+const Dependency* implied_between_reads(const PassDescription& pass, const PassTransition& transition) {
+    constexpr Stages kStages = VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT | VK_PIPELINE_STAGE_EARLY_FRAGMENT_TESTS_BIT |
+                               VK_PIPELINE_STAGE_LATE_FRAGMENT_TESTS_BIT;
+    static const Dependency kImplied(BarrierMasks{
+        kStages, 0, kStages, VK_ACCESS_INPUT_ATTACHMENT_READ_BIT | VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_READ_BIT});
+    const bool is_between_reads = transition.from != kExternal && transition.to != kExternal &&
+                                  is_read_only(pass, transition.plane, transition.old_layout) &&
+                                  is_read_only(pass, transition.plane, transition.new_layout);
+    return is_between_reads ? &kImplied : nullptr;
+}
+
+// Visits the second halves that follow a transition in `subpass`, which has its new layout, or after the pass.
+template <typename Visit>
+void for_each_second_half(const PassDescription& pass, const PassTransition& transition, uint32_t subpass,
+                          Visit visit) {
+    for (const SubpassDependency& each : pass.dependencies) {
+        if (each.to == subpass && each.from != each.to &&
+            (subpass != kExternal || uses(pass, each.from, transition.plane)))
+            visit(each.scopes.destination);
+    }
+    if (subpass == transition.to && transition.from == kExternal && implies_dependency(pass, transition))
+        visit(implied_scopes(true).destination);
+}
+
+// A transition lies between all the first halves that it follows and all the second halves that follow it, so it
+// joins them for other memory too.
+void join_through_transitions(const PassOrder& pass, StageOrder& order, uint32_t subpass) {
+    const PassDescription& description = *pass.description();
+    if (description.dependencies.empty()) return;
+    const auto crosses_the_same_edge = [&](const SubpassDependency& each) {
+        return subpass == kExternal ? each.to == kExternal : each.from == kExternal;
+    };
+    if (description.subpasses.size() == 1 && std::ranges::count_if(description.dependencies, crosses_the_same_edge) < 2)
+        return;
+    std::vector<FirstScope> firsts;
+    for (uint32_t plane = 0; plane < description.planes.size(); ++plane) {
+        const std::optional<PassTransition> transition = transition_before(description, plane, subpass);
+        if (!transition) continue;
+        pass.scopes_of(order, *transition, firsts);
+        for_each_second_half(description, *transition, subpass, [&](const Half& second) {
+            for (const FirstScope& first : firsts) order.add(first, second);
+        });
+    }
+}
+
+// A transition is in ALL_COMMANDS, so later dependencies can chain through it to one that names no later stage. No
+// command follows it for that, which is what a subpass with no commands leaves behind.
+void chain_through_transitions(const PassOrder& pass, StageOrder& order, uint32_t subpass) {
+    const PassDescription& description = *pass.description();
+    const auto is_dead_end = [&](const SubpassDependency& each) {
+        return each.scopes.source.stages != 0 && (each.scopes.destination.stages & kEveryDeviceStage) == 0;
+    };
+    if (description.planes.size() < 2 || std::ranges::none_of(description.dependencies, is_dead_end)) return;
+    std::vector<FirstScope> firsts;
+    order.begin_subpass(pass.start(), kNoGroup);
+    for (uint32_t plane = 0; plane < description.planes.size(); ++plane) {
+        const std::optional<PassTransition> transition = transition_before(description, plane, subpass);
+        if (!transition || transition->to != subpass) continue;
+        pass.scopes_of(order, *transition, firsts);
+        for (const FirstScope& first : firsts) order.add(first, {kAllCommands, {}});
+    }
+    order.commit();
+    order.end_subpass();
+}
+
+void follow_transitions(const PassOrder& pass, StageOrder& order, uint32_t subpass, Tick tick) {
+    const PassDescription& description = *pass.description();
+    Group previous = kNoGroup;
+    for (const PassDescription::Reference& reference : description.subpasses[subpass].references) {
+        const std::optional<PassTransition> transition = transition_before(description, reference.plane, subpass);
+        const Group group = transition ? group_of(description, *transition) : kNoGroup;
+        if (group == kNoGroup || group == std::exchange(previous, group)) continue;
+        const FirstScope first{{order.lane, group, pass.start(), tick, kAllCommands}, {}};
+        const auto add = [&](const Half& second) { order.add(first, second); };
+        if (const Dependency* implied = implied_between_reads(description, *transition)) add(implied->destination);
+        // Subpasses that share a read-only layout need no dependency between them.
+        const bool is_shared = is_read_only(description, reference.plane, transition->new_layout);
+        for (uint32_t user = is_shared ? transition->to : subpass; user <= subpass; ++user) {
+            if (uses(description, user, reference.plane)) for_each_second_half(description, *transition, user, add);
+        }
+    }
+}
 
 }  // namespace
 
@@ -33,6 +135,7 @@ FirstScope PassOrder::first_scope(const StageOrder& order, uint32_t from, const 
 }
 
 void PassOrder::begin_subpass(StageOrder& order, uint32_t index, Tick tick) {
+    if (description_ != nullptr) chain_through_transitions(*this, order, index);
     // Dynamic rendering has no dependencies, so its accesses need no group.
     order.begin_subpass(tick, description_ != nullptr ? description_->subpasses[index].group : kNoGroup);
     if (description_ == nullptr) return;
@@ -41,6 +144,8 @@ void PassOrder::begin_subpass(StageOrder& order, uint32_t index, Tick tick) {
         if (each.to == index && (each.from < index || each.from == kExternal))
             order.add(first_scope(order, each.from, each.scopes.source), each.scopes.destination);
     }
+    join_through_transitions(*this, order, index);
+    follow_transitions(*this, order, index, tick);
     order.commit();
 }
 
@@ -54,6 +159,10 @@ void PassOrder::end_subpass(StageOrder& order, uint32_t index, Tick tick) {
 }
 
 void PassOrder::end(StageOrder& order) {
+    if (description_ != nullptr) {
+        chain_through_transitions(*this, order, kExternal);
+        join_through_transitions(*this, order, kExternal);
+    }
     for (size_t i = 0; description_ != nullptr && i < description_->dependencies.size(); ++i) {
         const auto& each = description_->dependencies[i];
         if (each.to == kExternal && each.from < description_->subpasses.size())
@@ -67,33 +176,29 @@ void PassOrder::end(StageOrder& order) {
 
 Half PassOrder::scopes_of(const StageOrder& order, const PassTransition& transition,
                           std::vector<FirstScope>& firsts) const {
-    static const Dependency kImpliedIn(implied_dependency(true));
-    static const Dependency kImpliedOut(implied_dependency(false));
-    const auto uses_it = [&](uint32_t subpass) {
-        return subpass < description_->subpasses.size() && description_->subpasses[subpass].uses(transition.plane);
-    };
-    const auto has_ended = [&](uint32_t subpass) {
-        return subpass < std::min<size_t>(transition.to, description_->subpasses.size());
-    };
+    const PassDescription& pass = *description_;
     firsts.clear();
+    for (const SubpassDependency& each : pass.dependencies) {
+        const bool leads_out = transition.from == kExternal
+                                   ? each.from == kExternal && uses(pass, each.to, transition.plane)
+                                   : each.from <= transition.from && uses(pass, each.from, transition.plane);
+        if (leads_out && each.from != each.to) firsts.push_back(first_scope(order, each.from, each.scopes.source));
+    }
+    if (transition.to == kExternal && implies_dependency(pass, transition))
+        firsts.push_back(first_scope(order, transition.from, implied_scopes(false).source));
+    if (const Dependency* implied = implied_between_reads(pass, transition)) {
+        for (uint32_t user = 0; user <= transition.from; ++user) {
+            if (uses(pass, user, transition.plane)) firsts.push_back(first_scope(order, user, implied->source));
+        }
+    }
+
+    // What follows a transition that has a group is added with each subpass.
     Half second;
-    const auto add_second = [&](const Half& half) {
+    if (group_of(pass, transition) != kNoGroup) return second;
+    for_each_second_half(pass, transition, transition.to, [&](const Half& half) {
         second.stages |= half.stages;
         second.accesses |= half.accesses;
-    };
-    bool is_covered = false;
-    for (const auto& each : description_->dependencies) {
-        if (each.from == each.to) continue;
-        const bool leads_in = each.to == transition.to && (each.to != kExternal || uses_it(each.from));
-        const bool leads_out = each.from == transition.from && (each.from != kExternal || uses_it(each.to));
-        is_covered |= each.from == transition.from && each.to == transition.to;
-        if (leads_in) add_second(each.scopes.destination);
-        if ((leads_in || leads_out) && (each.from == kExternal || has_ended(each.from)))
-            firsts.push_back(first_scope(order, each.from, each.scopes.source));
-    }
-    if (!is_covered && transition.from == kExternal) add_second(kImpliedIn.destination);
-    if (!is_covered && transition.to == kExternal)
-        firsts.push_back(first_scope(order, transition.from, kImpliedOut.source));
+    });
     return second;
 }
 

@@ -12,6 +12,11 @@ bool loads(VkAttachmentLoadOp load) { return load != VK_ATTACHMENT_LOAD_OP_NONE_
 bool stores(VkAttachmentStoreOp store) { return store != VK_ATTACHMENT_STORE_OP_NONE; }
 bool is_map(AttachmentRole role) { return role == AttachmentRole::ShadingRate || role == AttachmentRole::DensityMap; }
 
+// A load stands for the pass's writes only if they have its dependencies.
+VkAttachmentStoreOp store_beside_load(const PassDescription::Plane& plane) {
+    return plane.first_subpass == plane.last_subpass ? plane.store : VK_ATTACHMENT_STORE_OP_NONE;
+}
+
 // With gaps in the mask, only its first run of views.
 ByteRange layers_of(uint32_t view_mask) {
     const int first = std::countr_zero(view_mask);
@@ -77,7 +82,7 @@ void PassReplay::store(const Plane& plane, VkAttachmentLoadOp load, VkAttachment
     access.discards = store != VK_ATTACHMENT_STORE_OP_STORE;
     access.only_if_drawn = !stores(store);
     access.follows_load = loads(load) || !stores(store);
-    access.stored_later = true;
+    access.stored_later = !stores(store) || rendering_ != nullptr || pass_->subpasses.size() == 1;
 }
 
 // Depth is resolved in the colour stage too.
@@ -86,7 +91,7 @@ void PassReplay::resolve_samples(const Plane& from, bool from_is_loaded, const P
         if (!plane.image || plane.area.empty()) return;
         Access& access = builder_.add_access(*plane.image.object, plane.area, type, {});
         access.role = PassRole::Store;
-        access.follows_load = access.stored_later = is_loaded;
+        access.follows_load = is_loaded;
     };
     add(from, AccessType::ColorRead, from_is_loaded);
     add(to, AccessType::ColorWrite, to_is_loaded);
@@ -134,7 +139,7 @@ void PassReplay::enter_subpass() {
     builder_.add_step(Kind::BeginSubpass, subpass_);
     for (uint32_t index = 0; index < planes_.size(); ++index) {
         const PassDescription::Plane& plane = pass_->planes[index];
-        if (plane.first_subpass == subpass_) load(planes_[index], plane.load, plane.store);
+        if (plane.first_subpass == subpass_) load(planes_[index], plane.load, store_beside_load(plane));
     }
     ++builder_.position;
     for (const auto& reference : subpass.references) {
@@ -153,7 +158,7 @@ void PassReplay::enter_subpass() {
                             .moved_by(area.span.begin - layers_of(pass_->all_views).begin)
                             .clipped_to(area.span);
         targets.push_back({found.image, area, reference.role, static_cast<uint8_t>(reference.slot), loads(plane.load),
-                           stores(plane.store),
+                           stores(store_beside_load(plane)),
                            plane.first_subpass != plane.last_subpass || allows_feedback(reference.layout)});
     }
     builder_.add_step(Kind::Targets, first, targets.size() - first);

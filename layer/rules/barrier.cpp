@@ -11,10 +11,11 @@ namespace {
 struct Party {
     std::string_view role() const {
         if (type == AccessType::PresentRead) return lane_kind == LaneKind::Acquire ? "acquire" : "present";
-        return type == AccessType::Transition ? "transition" : is_write(type) ? "write" : "read";
+        return type == AccessType::Transition ? "transition" : writes() ? "write" : "read";
     }
+    bool writes() const { return is_write(type) || stands_for_writes; }
     std::string_view verb() const {
-        return type == AccessType::Transition ? "change the layout of" : is_write(type) ? "write" : "read";
+        return type == AccessType::Transition ? "change the layout of" : writes() ? "write" : "read";
     }
 
     Resource& resource;
@@ -25,6 +26,7 @@ struct Party {
     Point at;
     CallSite call;
     LaneKind lane_kind;
+    bool stands_for_writes = false;  // a load that reads is checked for the pass's writes as well
 };
 
 class ConflictReport {
@@ -37,8 +39,15 @@ class ConflictReport {
                  conflict.earlier.type, conflict.earlier.grade,
                  conflict.earlier.role, conflict.earlier.at(),
                  conflict.earlier.call, check.schedule().lane(conflict.earlier.lane).kind},
-          second_{later.resource, later.region, later.type, later.grade,
-                  later.role,     later.at,     later.call, check.schedule().lane(later.at.lane).kind} {}
+          second_{later.resource,
+                  later.region,
+                  later.type,
+                  later.grade,
+                  later.role,
+                  later.at,
+                  later.call,
+                  check.schedule().lane(later.at.lane).kind,
+                  later.role == PassRole::Load && !is_write(later.type) && !conflict.earlier.writes()} {}
 
     void report() {
         const bool across_lanes = first_.at.lane != second_.at.lane;
@@ -66,7 +75,6 @@ class ConflictReport {
         const bool certain = std::min(first_.grade.certainty, second_.grade.certainty) == Certainty::Certain;
         return certain && !lacks_only_visibility() && !loads_after_store() ? Severity::Error : Severity::Warning;
     }
-    // A load that reads is checked for the pass's writes as well.
     Rule rule() const {
         return !is_write(first_.type)   ? Rule::BarrierWriteAfterRead
                : is_write(second_.type) ? Rule::BarrierWriteAfterWrite
@@ -83,6 +91,9 @@ class ConflictReport {
                        : "The presentation engine reads the image once this call's waits are met.";
         if (party.type == AccessType::Transition) return text("Changes the layout of ", what, ".");
         const bool version2 = check_.device().uses_barrier2;
+        if (party.stands_for_writes)
+            return text("The pass loads and then writes ", what, ", from ",
+                        join(stage_names(stages_of(party.type), version2), "|"), " on.");
         const std::string_view who = party.pass_role == PassRole::Load    ? "The load operation"
                                      : party.pass_role == PassRole::Store ? "The store or resolve"
                                                                           : "";
@@ -124,8 +135,7 @@ class ConflictReport {
         if (!finding) return;
         const Batch& first = *check_.schedule().find(first_.at);
         finding
-            .says("Queue \"", lane_name(check_, second_.at.lane), "\" can ",
-                  is_write(second_.type) || !is_write(first_.type) ? "write " : "read ",
+            .says("Queue \"", lane_name(check_, second_.at.lane), "\" can ", second_.writes() ? "write " : "read ",
                   describe(check_, &second_.resource), " while ", describe_queue(check_, first_.at),
                   is_write(first_.type) ? " writes" : " reads", " it.")
             .why("No semaphore or host wait orders them, and barriers do not reach across queues. ", short_wait(first),
@@ -141,7 +151,7 @@ class ConflictReport {
         const std::string name = describe(check_, &second_.resource);
         const std::string_view first = name_of(first_.call.command());
         const std::string_view second = name_of(second_.call.command());
-        const std::string_view verb = !is_write(first_.type) && !is_write(second_.type) ? "write" : second_.verb();
+        const std::string_view verb = second_.verb();
         if (first_.type == AccessType::PresentRead)
             return text(second, " can ", verb, " ", name, " while the presentation engine still reads it.");
         if (second_.type == AccessType::PresentRead)
@@ -237,8 +247,7 @@ class ConflictReport {
             finding.side(culprit->kind == Culprit::Kind::SemaphoreWait     ? "wait"
                          : culprit->kind == Culprit::Kind::SemaphoreSignal ? "signal"
                                                                            : "barrier",
-                         origin_at(check_.schedule(), culprit->at, culprit->call),
-                         describe_faults(check_, *culprit, conflict_, later_));
+                         origin_at(check_.schedule(), culprit->at, culprit->call), describe_faults(check_, *culprit));
             causes.push_back(cause_of(check_, kFamily, culprit->at, 3));
         }
         const bool lacks_wait = involves_presentation() && !blame->culprit;

@@ -1,5 +1,7 @@
 #include "rules/barrier_blame.h"
 
+#include "order/pass_transitions.h"
+
 namespace fencepost::rules {
 namespace {
 
@@ -10,6 +12,36 @@ constexpr size_t kMostBatchesSearched = 64;
 constexpr size_t kMostListedBetween = 6;
 
 bool runs_in_no_stage(AccessType type) { return stages_of(type) == kAllCommands; }
+
+// The masks that hold all that a subpass can do to a plane, as both halves.
+BarrierMasks masks_of_use(const PassDescription& pass, uint32_t subpass, uint32_t plane) {
+    BarrierMasks masks;
+    const auto add = [&](AccessType type) {
+        masks.destination_stages = masks.source_stages |= stages_of(type);
+        masks.destination_access |= facts_of(type).access;
+        if (is_write(type)) masks.source_access |= facts_of(type).access;
+    };
+    const PassDescription::Plane& described = pass.planes[plane];
+    const bool is_depth = (described.aspects & (kDepthAspect | kStencilAspect)) != 0;
+    for (const PassDescription::Reference& each : pass.subpasses[subpass].references) {
+        if (each.role == AttachmentRole::Resolve && each.slot == plane) add(AccessType::ColorRead);
+        if (each.plane != plane) continue;
+        if (each.role == AttachmentRole::Input) add(AccessType::InputAttachmentRead);
+        if (each.role == AttachmentRole::ShadingRate) add(AccessType::ShadingRateRead);
+        if (each.role == AttachmentRole::DensityMap) add(AccessType::DensityMapRead);
+        if (each.role == AttachmentRole::Color) add(AccessType::ColorRead);
+        if (each.role == AttachmentRole::Color || each.role == AttachmentRole::Resolve) add(AccessType::ColorWrite);
+        if (each.role == AttachmentRole::DepthStencil) add(AccessType::DepthTestRead);
+        if (each.role == AttachmentRole::DepthStencil) add(AccessType::DepthTestWrite);
+    }
+    if (described.first_subpass == subpass && described.load == VK_ATTACHMENT_LOAD_OP_LOAD)
+        add(is_depth ? AccessType::DepthLoadRead : AccessType::ColorRead);
+    else if (described.first_subpass == subpass && described.load != VK_ATTACHMENT_LOAD_OP_NONE_EXT)
+        add(is_depth ? AccessType::DepthLoadWrite : AccessType::ColorWrite);
+    if (described.last_subpass == subpass && described.store != VK_ATTACHMENT_STORE_OP_NONE)
+        add(is_depth ? AccessType::DepthStoreWrite : AccessType::ColorWrite);
+    return masks;
+}
 
 // Where a command lies in a render pass.
 struct PassPlace {
@@ -47,8 +79,8 @@ class Search {
             const bool has_earlier = same_lane && batch.start().tick <= earlier_.tick && earlier_.tick <= batch.end;
             const bool is_near =
                 static_cast<size_t>(ours - each) < kMostBatchesSearched && (!same_lane || batch.end >= earlier_.tick);
-            if (!batch.withdrawn && (has_earlier || is_near)) walk(batch);
             if (!same_lane) look_at_semaphores(batch);
+            if (!batch.withdrawn && (has_earlier || is_near)) walk(batch);
         }
         blame_.later_is_in_pass = static_cast<bool>(later_place_.begin);
         blame_.in_one_pass = blame_.later_is_in_pass && later_place_.begin == earlier_place_.begin;
@@ -160,6 +192,18 @@ class Search {
         return !faults.source() || !faults.destination() || (!faults.source_stages && !faults.destination_stages);
     }
 
+    static bool makes(const Barrier& barrier, AccessType type, const Resource& resource, const Region& region) {
+        return type == AccessType::Transition && barrier.kind != Barrier::Kind::Ranged &&
+               barrier.resource.object == &resource && barrier.region.overlaps(region);
+    }
+
+    // Where the two accesses meet, in the resource of either.
+    Region meeting_in(const Resource& resource) const {
+        if (&resource == conflict_.resource) return conflict_.overlap;
+        const std::optional<Alias> alias = alias_between(*conflict_.resource, conflict_.overlap, later_.resource);
+        return alias && alias->region.overlaps(later_.region) ? alias->region.clipped_to(later_.region) : later_.region;
+    }
+
     void weigh_barrier(const Barrier& barrier, Point at, bool same_lane) {
         const BarrierOp& op = *barrier.op;
         Culprit culprit{op.of_wait ? Kind::EventWait : Kind::Barrier, at, op.call, op.masks};
@@ -171,14 +215,18 @@ class Search {
         }
         const bool names_it =
             (barrier.resource.object == &later_.resource || barrier.resource.object == conflict_.resource);
-        const bool makes_it =
-            names_it && barrier.kind != Barrier::Kind::Ranged && barrier.region.overlaps(conflict_.overlap);
         const bool is_earlier = same_lane && at.tick == earlier_.tick;
         if (is_earlier || at.tick == later_.at.tick) {
-            if (!makes_it || (is_earlier ? earlier_.type : later_.type) != AccessType::Transition) return;
+            const bool makes_it = is_earlier ? makes(barrier, earlier_.type, *conflict_.resource, conflict_.overlap)
+                                             : makes(barrier, later_.type, later_.resource, later_.region);
+            if (!makes_it) return;
+            // No masks can put what comes after an event's set in its first scope.
+            if (!is_earlier && op.of_wait && !waits_for_later_set_) {
+                blame_.event_set_too_early = true;
+                return;
+            }
             if (!is_earlier) own_ = culprit;
             if (!same_lane) return;
-            blame_.event_set_too_early |= !is_earlier && op.of_wait && !waits_for_later_set_;
             correct(culprit, !is_earlier, is_earlier);
             return accuse(culprit, 100);
         }
@@ -191,18 +239,19 @@ class Search {
             return;
         }
         correct(culprit, true, true);
-        culprit.faults.range = names_it && earlier_.writes() && barrier.resource.object == conflict_.resource &&
-                               !barrier.region.contains(conflict_.overlap.whole_subresources());
-        const bool is_elsewhere =
-            names_it && barrier.resource.object == conflict_.resource && !barrier.region.overlaps(conflict_.overlap);
+        if (names_it) culprit.meeting = meeting_in(*barrier.resource.object);
+        culprit.faults.range =
+            names_it && earlier_.writes() && !barrier.region.contains(culprit.meeting.whole_subresources());
+        const bool is_elsewhere = names_it && !barrier.region.overlaps(culprit.meeting);
         if (names_it && !is_elsewhere) return accuse(culprit, 20, in_pass);
         const bool masks_are_right = !culprit.faults.source() && !culprit.faults.destination();
         if (is_elsewhere ? masks_are_right : comes_close(culprit.faults)) accuse(culprit, 10, in_pass);
     }
 
     void weigh_dependencies(const PassPlace& pass, uint32_t from, uint32_t to, bool source_matters,
-                            bool destination_matters, bool is_own) {
+                            bool destination_matters) {
         if (pass.description == nullptr) return;
+        const bool is_own = source_matters != destination_matters;
         bool any = false;
         const auto& all = pass.description->dependencies;
         for (uint32_t index = 0; index < all.size(); ++index) {
@@ -219,7 +268,14 @@ class Search {
         }
         if (any || (!is_own && (from == kExternal || to == kExternal))) return;
         Culprit culprit{Kind::ImpliedDependency, pass.begin, pass.call};
-        if (from == kExternal || to == kExternal) culprit.masks = implied_dependency(from == kExternal);
+        const PassTransition* transition = is_own ? pass.transition : nullptr;
+        culprit.is_implied = transition != nullptr && transition->from == from && transition->to == to &&
+                             implies_dependency(*pass.description, *transition);
+        if (culprit.is_implied) {
+            culprit.masks = implied_dependency(from == kExternal);
+        } else if (transition != nullptr) {
+            fill_other_half(culprit.masks, pass, source_matters ? to : from, source_matters);
+        }
         culprit.from = from;
         culprit.to = to;
         correct(culprit, source_matters, destination_matters);
@@ -227,17 +283,35 @@ class Search {
         if (source_matters) own_ = culprit;
     }
 
+    // A new dependency around a transition has to serve the subpass on its other side as well.
+    static void fill_other_half(BarrierMasks& masks, const PassPlace& pass, uint32_t subpass, bool is_destination) {
+        if (subpass == kExternal) return;
+        const BarrierMasks use = masks_of_use(*pass.description, subpass, pass.transition->plane);
+        masks = is_destination ? BarrierMasks{0, 0, use.destination_stages, use.destination_access}
+                               : BarrierMasks{use.source_stages, use.source_access, 0, 0};
+    }
+
+    // Only a dependency whose scope holds the other access can help. Where none could, a barrier is needed.
+    void weigh_dependencies_before(const PassTransition& transition) {
+        if (!blame_.in_one_pass && transition.from != kExternal) return;
+        const uint32_t from = blame_.in_one_pass ? earlier_place_.subpass : kExternal;
+        weigh_dependencies(later_place_, from, transition.to, true, false);
+    }
+    void weigh_dependencies_after(const PassTransition& transition) {
+        if (!blame_.in_one_pass && transition.to != kExternal) return;
+        const uint32_t to = blame_.in_one_pass ? later_place_.subpass : kExternal;
+        weigh_dependencies(earlier_place_, transition.from, to, false, true);
+    }
+
     void weigh_subpass_dependencies() {
-        if (const PassTransition* transition = later_place_.transition)
-            return weigh_dependencies(later_place_, transition->from, transition->to, true, false, true);
-        if (const PassTransition* transition = earlier_place_.transition)
-            return weigh_dependencies(earlier_place_, transition->from, transition->to, false, true, true);
+        if (later_place_.transition != nullptr) return weigh_dependencies_before(*later_place_.transition);
+        if (earlier_place_.transition != nullptr) return weigh_dependencies_after(*earlier_place_.transition);
         if (runs_in_no_stage(earlier_.type) || runs_in_no_stage(later_.type)) return;
         if (blame_.in_one_subpass) return;
         if (blame_.in_one_pass)
-            return weigh_dependencies(later_place_, earlier_place_.subpass, later_place_.subpass, true, true, false);
-        weigh_dependencies(earlier_place_, earlier_place_.subpass, kExternal, true, true, false);
-        weigh_dependencies(later_place_, kExternal, later_place_.subpass, true, true, false);
+            return weigh_dependencies(later_place_, earlier_place_.subpass, later_place_.subpass, true, true);
+        weigh_dependencies(earlier_place_, earlier_place_.subpass, kExternal, true, true);
+        weigh_dependencies(later_place_, kExternal, later_place_.subpass, true, true);
     }
 
     void look_at_semaphores(const Batch& batch) {
@@ -249,22 +323,29 @@ class Search {
             // Of acquires, only that of this image will do.
             if (earlier_.type == AccessType::PresentRead && is_direct && source->start().tick != earlier_.tick)
                 continue;
+            later_sets_.clear();
             waiter_ = &batch;
             wait_ = &wait;
             signaler_ = source;
         }
     }
 
+    static Stages widened(Stages stages, Stages needed) {
+        return needed != kAllCommands && named_stages(stages) != 0 ? stages | needed : needed;
+    }
+
+    bool wait_falls_short() const {
+        const Stages chained = own_ ? source_scope(own_->masks.source_stages) : 0;
+        return (destination_scope(wait_->stages) & (blame_.needed.destination_stages | chained)) == 0;
+    }
+
     void blame_across_lanes() {
-        if (const PassTransition* transition = later_place_.transition)
-            weigh_dependencies(later_place_, transition->from, transition->to, true, false, true);
+        if (later_place_.transition != nullptr) weigh_dependencies_before(*later_place_.transition);
         blame_.culprit.reset();
         if (wait_ == nullptr) return;
         const auto blame_semaphore = [&](Kind kind, const Batch& batch, Stages stages, Stages needed) {
             Culprit culprit{kind, batch.start(), batch.origin.call, {.destination_stages = stages}};
-            culprit.corrected.destination_stages = needed == kAllCommands      ? needed
-                                                   : named_stages(stages) != 0 ? stages | needed
-                                                                               : needed;
+            culprit.corrected.destination_stages = widened(stages, needed);
             culprit.semaphore = wait_->semaphore;
             culprit.version2 = batch.origin.call.command() != Command::vkQueueSubmit;
             blame_.culprit = culprit;
@@ -272,9 +353,14 @@ class Search {
         const bool is_direct = signaler_->lane() == earlier_.lane;
         const FirstScope signal{{signaler_->lane(), kNoGroup, 0, signaler_->end, source_scope(wait_->source_stages)},
                                 signaler_->signaled};
-        if (signal.covers(earlier_) == Ordered::No)
-            return blame_semaphore(Kind::SemaphoreSignal, *signaler_, wait_->source_stages,
-                                   is_direct ? stages_of(earlier_.type) : kAllCommands);
+        if (signal.covers(earlier_) == Ordered::No) {
+            blame_semaphore(Kind::SemaphoreSignal, *signaler_, wait_->source_stages,
+                            is_direct ? stages_of(earlier_.type) : kAllCommands);
+            if (!wait_falls_short()) return;
+            blame_.culprit->wait_stages = widened(wait_->stages, blame_.needed.destination_stages);
+            blame_.culprit->wait_is_version2 = waiter_->origin.call.command() != Command::vkQueueSubmit;
+            return;
+        }
         if (later_.type != AccessType::Transition || !own_ || destination_scope(wait_->stages) == 0)
             return blame_semaphore(Kind::SemaphoreWait, *waiter_, wait_->stages, blame_.needed.destination_stages);
         own_->corrected = own_->masks;

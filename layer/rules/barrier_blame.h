@@ -33,11 +33,15 @@ struct Culprit {
     BarrierMasks corrected;
     Faults faults;
     bool version2 = false;
+    bool is_implied = false;  // of a dependency that the pass does not declare
     const Barrier* barrier = nullptr;
     uint32_t dependency_index = 0;
     uint32_t from = VK_SUBPASS_EXTERNAL;  // subpasses
     uint32_t to = VK_SUBPASS_EXTERNAL;
     Ref<> semaphore;
+    Region meeting;          // where the two accesses meet, in the barrier's resource
+    Stages wait_stages = 0;  // what the wait for a signal needs, if it falls short too
+    bool wait_is_version2 = false;
     Stages awaited = 0;  // the stages of the semaphore wait that a transition must chain from
 };
 

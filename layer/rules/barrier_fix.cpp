@@ -68,12 +68,17 @@ std::vector<std::string> shortened(std::vector<std::string> names, std::string_v
 
 std::string expression(const std::vector<std::string>& names) { return names.empty() ? "0" : join(names, " | "); }
 
+// Without synchronization2 a mask must not be 0, and an end of the pipe stands for no stage.
+std::string stage_mask(Stages stages, Stages none, bool version2) {
+    return expression(stage_enumerants(stages != 0 || version2 ? stages : none, version2));
+}
+
 // The four fields, as C.
 struct Fields {
     Fields(const BarrierMasks& masks, bool version2)
-        : source_stages(expression(stage_enumerants(masks.source_stages, version2))),
+        : source_stages(stage_mask(masks.source_stages, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, version2)),
           source_access(expression(access_enumerants(masks.source_access, version2))),
-          destination_stages(expression(stage_enumerants(masks.destination_stages, version2))),
+          destination_stages(stage_mask(masks.destination_stages, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, version2)),
           destination_access(expression(access_enumerants(masks.destination_access, version2))) {}
 
     std::string sentence() const {
@@ -162,7 +167,10 @@ std::string changed_fields(const Culprit& culprit, const Fields& fields) {
 }
 
 std::string describe_dependency(const Culprit& culprit) {
-    return text("from subpass ", subpass_name(culprit.from), " to ", subpass_name(culprit.to));
+    const auto end = [](uint32_t subpass) {
+        return text(subpass == VK_SUBPASS_EXTERNAL ? "" : "subpass ", subpass_name(subpass));
+    };
+    return text("from ", end(culprit.from), " to ", end(culprit.to));
 }
 
 }  // namespace
@@ -175,8 +183,7 @@ std::string describe_access_bits(VkAccessFlags2 access, bool version2) {
     return access == 0 ? "0" : join(shortened(access_enumerants(access, version2), "VK_ACCESS_"), "|");
 }
 
-std::string describe_faults(const Check& check, const Culprit& culprit, const Conflict& conflict,
-                            const DeviceAccess& later) {
+std::string describe_faults(const Check& check, const Culprit& culprit) {
     const BarrierMasks& masks = culprit.masks;
     const BarrierMasks& right = culprit.corrected;
     const auto stages = [&](Stages bits) {
@@ -189,7 +196,7 @@ std::string describe_faults(const Check& check, const Culprit& culprit, const Co
         return text("For ", describe(check, culprit.semaphore), ", ",
                     lacks(culprit.version2 ? "stageMask" : "pWaitDstStageMask", stages(masks.destination_stages),
                           stages(right.destination_stages & ~masks.destination_stages)),
-                    ".");
+                    culprit.wait_stages != 0 ? ". The mask of its wait is too narrow as well." : ".");
     }
     std::vector<std::string> faults;
     if (culprit.faults.source_stages) {
@@ -209,26 +216,33 @@ std::string describe_faults(const Check& check, const Culprit& culprit, const Co
             lacks("dstAccessMask", describe_access_bits(masks.destination_access, culprit.version2),
                   describe_access_bits(right.destination_access & ~masks.destination_access, culprit.version2)));
     if (culprit.faults.range)
-        faults.push_back(text("range is ", describe_region(later.resource, culprit.barrier->region),
-                              ", and the two meet in ", describe_region(*conflict.resource, conflict.overlap)));
+        faults.push_back(text("range is ", describe_region(*culprit.barrier->resource.object, culprit.barrier->region),
+                              ", and the two meet in ",
+                              describe_region(*culprit.barrier->resource.object, culprit.meeting)));
     const std::string all = join(faults, "; its ");
     if (culprit.kind == Kind::SubpassDependency)
         return text("In pDependencies[", culprit.dependency_index, "], ", describe_dependency(culprit), ", ", all, ".");
     if (culprit.kind != Kind::ImpliedDependency) return text("Its ", all, ".");
-    const bool is_implied = culprit.from == VK_SUBPASS_EXTERNAL || culprit.to == VK_SUBPASS_EXTERNAL;
     return text("The render pass has no dependency ", describe_dependency(culprit),
-                is_implied ? text(". In the one that is implied, ", all, ".") : ".");
+                culprit.is_implied ? text(". In the one that is implied, ", all, ".") : ".");
 }
 
 void write_fix(const Check& check, const DeviceAccess& later, const Conflict& conflict, const Blame& blame,
                std::string_view earlier_role, std::string_view later_role, Finding& finding) {
     const Culprit* culprit = blame.culprit ? &*blame.culprit : nullptr;
     if (culprit != nullptr && (culprit->kind == Kind::SemaphoreWait || culprit->kind == Kind::SemaphoreSignal)) {
-        finding.fix_code = text("stageMask = ",
-                                expression(stage_enumerants(culprit->corrected.destination_stages, culprit->version2)));
-        finding.fix =
-            text("Give that ", culprit->kind == Kind::SemaphoreWait ? "wait " : "signal ", finding.fix_code, ".");
-        finding.fix_code += ';';
+        const auto mask = [](Stages stages, bool version2) {
+            return text("stageMask = ", expression(stage_enumerants(stages, version2)));
+        };
+        const std::string own = mask(culprit->corrected.destination_stages, culprit->version2);
+        if (culprit->wait_stages == 0) {
+            finding.fix = text("Give that ", culprit->kind == Kind::SemaphoreWait ? "wait " : "signal ", own, ".");
+            finding.fix_code = text(own, ";");
+        } else {
+            const std::string wait = mask(culprit->wait_stages, culprit->wait_is_version2);
+            finding.fix = text("Give that signal ", own, ", and its wait ", wait, ".");
+            finding.fix_code = text("signal.", own, ";\nwait.", wait, ";");
+        }
         return;
     }
     if (culprit != nullptr && !culprit->faults.range) {
@@ -244,12 +258,16 @@ void write_fix(const Check& check, const DeviceAccess& later, const Conflict& co
     }
     const bool version2 = culprit != nullptr ? culprit->version2 : check.device().uses_barrier2.get();
     const Fields fields(blame.needed, version2);
+    const bool are_alike = earlier_role == later_role;
+    const std::string earlier = text(are_alike ? "first " : "", earlier_role);
     finding.fix = text(culprit != nullptr ? "Widen that barrier's range, or record one" : "Record a barrier",
-                       " after the ", earlier_role, " and before the ", later_role,
+                       " after the ", earlier, " and before the ", are_alike ? "second " : "", later_role,
                        blame.in_one_subpass     ? ", inside the pass, which must allow for it"
                        : blame.later_is_in_pass ? "'s render pass begins"
                                                 : "",
                        ", with ", fields.sentence());
+    if (culprit == nullptr && blame.event_set_too_early)
+        finding.fix += text(" Or give the event those masks, and set it after the ", earlier, ".");
     finding.fix_code = barrier_code(later, conflict, fields, version2, blame.in_one_subpass);
 }
 

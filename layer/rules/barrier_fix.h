@@ -11,8 +11,7 @@ std::vector<std::string> stage_names(Stages stages, bool version2);
 std::string describe_access_bits(VkAccessFlags2 access, bool version2);
 
 // What is wrong with the dependency, as the detail of its side.
-std::string describe_faults(const Check& check, const Culprit& culprit, const Conflict& conflict,
-                            const DeviceAccess& later);
+std::string describe_faults(const Check& check, const Culprit& culprit);
 
 // Sets `fix` and `fix_code`. The roles are those of the finding's first two sides.
 void write_fix(const Check& check, const DeviceAccess& later, const Conflict& conflict, const Blame& blame,

@@ -90,9 +90,13 @@ class Fixer {
 
     void widen_semaphores(Stages Link::*mask) {
         const std::optional<Stages> wider = stages("stageMask");
+        const std::optional<Stages> wider_wait = stages("and its wait stageMask");
+        const auto spelled = [&](Stages stages) { return program_.version_2 ? stages : in_version_1({stages}).stages; };
         for (size_t number = 0; wider && number < program_.links.size(); ++number) {
-            if (program_.links[number].is_semaphore())
-                add().links[number].*mask = program_.version_2 ? *wider : in_version_1({*wider}).stages;
+            if (!program_.links[number].is_semaphore()) continue;
+            Link& link = add().links[number];
+            link.*mask = spelled(*wider);
+            if (wider_wait) link.wait = spelled(*wider_wait);
         }
     }
 
@@ -112,7 +116,7 @@ class Fixer {
         }
     }
 
-    // The side's detail has "from subpass A to B", after "pDependencies[N]" if that dependency exists.
+    // The side's detail has "from A to B", after "pDependencies[N]" if that dependency exists.
     void correct_pass(int pass, Dependency masks) {
         const std::string& detail = side("barrier")->detail;
         const size_t from = detail.find("from ");

@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "barrier_oracle/validity.h"
+
 namespace fencepost::barrier_oracle {
 namespace {
 
@@ -390,6 +392,14 @@ class Builder {
             }
             add(half(Role::SecondHalf, each.given.destination, stretch, each.given.place), at(index_, BetweenSubpasses),
                 predecessors);
+        }
+        // Subpasses that share a read-only layout need no dependency between them, so one may serve them all.
+        for (const PassTransition& transition : transitions_) {
+            if (!is_lenient() || transition.to_subpass == to || !has(transition.enters, to)) continue;
+            const Place place = attached(transition.attachment);
+            if (is_read_only(subpass(to).layout_of(transition.attachment, place.resource)))
+                add(half(Role::SecondHalf, kEverything, stretch, place), at(index_, BetweenSubpasses),
+                    {transition.node});
         }
     }
 

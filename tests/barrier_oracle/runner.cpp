@@ -34,7 +34,10 @@ Runner::Runner()
 void Runner::open() {
     app_.close();
     sandbox_.clear_logs();
-    app_.open({.layers = {test::kLayerName}, .queues_per_family = kQueues, .optional_extensions = false});
+    app_.open({.layers = {test::kLayerName},
+               .device_extensions = {VK_EXT_LOAD_STORE_OP_NONE_EXTENSION_NAME},
+               .queues_per_family = kQueues,
+               .optional_extensions = false});
     fixtures_ = std::make_unique<Fixtures>(app_);
     call_ = {};
     log_ = std::ifstream(sandbox_.path("log.jsonl"));

@@ -5,11 +5,6 @@
 namespace fencepost::barrier_oracle {
 namespace {
 
-bool is_read_only(VkImageLayout layout) {
-    return layout == VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL ||
-           layout == VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL;
-}
-
 // Walks a program in the order of submission.
 class Walk {
   public:
@@ -355,6 +350,11 @@ void respell_masks(Program& program) {
         if (!program.version_2) link.wait = in_version_1({link.wait}).stages;
         if (link.is_host_wait()) link.wait = stage::kAll;
     }
+}
+
+bool is_read_only(VkImageLayout layout) {
+    return layout == VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL ||
+           layout == VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL;
 }
 
 }  // namespace fencepost::barrier_oracle

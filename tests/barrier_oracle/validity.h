@@ -24,4 +24,6 @@ std::optional<Layouts> settle(Program& program);
 // Turns the masks of any edit into valid ones of the program's version.
 void respell_masks(Program& program);
 
+bool is_read_only(VkImageLayout layout);
+
 }  // namespace fencepost::barrier_oracle

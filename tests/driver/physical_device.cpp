@@ -35,6 +35,7 @@ constexpr VkExtensionProperties kDeviceExtensions[] = {
     {"VK_KHR_dynamic_rendering", 1},
     {"VK_KHR_push_descriptor", 2},
     {"VK_EXT_conditional_rendering", 2},
+    {"VK_EXT_load_store_op_none", 1},
     {"VK_KHR_pipeline_library", 1},
     {"VK_EXT_graphics_pipeline_library", 1},
     {"VK_EXT_mesh_shader", 1},
@@ -148,6 +149,10 @@ void describe_indexing(auto& properties) {
               &properties.maxDescriptorSetUpdateAfterBindInputAttachments + 1, kMany);
 }
 
+void describe_resolves(auto& properties) {
+    properties.supportedDepthResolveModes = properties.supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+}
+
 void get_properties2(VkPhysicalDevice, VkPhysicalDeviceProperties2* properties) {
     properties->properties = kProperties;
     const auto fill = [&]<typename Struct>(VkStructureType type, void (*describe)(Struct&)) {
@@ -163,6 +168,7 @@ void get_properties2(VkPhysicalDevice, VkPhysicalDeviceProperties2* properties) 
     fill(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES, +[](VkPhysicalDeviceVulkan12Properties& core) {
             describe_indexing(core);
+            describe_resolves(core);
             core.maxTimelineSemaphoreValueDifference = UINT64_MAX;
             core.framebufferIntegerColorSampleCounts = kSamples;
         });
@@ -181,6 +187,9 @@ void get_properties2(VkPhysicalDevice, VkPhysicalDeviceProperties2* properties) 
     fill(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_PROPERTIES,
         +[](VkPhysicalDeviceDescriptorIndexingProperties& own) { describe_indexing(own); });
+    fill(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DEPTH_STENCIL_RESOLVE_PROPERTIES,
+        +[](VkPhysicalDeviceDepthStencilResolveProperties& own) { describe_resolves(own); });
     fill(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_PROPERTIES,
         +[](VkPhysicalDeviceTimelineSemaphoreProperties& own) {

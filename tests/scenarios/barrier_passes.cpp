@@ -324,3 +324,20 @@ TWINS(Subpass, StoreNoneThenOrderingOnlyTheDrawsRead, warning(kWriteAfterRead)) 
     sync({buggy ? kVertex : kFragment}, {kTransfer});
     overwrite(albedo);
 }
+
+TWINS(Subpass, TheFirstTransitionWaitsOnlyForTheWayIn, error(kWriteAfterRead)) {
+    const Image target = image();
+    RenderPass pass{{{.view = target.view, .load = kClear, .initial_layout = kUndefined}},
+                    {{kOutside, {kTransfer}, buggy ? 0U : 1U, kColorWrite}, {0, kColorWrite, 1, kColorWrite}},
+                    {{}, {.color = 0}}};
+    copy_out(target);
+    render_pass(pass, [&] { next_subpass(); });
+}
+
+TWINS(Subpass, AStoreInALaterSubpassHasItsOwnWayIn, error(kWriteAfterRead)) {
+    const Image target = image();
+    RenderPass pass{{{target.view, kLoad, kStoreAnything}}, {}, {{.color = 0}, {.color = 0}}};
+    if (!buggy) pass.dependencies = {{kOutside, {kTransfer}, 1, {kColorOutput}}};
+    copy_out(target);
+    render_pass(pass, [&] { next_subpass(); });
+}
