@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 namespace fencepost::cli {
 
@@ -51,17 +52,37 @@ std::string ChildProcess::fatal_signal() const {
                            : "signal " + std::to_string(fatal_signal_);
 }
 
-int ChildProcess::wait() {
+std::optional<int> ChildProcess::wait(Clock::time_point deadline, const std::function<void()>& before_stopping) {
     while (reap() && status_ < 0) {
+        const auto left = std::min<std::chrono::nanoseconds>(deadline - Clock::now(), std::chrono::hours(1)).count();
+        if (left <= 0) return std::nullopt;
+        const timespec slice{left / std::nano::den, left % std::nano::den};
         siginfo_t info{};
-        const int signal = sigwaitinfo(&signals_, &info);
+        const int signal = sigtimedwait(&signals_, &info, &slice);
         if (signal <= 0 || signal == SIGCHLD) continue;
-        interrupted_ |= signal != SIGUSR1 && signal != SIGUSR2;
         // The terminal sends Ctrl-C to the whole process group, and a second copy would read as a second press.
         const bool has_it = info.si_code == SI_KERNEL && signal != SIGHUP && getpgid(process_) == getpgrp();
+        const bool asks_to_stop = signal != SIGUSR1 && signal != SIGUSR2;
+        if (asks_to_stop && !std::exchange(interrupted_, true) && !has_it && before_stopping) before_stopping();
         if (!has_it) kill(process_, signal);
     }
     return status_;
+}
+
+void ChildProcess::stop(const std::vector<uint64_t>& descendants) {
+    constexpr std::chrono::seconds kGrace(5);
+    interrupted_ = true;
+    const auto send = [&](int signal) {
+        for (const uint64_t each : descendants) {
+            if (each != static_cast<uint64_t>(process_) && is_live_descendant(each))
+                kill(static_cast<pid_t>(each), signal);
+        }
+        if (status_ < 0) kill(process_, signal);
+    };
+    send(SIGTERM);
+    wait_for_descendants(kGrace, descendants);
+    send(SIGKILL);
+    wait(Clock::time_point::max());
 }
 
 ChildProcess::Descendants ChildProcess::wait_for_descendants(std::chrono::milliseconds limit,

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,8 +18,14 @@ class ChildProcess {
     // Throws std::system_error if the program cannot be started.
     explicit ChildProcess(std::vector<std::string> command);
 
-    // Its exit status, or 128 plus the signal that ended it.
-    int wait();
+    using Clock = std::chrono::steady_clock;
+
+    // Its exit status, or 128 plus the signal that ended it. Nothing if `deadline` passes first. `before_stopping` runs
+    // before the first signal that asks it to stop is passed on.
+    std::optional<int> wait(Clock::time_point deadline, const std::function<void()>& before_stopping = {});
+
+    // Asks it and these descendants to end, and kills them if they do not.
+    void stop(const std::vector<uint64_t>& descendants);
 
     enum class Descendants : uint8_t { Gone, Running, Interrupted };
 

@@ -33,6 +33,7 @@ void add_report_options(CLI::App& command, cli::ReportOptions& options, const st
 
 void add_setting_options(CLI::App& command, std::map<std::string, std::string>& settings) {
     for (const SettingInfo& info : all_settings()) {
+        if (info.key == "fail_on") continue;  // it is among the report's options
         std::string flag = "--" + std::string(info.key);
         std::replace(flag.begin(), flag.end(), '_', '-');
         std::vector<std::string_view> choices;
@@ -53,8 +54,16 @@ int dispatch(int argc, char** argv) {
     CLI::App& run = *app.add_subcommand("run", "Run an application and its children under the layer");
     run.add_option("APP", run_options.command, "The application and its arguments, after --")->type_name("");
     run.positionals_at_end();
-    run.footer("Exit status: 66 for a finding, 67 if the layer never loaded, otherwise the application's own.");
-    add_report_options(run, run_options.report, "error");
+    run.footer(
+        "Exit status: 66 for a finding, 67 if the layer never loaded, 124 for a timeout, otherwise the application's "
+        "own.");
+    const char* fail_on = std::getenv(environment_name("fail_on").c_str());
+    add_report_options(run, run_options.report,
+                       fail_on != nullptr && lower_case(fail_on) == "warning" ? "warning" : "error");
+    run.add_option("--timeout", run_options.timeout_seconds,
+                   "Say what every thread is doing, then stop the application")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.001, 1e9).description(""));
     add_setting_options(run, run_options.settings);
 
     std::vector<std::string> logs;
@@ -62,6 +71,11 @@ int dispatch(int argc, char** argv) {
     CLI::App& report = *app.add_subcommand("report", "Merge JSON logs into a text, HTML or SARIF report");
     report.add_option("LOG", logs, "Logs written through log_json; - is standard input")->required()->type_name("");
     add_report_options(report, report_options, "never");
+    report
+        .add_option("--symbols", report_options.symbols, "Where to find debug files for a stripped build, by build id")
+        ->type_name("DIR")
+        ->allow_extra_args(false)
+        ->check(CLI::ExistingDirectory.description(""));
 
     std::string rule;
     bool markdown = false;
@@ -83,6 +97,8 @@ int dispatch(int argc, char** argv) {
         std::vector<std::string>& command = run_options.command;
         if (dashes != end) command.insert(command.end(), command.empty() ? dashes + 1 : dashes, end);
         if (command.empty()) throw std::runtime_error("no application to run. Use: fencepost run [options] -- APP ...");
+        if (run.count("--fail-on") > 0)
+            run_options.settings["fail_on"] = run_options.report.fail_on == Severity::Warning ? "warning" : "error";
         return cli::run_application(run_options);
     }
     if (report.parsed()) return cli::report_logs(logs, report_options);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "findings/identity.h"
 #include "findings/rule_table.h"
 #include "findings/strings.h"
 #include "findings/text_format.h"
@@ -25,25 +26,8 @@ bool insert_bounded(std::set<std::string>& names, const std::string& name, size_
     return names.contains(name);
 }
 
-// Directories and load addresses differ between machines; file names and lines do not.
-std::string site_of(const Side& side) {
-    const StackFrame* site = call_site(side);
-    if (site == nullptr) return {};
-    std::string text = side.command;
-    // The callers that a wrapper was inlined into share its address, and tell its uses apart.
-    for (const StackFrame* frame = site; frame != side.stack.data() + side.stack.size(); ++frame) {
-        if (frame != site && (site->offset == 0 || frame->offset != site->offset)) break;
-        text += ' ' + describe_location(*frame);
-    }
-    return text;
-}
-
-std::string identity_of(const LoggedFinding& logged) {
-    std::set<std::string> sites;  // sorted, because either side of a race may come first
-    for (const Side& side : logged.finding.sides) sites.insert(site_of(side));
-    sites.erase("");
-    if (sites.empty()) sites.insert(logged.finding.message);
-    return fmt::format("{}\n{}\n{}", logged.rule, severity_name(logged.finding.severity), join(sites, "\n"));
+std::string with_rule(const LoggedFinding& logged, const std::string& places) {
+    return fmt::format("{}\n{}\n{}", logged.rule, severity_name(logged.finding.severity), places);
 }
 
 uint64_t thread_id_at(const ObjectUsage& usage, size_t index) {
@@ -76,14 +60,19 @@ void MergedLog::add(Record record, const std::string& log) {
 void MergedLog::add_finding(OpenRun& run, RunName name, LoggedFinding logged) {
     in_records_.count(logged.finding.severity);
     const uint64_t id = logged.finding.id;
-    const auto [entry, is_new] = findings_by_identity_.try_emplace(identity_of(logged), findings_.size());
-    if (is_new) findings_.push_back({std::move(logged.rule), std::move(logged.finding), entry->first});
+    if (prepare_) prepare_(logged.finding);
+    const std::string stacks = stacks_of(logged.finding, logged.rule == rule_info(Rule::ThreadRace).id);
+    const auto [entry, is_new] = findings_by_identity_.try_emplace(with_rule(logged, stacks), findings_.size());
+    if (is_new) {
+        std::string group = with_rule(logged, calls_of(logged.finding));
+        findings_.push_back({std::move(logged.rule), std::move(logged.finding), entry->first, std::move(group)});
+    }
     MergedFinding& merged = findings_[entry->second];
     ++merged.count;
     if (run.findings.insert(entry->second).second && ++merged.runs <= kNamedRunLimit) {
         merged.first_runs.push_back(std::move(name));
     }
-    // A run logs each pair of call sites once, so only a log that repeats itself without end reaches this bound.
+    // A run logs each pair of stacks once, so only a log that repeats itself without end reaches this bound.
     if (run.findings_by_id.size() < 1024 + 16 * run.findings.size()) run.findings_by_id[id] = entry->second;
 }
 
@@ -148,6 +137,11 @@ std::vector<const MergedFinding*> MergedLog::findings() const {
             if (merged.finding.severity == severity) sorted.push_back(&merged);
         }
     }
+    std::unordered_map<std::string_view, size_t> places;
+    for (const MergedFinding* merged : sorted) places.try_emplace(merged->group, places.size());
+    std::stable_sort(sorted.begin(), sorted.end(), [&](const auto* first, const auto* second) {
+        return places.at(first->group) < places.at(second->group);
+    });
     return sorted;
 }
 

@@ -25,7 +25,8 @@ struct RunName {
 struct MergedFinding {
     std::string rule;
     Finding finding;       // the first that was read
-    std::string identity;  // the rule and the call sites, the same on every machine
+    std::string identity;  // the rule and the stacks, the same on every machine
+    std::string group;     // the rule and the call sites alone
     uint64_t count = 0;
     uint64_t runs = 0;
     std::vector<RunName> first_runs;  // a few of them
@@ -45,11 +46,14 @@ class MergedLog {
   public:
     using Warn = std::function<void(const std::string&)>;
 
+    // `prepare` is given each finding before it is merged.
+    explicit MergedLog(std::function<void(Finding&)> prepare = {}) : prepare_(std::move(prepare)) {}
+
     // Both throw std::runtime_error for input that is no log or is of a newer format. "-" is standard input.
     void read_file(const std::string& path, const Warn& warn);
     void read(std::istream& input, const std::string& name, const Warn& warn);
 
-    // Errors first; otherwise in the order found.
+    // Errors first; otherwise in the order found, except that a group stays together.
     std::vector<const MergedFinding*> findings() const;
     // Its counts include findings that a run's summary counts and the log has lost.
     RunSummary summary() const;
@@ -81,6 +85,7 @@ class MergedLog {
     void add_usage(const ObjectUsage& usage, const ThreadNames& names);
     RunSummary lost_findings() const;
 
+    std::function<void(Finding&)> prepare_;
     std::vector<MergedFinding> findings_;
     std::unordered_map<std::string, size_t> findings_by_identity_;
     std::map<RunKey, OpenRun> open_runs_;

@@ -14,6 +14,7 @@
 #include "html/html_report.h"
 #include "platform/log_file.h"
 #include "sarif_report.h"
+#include "symbol_files.h"
 
 namespace fencepost::cli {
 namespace {
@@ -40,8 +41,11 @@ bool holds_a_log(const fs::path& path) {
 
 std::string text_report(const MergedLog& log, bool colour) {
     std::string text;
+    const MergedFinding* previous = nullptr;
     for (const MergedFinding* merged : log.findings()) {
-        text += format_finding(merged->rule, merged->finding, {colour, merged->frequency()});
+        const bool follows_its_group = previous != nullptr && previous->group == merged->group;
+        previous = merged;
+        text += format_finding(merged->rule, merged->finding, {colour, merged->frequency(), follows_its_group});
     }
     const RunSummary summary = log.summary();
     for (const SuppressionCount& suppression : summary.suppressions) {
@@ -93,11 +97,14 @@ bool fails(const MergedLog& log, const ReportOptions& options) {
 
 int report_logs(const std::vector<std::string>& logs, const ReportOptions& options) {
     check_report_files(options, logs);
-    MergedLog log;
+    SymbolFiles symbols(options.symbols);
+    MergedLog log([&symbols](Finding& finding) { symbols.complete(finding); });
     std::set<fs::path> seen;
     for (const std::string& path : logs) {
         if (seen.insert(fs::absolute(path).lexically_normal()).second) log.read_file(path, warn);
     }
+    if (!options.symbols.empty() && !log.findings().empty() && symbols.frames_completed() == 0)
+        warn("--symbols added nothing: no file there has debug information for a build id that the logs name");
     write_report_files(log, options);
     if (options.html.empty() && options.sarif.empty()) {
         write_file("-", text_report(log, platform::LogFile("stdout").wants_colour()));

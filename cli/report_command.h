@@ -16,6 +16,7 @@ struct ReportOptions {
     std::string source_root = ".";
     SourceAccess source_access = SourceAccess::UnderRoot;
     std::optional<Severity> fail_on;
+    std::vector<std::string> symbols;  // directories
 };
 
 // Prints "fencepost: <message>" on stderr.

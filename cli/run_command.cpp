@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "child_process.h"
@@ -21,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kNeverLoadedStatus = 67;
+constexpr int kTimeoutStatus = 124;
 constexpr int kCannotExecuteStatus = 126;
 constexpr int kNotFoundStatus = 127;
 
@@ -92,6 +94,22 @@ class RunLog {
 
     uint64_t unlogged(Severity severity) const { return unlogged_.count(static_cast<size_t>(severity)); }
 
+    std::vector<uint64_t> unfinished_processes() const {
+        return read([](const std::string&) {}).unfinished_processes();
+    }
+
+    // Has each process say what its threads are doing. One that has no watchdog never answers.
+    void ask_about_threads() {
+        constexpr std::chrono::seconds kPatience(2);
+        constexpr std::chrono::seconds kPatienceWhileLogging(20);
+        const std::vector<uint64_t> processes = unfinished_processes();
+        const auto start = ChildProcess::Clock::now();
+        unlogged_.request();
+        while (unlogged_.answers() < static_cast<uint64_t>(std::ranges::count_if(processes, is_live_descendant)) &&
+               ChildProcess::Clock::now() - start < (unlogged(Severity::Note) > 0 ? kPatienceWhileLogging : kPatience))
+            std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+
   private:
     static std::string create_file() {
         std::string path = fs::absolute(fs::temp_directory_path() / "fencepost-XXXXXX");
@@ -107,17 +125,32 @@ class RunLog {
 
 // A process that the application left behind gets a moment to load the layer. One that has is waited for; a daemon
 // that never uses Vulkan is not.
-void wait_for_stragglers(ChildProcess& child, const RunLog& run_log) {
+// Returns false if `deadline` passes first.
+bool wait_for_stragglers(ChildProcess& child, const RunLog& run_log, ChildProcess::Clock::time_point deadline) {
     constexpr std::chrono::seconds kGrace(2);
-    const auto unfinished = [&run_log] { return run_log.read([](const std::string&) {}).unfinished_processes(); };
     bool announced = false;
-    while (child.wait_for_descendants(kGrace, unfinished()) == ChildProcess::Descendants::Running) {
-        const std::vector<uint64_t> processes = unfinished();
+    while (child.wait_for_descendants(kGrace, run_log.unfinished_processes()) == ChildProcess::Descendants::Running) {
+        const std::vector<uint64_t> processes = run_log.unfinished_processes();
         const auto live = std::find_if(processes.begin(), processes.end(), is_live_descendant);
-        if (live == processes.end() || child.interrupted()) return;
+        if (live == processes.end() || child.interrupted()) break;
+        if (ChildProcess::Clock::now() >= deadline) return false;
         if (!std::exchange(announced, true))
             tell(fmt::format("waiting for process {}, which still uses Vulkan", *live));
     }
+    return true;
+}
+
+// Gives the application's status, or the one for a timeout.
+int wait_for_run(ChildProcess& child, RunLog& run_log, double timeout_seconds) {
+    using Clock = ChildProcess::Clock;
+    const auto timeout = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(timeout_seconds));
+    const Clock::time_point deadline = timeout_seconds > 0 ? Clock::now() + timeout : Clock::time_point::max();
+    const std::optional<int> status = child.wait(deadline, [&run_log] { run_log.ask_about_threads(); });
+    if (status && wait_for_stragglers(child, run_log, deadline)) return *status;
+    tell(fmt::format("the timeout of {} s has passed", timeout_seconds));
+    run_log.ask_about_threads();
+    child.stop(run_log.unfinished_processes());
+    return kTimeoutStatus;
 }
 
 // Returns whether they fail the run.
@@ -155,7 +188,7 @@ int run_application(const RunOptions& options) {
     }
     check_report_files(options.report, logs);
     enable_layer();
-    const RunLog run_log;
+    RunLog run_log;
 
     std::optional<ChildProcess> child;
     try {
@@ -164,8 +197,7 @@ int run_application(const RunOptions& options) {
         tell(error.what());
         return error.code().value() == ENOENT ? kNotFoundStatus : kCannotExecuteStatus;
     }
-    const int status = child->wait();
-    wait_for_stragglers(*child, run_log);
+    const int status = wait_for_run(*child, run_log, options.timeout_seconds);
 
     const MergedLog log = run_log.read(warn);
     if (!child->fatal_signal().empty()) tell(options.command[0] + " was ended by " + child->fatal_signal());

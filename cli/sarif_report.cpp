@@ -75,13 +75,20 @@ Json location_of_program(const MergedFinding& merged) {
     return place;
 }
 
-// The first side that is at the application's own source, or else the first that is anywhere.
+// The side that comes too early, if it is at the application's own source. Or else the first that is, or the first that
+// is anywhere.
 const Side* leading_side(const Finding& finding) {
+    const auto is_own = [](const StackFrame* site) {
+        return site != nullptr && !site->file.empty() && !is_plumbing(*site);
+    };
+    if (const auto& missing = finding.ordering.missing;
+        missing && missing->to < finding.sides.size() && is_own(call_site(finding.sides[missing->to])))
+        return &finding.sides[missing->to];
     const Side* leading = nullptr;
     for (const Side& side : finding.sides) {
         const StackFrame* site = call_site(side);
         if (site == nullptr || !has_place(*site)) continue;
-        if (!site->file.empty() && !is_plumbing(*site)) return &side;
+        if (is_own(site)) return &side;
         if (leading == nullptr) leading = &side;
     }
     return leading;
@@ -144,7 +151,8 @@ Json result(const MergedFinding& merged, size_t rule_index, const SourceTree& so
                {"level", severity_name(finding.severity)},
                {"message", message(result_text(finding))},
                {"occurrenceCount", std::max<uint64_t>(merged.count, 1)}};
-    entry["partialFingerprints"]["fencepost/v1"] = fmt::format("{:016x}", stable_hash(merged.identity));
+    entry["partialFingerprints"]["fencepost/v1"] = fmt::format("{:016x}", stable_hash(merged.group));
+    entry["partialFingerprints"]["fencepost/v2"] = fmt::format("{:016x}", stable_hash(merged.identity));
     entry["properties"]["vuids"] = finding.vuids;
     if (!finding.fix_code.empty()) entry["properties"]["fixCode"] = join(code_lines(finding.fix_code), "\n");
     add_sides(entry, finding, sources);

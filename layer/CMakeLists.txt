@@ -28,7 +28,8 @@ target_link_libraries(fencepost_model_headers INTERFACE Vulkan::Headers)
 add_dependencies(fencepost_model_headers fencepost_generated)
 
 add_library(VkLayer_fencepost MODULE ${sources} ${generated}
-    platform/page_faults.cpp platform/stack.cpp platform/thread.cpp platform/tsan.cpp)
+    platform/call_stack.cpp platform/page_faults.cpp platform/stack.cpp platform/stack_cache.cpp
+    platform/thread.cpp platform/tsan.cpp)
 set_target_properties(VkLayer_fencepost PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(VkLayer_fencepost SYSTEM PRIVATE ${FENCEPOST_XXHASH_INCLUDE_DIR})
 target_compile_definitions(VkLayer_fencepost PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")

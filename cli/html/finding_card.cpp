@@ -130,7 +130,10 @@ std::string FindingCards::describe_runs(const MergedFinding& merged) const {
 std::string FindingCards::facts_html(const MergedFinding& merged) const {
     std::vector<std::string> objects;
     objects.reserve(merged.finding.objects.size());
-    for (const NamedObject& object : merged.finding.objects) objects.push_back(describe_object(object));
+    for (const NamedObject& object : merged.finding.objects) {
+        const std::string creation = describe_creation(object);
+        objects.push_back(describe_object(object) + (creation.empty() ? "" : " (" + creation + ')'));
+    }
     std::string html;
     const auto add = [&html](std::string_view term, const std::string& text) {
         if (!text.empty()) html += fmt::format(R"(<dt>{0}</dt><dd class="{0}">{1}</dd>)", term, escape(text));

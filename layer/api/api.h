@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "generated/tables.h"
+#include "platform/call_stack.h"
 #include "platform/newer_vulkan.h"
 
 // Facts about the Vulkan API. The tables are generated from vk.xml.
@@ -98,21 +99,29 @@ void for_each_bind_point(VkShaderStageFlags stages, Visit visit) {
     if ((stages & ~(kGraphics | VK_SHADER_STAGE_COMPUTE_BIT)) != 0) visit(BindPoint::RayTracing);
 }
 
-// A command and the place that called it, in one word so that other threads can read it whole.
+// A command and the place that called it, with the whole stack if one was taken. It is one word, so that other threads
+// can read it whole.
 class CallSite {
   public:
     constexpr CallSite() = default;
     CallSite(Command command, uintptr_t address)
         : bits_(uint64_t{static_cast<uint16_t>(command)} << kShift | address) {}
+    CallSite(Command command, const CallStack& stack)
+        : CallSite(command, reinterpret_cast<uintptr_t>(&stack) | kHasStack) {}
 
     Command command() const { return static_cast<Command>(bits_ >> kShift); }
-    uintptr_t address() const { return bits_ & ((uint64_t{1} << kShift) - 1); }
+    uintptr_t address() const { return (bits_ & kHasStack) != 0 ? stack()->site : bits_ & (kHasStack - 1); }
+    const CallStack* stack() const {
+        return (bits_ & kHasStack) != 0 ? reinterpret_cast<const CallStack*>(bits_ & (kHasStack - 1)) : nullptr;
+    }
+    CallSite without_stack() const { return {command(), address()}; }
     uint64_t bits() const { return bits_; }
     explicit operator bool() const { return bits_ != 0; }
     bool operator==(const CallSite&) const = default;
 
   private:
     static constexpr int kShift = 54;
+    static constexpr uint64_t kHasStack = uint64_t{1} << (kShift - 1);
     static_assert(kCommandCount <= 1 << (64 - kShift));
 
     uint64_t bits_ = 0;

@@ -99,6 +99,8 @@ struct Device : Scope {
     std::array<UnseenWrites, static_cast<size_t>(Route::Count)> unseen;
     std::array<uint64_t, static_cast<size_t>(Doubt::Count)> commands_by_doubt{};
     Proof last_proof;
+    Origin failed_acquire;               // the last one that gave no image
+    uint64_t acquires_and_presents = 0;  // they share the numbers of submits
     std::vector<StarvedWait> starved_waits;
     MappedMemory mapped;
     std::vector<uint64_t> reported_deadlocks;  // submit numbers

@@ -7,6 +7,7 @@
 #include "objects/registry.h"
 #include "platform/stack.h"
 #include "settings/settings.h"
+#include "threads/call_sites.h"
 
 namespace fencepost {
 
@@ -17,12 +18,15 @@ struct Scope {
         return handle.value ^ salt ^ scramble(static_cast<uint64_t>(type));
     }
 
+    CallSites::Context stack_context() const { return {callers, all_stacks}; }
+
     std::array<PFN_vkVoidFunction, kCommandCount> next{};  // the layer or driver below; only hooks call it
     PFN_vkGetInstanceProcAddr next_physical_device_lookup = nullptr;
     Settings settings;
     VkInstance instance = VK_NULL_HANDLE;
     Scope* instance_scope = this;
     CallersAbove callers;
+    bool all_stacks = false;  // the setting says so, or a suppression needs them
     bool is_device = false;
     uint64_t salt = 0;
     uint64_t bit = 0;

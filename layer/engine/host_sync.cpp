@@ -22,7 +22,11 @@ void raise(Check& check, Semaphore& semaphore, uint64_t value) {
 
 }  // namespace
 
-void observe_fence(Check& check, Fence& fence) { observe(check, fence.state.signal, &fence); }
+void observe_fence(Check& check, Fence& fence) {
+    fence.state.seen_by = check.call;
+    fence.state.seen_on = check.thread.id;
+    observe(check, fence.state.signal, &fence);
+}
 
 void signal_timeline_from_host(Check& check, Semaphore& semaphore, uint64_t value) {
     semaphore.timeline.drop_finished(check.schedule().host());

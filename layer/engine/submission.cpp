@@ -24,6 +24,7 @@ Submission::Submission(Check& check, Queue* queue, LaneKind kind) : check_(check
     lane_ = &lane;
     check.submit = device.last_submit.load(std::memory_order_relaxed) + 1;
     device.last_submit.store(check.submit, std::memory_order_release);
+    if (kind > LaneKind::Sparse) ++device.acquires_and_presents;
 
     Thread& thread = check.thread;
     thread.achievements.add(1);

@@ -11,19 +11,25 @@ namespace fencepost {
 
 // Strings that come from the application are kept as its raw bytes; each output escapes them in its own way.
 
-struct NamedObject {
-    std::string type;         // "VkEvent"
-    int32_t object_type = 0;  // the VkObjectType, for messengers
-    uint64_t handle = 0;
-    std::string name;
-};
-
 struct StackFrame {
     std::string function;
     std::string file;
     int line = 0;
     std::string module;
     uint64_t offset = 0;
+    std::string build_id;  // of the module, in hexadecimal; set where `file` is not known
+};
+
+struct NamedObject {
+    std::string type;         // "VkEvent"
+    int32_t object_type = 0;  // the VkObjectType, for messengers
+    uint64_t handle = 0;
+    std::string name;
+
+    // Only for an object that has no name.
+    std::string traits;                       // "256 bytes, STORAGE_BUFFER"
+    std::vector<uintptr_t> return_addresses;  // of its creation; the reporter turns them into `created_at`
+    std::vector<StackFrame> created_at;
 };
 
 // One operation that takes part in a hazard, or one link in the chain of a hang.
@@ -40,6 +46,7 @@ struct Side {
     std::vector<std::string> labels;          // outermost first
     std::vector<uintptr_t> return_addresses;  // innermost first; the reporter turns them into `stack`
     std::vector<StackFrame> stack;
+    bool lacks_callers = false;  // only the innermost return address was taken
 };
 
 // The submits around a hazard and what orders them.
@@ -85,6 +92,7 @@ struct ThreadActivity {
     bool inside = false;
     bool exited = false;
     std::vector<std::string> open_recordings;
+    std::vector<StackFrame> blocked_at;  // where it sleeps now, if that is outside Vulkan
 };
 
 struct Finding {
@@ -103,6 +111,7 @@ struct Finding {
     std::vector<ThreadActivity> threads;
     std::vector<uint64_t> causes;  // not logged; a finding that shares one with a reported finding is dropped
     uint64_t id = 0;               // from report::admit; ties the finding to its count in the summary
+    uint64_t group = 0;            // the id of the run's first finding about the same calls
 };
 
 // Which threads used a command pool, descriptor pool or queue.

@@ -33,12 +33,15 @@ void for_each_field(Value& value, const Visitor& field) {
         field("type", value.type);
         field("handle", hex(value.handle));
         field("name", value.name);
+        field("traits", value.traits);
+        field("created_at", value.created_at);
     } else if constexpr (kIs<Value, StackFrame>) {
         field("function", value.function);
         field("file", value.file);
         field("line", value.line);
         field("module", value.module);
         field("offset", hex(value.offset));
+        field("build_id", value.build_id);
     } else if constexpr (kIs<Value, Side>) {
         field("role", value.role);
         field("command", value.command);
@@ -51,6 +54,7 @@ void for_each_field(Value& value, const Visitor& field) {
         field("frame", value.frame);
         field("labels", value.labels);
         field("stack", value.stack);
+        field("lacks_callers", value.lacks_callers);
     } else if constexpr (kIs<Value, Ordering::Submit>) {
         field("submit", value.submit);
         field("queue", value.queue);
@@ -82,8 +86,10 @@ void for_each_field(Value& value, const Visitor& field) {
         field("inside", value.inside);
         field("exited", value.exited);
         field("open_recordings", value.open_recordings);
+        field("blocked_at", value.blocked_at);
     } else if constexpr (kIs<Value, LoggedFinding>) {
         field("id", value.finding.id);
+        field("group", value.finding.group);
         field("rule", value.rule);
         field("severity", value.finding.severity);
         field("message", value.finding.message);

@@ -38,6 +38,8 @@ enum class Rule : uint8_t {
     TransferMissing,
     HangDeadlock,
     HangStall,
+    HangOutsideVulkan,
+    HangInterrupted,
     HangEnded,
     HangDeviceLost,
     MemoryHostWriteInFlight,

@@ -328,19 +328,35 @@ constexpr std::array kRules{
              "vkQueueSubmit(queue, signal timeline = 1)\n"
              "vkQueueSubmit(queue, wait timeline = 1)\n"
              "vkQueueWaitIdle(queue)"},
-    RuleInfo{Rule::HangStall, "hang.stall", Severity::Warning, "A thread waits and nothing advances",
-             "A host wait, or a run of timeouts or polls, has lasted `hang_timeout_ms` and nothing that it depends on "
-             "has advanced. It is a note for a parked helper thread, a hidden window, or work that the driver is still "
-             "executing.",
-             "Look at the root of the chain: make sure that every path submits or signals what is awaited there.", "",
-             "vkWaitForFences(fence)\n"
-             "vkResetFences(fence)\n"
-             "if (vkAcquireNextImageKHR() == OUT_OF_DATE) return\n"
-             "vkQueueSubmit(cb, fence)",
-             "vkWaitForFences(fence)\n"
-             "if (vkAcquireNextImageKHR() == OUT_OF_DATE) return\n"
-             "vkResetFences(fence)\n"
-             "vkQueueSubmit(cb, fence)"},
+    RuleInfo{
+        Rule::HangStall, "hang.stall", Severity::Warning, "A thread waits and nothing advances",
+        "A host wait, or a run of timeouts or polls, has lasted `hang_timeout_ms` and nothing that it depends on "
+        "has advanced. It is a note for a parked helper thread, a hidden window, or work that the driver is still "
+        "executing. Any other call that stays blocked for as long is reported too, and so is a wait that times out on "
+        "something that nothing will signal, if the program then aborts or exits.",
+        "Look at the root of the chain: make sure that every path submits or signals what is awaited there.", "",
+        "vkWaitForFences(fence)\n"
+        "vkResetFences(fence)\n"
+        "if (vkAcquireNextImageKHR() == OUT_OF_DATE) return\n"
+        "vkQueueSubmit(cb, fence)",
+        "vkWaitForFences(fence)\n"
+        "if (vkAcquireNextImageKHR() == OUT_OF_DATE) return\n"
+        "vkResetFences(fence)\n"
+        "vkQueueSubmit(cb, fence)"},
+    RuleInfo{
+        Rule::HangOutsideVulkan, "hang.outside-vulkan", Severity::Note, "The program stops halfway through a frame",
+        "An image is acquired or a command buffer is being recorded, and no thread has called Vulkan for "
+        "`hang_timeout_ms`. The report shows where each thread is, so a deadlock on the program's own locks shows.",
+        "Look at where each thread is blocked. Nothing is wrong if the program is idle by design.", "",
+        "thread 1: vkAcquireNextImageKHR(); lock(a); lock(b)\n"
+        "thread 2: lock(b); lock(a)",
+        "thread 1: vkAcquireNextImageKHR(); lock(a); lock(b)\n"
+        "thread 2: lock(a); lock(b)"},
+    RuleInfo{Rule::HangInterrupted, "hang.interrupted", Severity::Note, "The run was stopped from outside",
+             "`fencepost run` reached its `--timeout` or was sent a signal that ends the run. Before it stops the "
+             "program, each process says what its threads are doing.",
+             "If the program should have ended by now, look at where each thread is.", "",
+             "fencepost run --timeout 60 -- ./test-that-never-ends", "fencepost run --timeout 60 -- ./test-that-ends"},
     RuleInfo{Rule::HangEnded, "hang.ended", Severity::Note, "A reported wait ended after all",
              "A wait that was reported as a hang has returned, so the program was slow there and not stuck.",
              "If such waits are expected, raise `hang_timeout_ms`.", "",

@@ -84,10 +84,10 @@ bool is_plumbing(const StackFrame& frame) {
     return matches_any(kSystemPaths, frame.file) || matches_any(kWrapperFiles, file_name_of(frame.file));
 }
 
-const StackFrame* call_site(const Side& side) {
-    if (side.stack.empty()) return nullptr;
-    const auto own = std::find_if_not(side.stack.begin(), side.stack.end(), is_plumbing);
-    return own == side.stack.end() ? &side.stack.front() : &*own;
+const StackFrame* call_site(const std::vector<StackFrame>& stack) {
+    if (stack.empty()) return nullptr;
+    const auto own = std::find_if_not(stack.begin(), stack.end(), is_plumbing);
+    return own == stack.end() ? &stack.front() : &*own;
 }
 
 std::string describe_function(const StackFrame& frame) {

@@ -12,7 +12,8 @@ namespace fencepost {
 bool is_plumbing(const StackFrame& frame);
 
 // The innermost frame that is the application's own, or else the innermost. Null for an empty stack.
-const StackFrame* call_site(const Side& side);
+const StackFrame* call_site(const std::vector<StackFrame>& stack);
+inline const StackFrame* call_site(const Side& side) { return call_site(side.stack); }
 
 // "lambda in Renderer::draw". A long name loses its template arguments and parameter lists.
 std::string describe_function(const StackFrame& frame);

@@ -11,11 +11,13 @@ namespace fencepost {
 namespace {
 
 constexpr size_t kFramesShown = 8;
+constexpr size_t kFramesShownOfAHang = 64;
 constexpr size_t kRoleLimit = 24;
 constexpr size_t kCodeLineLimit = 200;
 constexpr size_t kReasonLimit = 100;
 constexpr std::string_view kThreadsHeading = "threads";
 constexpr std::string_view kStagesHeading = "stages";
+constexpr std::string_view kObjectHeading = "object";
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kFaint = "2";
 constexpr std::string_view kGreen = "1;32";
@@ -29,10 +31,14 @@ std::string paint(std::string_view text, std::string_view code, bool colour) {
     return colour ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
 }
 
+bool has_creation(const NamedObject& object) { return !object.traits.empty() || !object.created_at.empty(); }
+
 // Lines under a heading, their texts in one column.
 class Table {
   public:
-    Table(const Finding& finding, bool colour) : colour_(colour) {
+    Table(const Finding& finding, bool colour)
+        : colour_(colour), frames_shown_(finding.threads.empty() ? kFramesShown : kFramesShownOfAHang) {
+        if (std::any_of(finding.objects.begin(), finding.objects.end(), has_creation)) width_ = kObjectHeading.size();
         for (const Side& side : finding.sides) width_ = std::max(width_, printable(side.role, kRoleLimit).size());
         if (!finding.threads.empty()) width_ = std::max(width_, kThreadsHeading.size());
         if (!finding.stage_steps.empty()) width_ = std::max(width_, kStagesHeading.size());
@@ -60,19 +66,19 @@ class Table {
         }
     }
 
-    void add_stack(const Side& side) {
+    void add_stack(const std::vector<StackFrame>& stack) {
         std::vector<const StackFrame*> frames;
-        for (const StackFrame& frame : side.stack) {
+        for (const StackFrame& frame : stack) {
             if (!is_plumbing(frame)) frames.push_back(&frame);
         }
         if (frames.size() < 2) return;
-        for (size_t index = 0; index < std::min(frames.size(), kFramesShown); ++index) {
+        for (size_t index = 0; index < std::min(frames.size(), frames_shown_); ++index) {
             const StackFrame& frame = *frames[index];
             const std::string function = frame.function.empty() ? "" : describe_function(frame) + " at ";
             add(paint(fmt::format("  #{} {}{}", index, function, describe_location(frame)), kFaint, colour_));
         }
-        if (frames.size() > kFramesShown) {
-            add(paint("  and " + count_of(frames.size() - kFramesShown, "more frame"), kFaint, colour_));
+        if (frames.size() > frames_shown_) {
+            add(paint("  and " + count_of(frames.size() - frames_shown_, "more frame"), kFaint, colour_));
         }
     }
 
@@ -84,6 +90,7 @@ class Table {
 
   private:
     bool colour_;
+    size_t frames_shown_;
     size_t width_ = 5;
     std::string heading_;
     std::string text_;
@@ -91,6 +98,27 @@ class Table {
 
 std::string describe_mask(const std::vector<std::string>& stages) {
     return stages.empty() ? "NONE" : printable(join(stages, " | "));
+}
+
+// ` in std::mutex::lock at queue.cpp:12`
+std::string describe_blockage(const std::vector<StackFrame>& stack) {
+    const StackFrame* site = call_site(stack);
+    const StackFrame* callee = site != stack.data() ? site - 1 : nullptr;
+    const bool has_name = callee != nullptr && !callee->function.empty();
+    return (has_name ? " in " + describe_function(*callee) : "") + " at " + describe_location(*site);
+}
+
+void add_threads(Table& table, const Finding& finding, const ThreadNames& names) {
+    table.start(std::string(kThreadsHeading));
+    for (const ThreadActivity& thread : finding.threads) {
+        table.add(fmt::format("{}: {}", names.describe(thread.last_call), describe_activity(thread)));
+        const bool is_shown_above = thread.inside && !finding.sides.empty() &&
+                                    finding.sides[0].thread_id == thread.last_call.thread_id &&
+                                    finding.sides[0].command == thread.last_call.command;
+        if (!thread.exited && !is_shown_above)
+            table.add_stack(thread.blocked_at.empty() ? thread.last_call.stack : thread.blocked_at);
+    }
+    table.end_paragraph();
 }
 
 std::string describe_counts(const RunSummary& summary, bool colour, std::string_view gaps) {
@@ -155,9 +183,12 @@ std::string describe_operation(const Side& side) {
     std::vector<std::string> parts;
     std::string call = printable(side.command, kNameLimit);
     if (!side.command_buffer.empty()) call += (call.empty() ? "" : " in ") + in_quotes(side.command_buffer);
-    if (!side.submit && !side.queue.empty()) call += (call.empty() ? "queue " : " on ") + in_quotes(side.queue);
+    // Acquires and presents have numbers only so that pictures can place them.
+    const bool is_submit =
+        side.submit && !side.command.starts_with("vkAcquireNextImage") && side.command != "vkQueuePresentKHR";
+    if (!is_submit && !side.queue.empty()) call += (call.empty() ? "queue " : " on ") + in_quotes(side.queue);
     if (!call.empty()) parts.push_back(call);
-    if (side.submit) {
+    if (is_submit) {
         parts.push_back(
             fmt::format("submit {}{}", *side.submit, side.queue.empty() ? "" : " on " + in_quotes(side.queue)));
     }
@@ -187,10 +218,24 @@ std::string describe_activity(const ThreadActivity& thread) {
     std::string text = thread.exited   ? "exited after " + call
                        : thread.inside ? fmt::format("for {} ms inside {}", thread.idle_ms, call)
                                        : fmt::format("no Vulkan call for {} ms, since {}", thread.idle_ms, call);
+    if (!thread.blocked_at.empty()) text += "; now blocked" + describe_blockage(thread.blocked_at);
     std::vector<std::string> open;
     open.reserve(thread.open_recordings.size());
     for (const std::string& name : thread.open_recordings) open.push_back(in_quotes(name));
     return open.empty() ? text : text + "; still recording " + join(open, ", ");
+}
+
+std::string describe_creation(const NamedObject& object) {
+    std::vector<std::string> parts;
+    if (!object.traits.empty()) parts.push_back(printable(object.traits));
+    if (const StackFrame* site = call_site(object.created_at)) {
+        parts.push_back("created at " + describe_location(*site));
+        // The innermost frame is often a helper that makes every object.
+        const StackFrame* const end = object.created_at.data() + object.created_at.size();
+        if (const StackFrame* caller = std::find_if_not(site + 1, end, is_plumbing); caller != end)
+            parts.back() += " from " + describe_location(*caller);
+    }
+    return join(parts, ", ");
 }
 
 std::string describe_object(const NamedObject& object) {
@@ -206,24 +251,25 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
         table.add(describe_operation(side));
         table.add(printable(side.detail));
         table.add(describe_origin(side, threads));
-        table.add_stack(side);
+        table.add_stack(side.stack);
+        if (side.lacks_callers)
+            table.add(paint("  its callers were not taken; stacks = all takes them", kFaint, style.colour));
+    }
+    for (const NamedObject& object : finding.objects) {
+        if (has_creation(object))
+            table.add(std::string(kObjectHeading), describe_object(object) + ": " + describe_creation(object));
     }
     table.end_paragraph();
     table.start(std::string(kStagesHeading));
     for (const StageStep& step : finding.stage_steps) table.add(describe_step(finding, step));
     table.end_paragraph();
-    if (!finding.threads.empty()) {
-        table.start(std::string(kThreadsHeading));
-        for (const ThreadActivity& thread : finding.threads) {
-            table.add(fmt::format("{}: {}", threads.describe(thread.last_call), describe_activity(thread)));
-        }
-        table.end_paragraph();
-    }
-    table.add("why", printable(finding.why));
+    if (!finding.threads.empty()) add_threads(table, finding, threads);
+    table.add("why", style.follows_its_group ? "As before: these are the same calls, reached from other callers."
+                                             : printable(finding.why));
     table.add("needs", describe_missing(finding));
     table.add("fix", printable(finding.fix));
     table.add_code(finding.fix_code);
-    table.add("spec", printable(join(finding.vuids, ", ")));
+    if (!style.follows_its_group) table.add("spec", printable(join(finding.vuids, ", ")));
     table.end_paragraph();
 
     return fmt::format("fencepost: {}: {} (frame {}{})\n  {}\n\n{}",

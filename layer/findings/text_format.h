@@ -13,7 +13,8 @@ namespace fencepost {
 
 struct TextStyle {
     bool colour = false;
-    std::string remark;  // follows the frame number in the heading
+    std::string remark;              // follows the frame number in the heading
+    bool follows_its_group = false;  // a finding about the same calls has been shown, with the reasons
 };
 
 // Ends in an empty line.
@@ -55,6 +56,9 @@ std::string describe_origin(const Side& side, const ThreadNames& threads);
 
 // `inside vkWaitForFences for 5012 ms at frame.cpp:40`
 std::string describe_activity(const ThreadActivity& thread);
+
+// `256 bytes, STORAGE_BUFFER, created at mesh.cpp:31`, or nothing for an object that has a name.
+std::string describe_creation(const NamedObject& object);
 
 // `VkEvent "shadow-done"`, or `VkEvent 0x55d0` if it has no name.
 std::string describe_object(const NamedObject& object);

@@ -12,11 +12,20 @@ Call::Call(const void* dispatchable, Command command, void* return_address) noex
     : Call(*scope_of(dispatchable), dispatchable, command, reinterpret_cast<uintptr_t>(return_address)) {}
 
 Call::Call(Scope& scope, Handle dispatchable, Command command, uintptr_t site) noexcept
-    : check(scope, thread_in(scope),
-            {command, scope.callers.include_a_layer() ? scope.callers.application_site(site) : site}),
-      subject(dispatchable) {
-    check.thread.enter(check.call);
-    check.thread.last_seen = coarse_now();
+    : check(scope, thread_in(scope), {command, site}), subject(dispatchable) {
+    Thread& thread = check.thread;
+    const Nanoseconds now = coarse_now();
+    // A scope that has failed may have a stand-in for the thread, which others share.
+    if (!scope.failed) {
+        thread.call_sites.earn_until(now);
+        try {
+            check.call = thread.call_sites.locate(check.call, scope.stack_context());
+        } catch (...) {
+            fail(scope);
+        }
+    }
+    thread.enter(check.call);
+    thread.last_seen = now;
 }
 
 Call::~Call() { check.thread.leave(); }
@@ -49,7 +58,9 @@ Object* Call::created(ObjectType type, Handle handle) {
     if (!handle) return nullptr;
     Scope& scope = scope_for(type);
     const uint64_t submit = scope.is_device ? device().last_submit.load(std::memory_order_relaxed) : 0;
-    return scope.objects.add(type, handle, scope.epoch.current(), submit);
+    Object* object = scope.objects.add(type, handle, scope.epoch.current(), submit);
+    if (object != nullptr) object->traits = {check.call};
+    return object;
 }
 
 void Call::creates_with_cache(ObjectType type, Handle cache) {

@@ -80,6 +80,7 @@ void before_vkBeginCommandBuffer(Call& call, const VkCommandBufferBeginInfo* inf
     buffer->damaged = false;
     buffer->was_begun = true;
     buffer->last_set = nullptr;
+    Recorder::choose_calls_to_locate(thread, *buffer);
 
     Recording::Facts& facts = buffer->open->facts;
     facts.command_buffer = buffer;

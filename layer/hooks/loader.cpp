@@ -10,6 +10,7 @@
 #include "hooks/hook_table.h"
 #include "hooks/newer_commands.h"
 #include "hooks/run.h"
+#include "report/reporter.h"
 #include "settings/setting_table.h"
 
 namespace fencepost::hooks {
@@ -160,6 +161,7 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
         fresh.instance_scope = instance;
         fresh.settings = instance->settings;
         fresh.callers = CallersAbove::discover();
+        fresh.all_stacks = fresh.settings.stacks == Stacks::All || report::needs_all_stacks();
         fresh.gpu = gpu;
         VkPhysicalDeviceProperties properties{};
         instance->get_properties(gpu, &properties);

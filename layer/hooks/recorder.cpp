@@ -13,18 +13,29 @@ void announce(const rules::Claims& claims) {
 
 }  // namespace
 
-// For a thread that turns to another command buffer, and for pools that have no resident.
+// For a thread that turns to another command buffer, for commands that must be located, and for pools that have no
+// resident.
 Recorder::State Recorder::enter(VkCommandBuffer handle, CallSite call) noexcept {
     Thread* thread = Thread::existing();
     CommandBuffer* buffer = thread != nullptr ? thread->last_command_buffer.get() : nullptr;
     if (buffer == nullptr || buffer->handle.load(std::memory_order_relaxed) != Handle(handle).value) {
         auto& device = static_cast<Device&>(*scope_of(handle));
+        thread = Thread::current();
         buffer = thread != nullptr && !device.failed ? device.objects.find<CommandBuffer>(handle) : nullptr;
         if (buffer == nullptr) return enter_with_care(device, handle, call);
         thread->last_command_buffer = buffer;
-        if (enter_as_resident(*thread, *buffer, call))
-            return {call, thread, &device, buffer, buffer->open, nullptr, false};
     }
+    if (must_be_located(*buffer, call.address())) {
+        try {
+            call = thread->call_sites.locate_recorded(call, buffer->device->stack_context());
+        } catch (...) {
+            fail(*buffer->device);
+            return enter_with_care(*buffer->device, handle, call);
+        }
+        if (thread->call_sites.has_just_run_out()) choose_calls_to_locate(*thread, *buffer);
+    }
+    if (enter_as_resident(*thread, *buffer, call))
+        return {call, thread, buffer->device, buffer, buffer->open, nullptr, false};
     Usage& pool = buffer->pool->usage;
     thread->enter(call);
     Thread* nobody = nullptr;
@@ -41,7 +52,6 @@ Recorder::State Recorder::enter(VkCommandBuffer handle, CallSite call) noexcept 
 
 Recorder::State Recorder::enter_with_care(Device& device, VkCommandBuffer handle, CallSite call) noexcept {
     if (tsan::active()) tsan::enter_layer();
-    if (device.callers.include_a_layer()) call = {call.command(), device.callers.application_site(call.address())};
     Thread& thread = thread_in(device);
     thread.enter(call);
     State state{.call = call, .thread = &thread, .device = &device, .careful = true};
@@ -93,6 +103,7 @@ void Recorder::prepare_log(State& state) {
     const ThreadId thread = state.thread->id;
     if (buffer.logged_epoch == epoch && buffer.logged_thread == thread) return;
     buffer.opened_by = thread;
+    choose_calls_to_locate(*state.thread, buffer);
     log_context(buffer, epoch, *state.thread);
 }
 

@@ -17,6 +17,7 @@ class Recorder {
         Thread* thread = Thread::existing();
         CommandBuffer* buffer = thread != nullptr ? thread->last_command_buffer.get() : nullptr;
         if (buffer != nullptr && buffer->handle.load(std::memory_order_relaxed) == Handle(handle).value &&
+            !must_be_located(*buffer, reinterpret_cast<uintptr_t>(return_address)) &&
             enter_as_resident(*thread, *buffer, call)) [[likely]] {
             Recorder recorder({call, thread, buffer->device, buffer, buffer->open, nullptr, false});
             return recorder.finish<kCommand, Function>(handler, handle, arguments...);
@@ -126,8 +127,13 @@ class Recorder {
     void starts_anew() { has_added_ = false; }
 
     // Whether commands must stay off the fast path. Ask after observing the epoch.
-    static bool needs_care(const Device& device) {
-        return tsan::active() || device.names_being_set > 0 || device.callers.include_a_layer();
+    static bool needs_care(const Device& device) { return tsan::active() || device.names_being_set > 0; }
+
+    // Decides which of the buffer's commands get their callers looked for.
+    static void choose_calls_to_locate(const Thread& thread, CommandBuffer& buffer) {
+        const CodeRange range = thread.call_sites.recorded_calls_to_locate(buffer.device->stack_context());
+        buffer.located_from = range.begin;
+        buffer.located_size = range.size;
     }
 
     Device& device() const { return *state_.device; }
@@ -147,6 +153,10 @@ class Recorder {
     };
 
     [[gnu::always_inline]] explicit Recorder(const State& state) : state_(state) {}
+
+    [[gnu::always_inline]] static bool must_be_located(const CommandBuffer& buffer, uintptr_t return_address) {
+        return CodeRange{buffer.located_from, buffer.located_size}.covers(return_address);
+    }
 
     // The log needs no new ContextOp. The epoch of a buffer that is not open never matches.
     [[gnu::always_inline]] static bool can_append(const Thread& thread, const CommandBuffer& buffer) {

@@ -99,6 +99,8 @@ void describe_image(const Device& device, Image& image, const VkImageCreateInfo&
     image.whole.aspects = aspects != 0 ? aspects : kColorAspect | kPlaneAspects;
     image.format = info.format;
     image.extent = info.extent;
+    image.traits = {image.traits.created_by, uint64_t{info.extent.width} << 32 | info.extent.height, info.usage,
+                    info.format};
     image.volume = info.imageType == VK_IMAGE_TYPE_3D;
     image.linear = info.tiling != VK_IMAGE_TILING_OPTIMAL;
     image.disjoint = has_flag(VK_IMAGE_CREATE_DISJOINT_BIT);
@@ -125,6 +127,7 @@ void after_vkAllocateMemory(Call& call, VkResult result, const VkMemoryAllocateI
         find_chained<VkExportMemoryAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO);
     memory->size = info->allocationSize;
     memory->mappable = (call.device().mappable_memory_types >> info->memoryTypeIndex % 32 & 1) != 0;
+    memory->traits.size = info->allocationSize;
     memory->coherent = (call.device().coherent_memory_types >> info->memoryTypeIndex % 32 & 1) != 0;
     memory->external = (exported != nullptr && exported->handleTypes != 0) ||
                        has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR) ||
@@ -138,6 +141,7 @@ void after_vkCreateBuffer(Call& call, VkResult result, const VkBufferCreateInfo*
     const auto* usage2 = find_chained<newer::BufferUsageFlags2>(info->pNext);
     const VkFlags64 usage = usage2 != nullptr ? usage2->usage : info->usage;
     buffer->whole = bytes_of(0, info->size);
+    buffer->traits = {buffer->traits.created_by, info->size, static_cast<uint32_t>(usage)};
     buffer->exclusive = info->sharingMode == VK_SHARING_MODE_EXCLUSIVE;
     buffer->needs_transfers = !call.device().has_maintenance9;
     buffer->sparse = (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0;

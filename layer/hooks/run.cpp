@@ -38,7 +38,7 @@ Run& run_locked() {
 void add_activity(Device& device, Activity& total) {
     const Locked locked(device.lock);
     const Activity& own = device.activity;
-    total.submits += device.last_submit;
+    total.submits += device.last_submit - device.acquires_and_presents;
     total.frames += device.frame;
     total.mapped_submits += own.mapped_submits;
     total.mapped_submits_checked += own.mapped_submits_checked;
@@ -92,6 +92,7 @@ bool can_lock_at_exit() {
 void silence_watchdog_at_exit() {
     if (run_locked().process != platform::process_id() || !can_lock_at_exit()) return;
     const tsan::InLayer in_layer;
+    report_wait_given_up();
     const Locked locked(device_list_lock());
     for (Device* device : devices_locked()) device->exiting = true;
     wait_for_watchdog_to_leave_driver(kPatienceAtExit);
@@ -251,7 +252,10 @@ void add_device(std::unique_ptr<Device> device) {
     add_scope_locked(*device, device->handle);
     [[maybe_unused]] static const int registered = std::atexit(silence_watchdog_at_exit);
     Thread& creator = thread_in(*device);
+    creator.call = CallSite(Command::vkCreateDevice, 0);
+    creator.last_seen = coarse_now();
     creator.drives_devices = creator.drives_devices | device->bit;
+    if (device->settings.hang_timeout_ms != 0) wake_watchdog();
     devices_locked().push_back(device.release());
 }
 

@@ -66,7 +66,11 @@ void begin_acquire(Call& call, VkSwapchainKHR swapchain, uint64_t timeout, VkSem
 void end_acquire(Call& call, VkResult result, VkSwapchainKHR handle, VkSemaphore semaphore, VkFence fence,
                  const uint32_t* index) {
     end_wait(call, {WaitKind::Acquire, 1, &handle}, result);
-    if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) return;
+    if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) {
+        const Locked locked(call.device().lock);
+        call.device().failed_acquire = call.check.here();
+        return;
+    }
     engine::Submission submission(call.check, nullptr, LaneKind::Acquire);
     if (!submission) return;
     Schedule& schedule = call.device().schedule;

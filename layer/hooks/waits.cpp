@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "hooks/watchdog.h"
+#include "platform/process.h"
 #include "rules/hang.h"
 
 namespace fencepost::hooks {
@@ -77,6 +78,10 @@ void end_wait(Call& call, const Awaited& awaited, VkResult result) {
     const bool may_retry = result == VK_TIMEOUT || result == VK_NOT_READY;
     if (may_retry && !call.blocks && is_watched(call, awaited)) return attempt(call, awaited, false, false);
     if (thread.waits.live == 0) return;
+    if (may_retry) {
+        thread.timed_out_call = thread.calls;
+        platform::before_abort(report_wait_given_up);
+    }
     CallSite reported;
     {
         const Locked locked(thread.lock);

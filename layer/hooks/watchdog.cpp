@@ -4,6 +4,7 @@
 #include <map>
 
 #include "hooks/scopes.h"
+#include "hooks/thread_watch.h"
 #include "platform/layer_stack.h"
 #include "platform/tsan.h"
 #include "report/reporter.h"
@@ -25,6 +26,12 @@ constinit Watchdog watchdog;
 
 // The device whose driver the watchdog is asking, with no lock held. Set under the lock of the device list.
 constinit std::atomic<const Device*> device_being_probed{nullptr};
+
+// A thread that is ending the process, until its waits have been judged.
+constinit std::atomic<const Thread*> ending_thread{nullptr};
+
+// So that `fencepost run` gets its answer soon, whatever the timeout.
+constexpr Nanoseconds kLongestPeriod = std::chrono::milliseconds(500);
 
 // A driver or a lower layer can block or call the application, so it is never asked under a lock. A trace notes its
 // questions here, and is repeated once they have answers.
@@ -93,21 +100,39 @@ StallTimer timer_for(const Device& device) {
 // The roots of the hangs that have been reported and still last, as hashes.
 using Causes = std::vector<uint64_t>;
 
-// One round of looking at every wait.
+// What the watchdog keeps from round to round.
+struct Notes {
+    Causes causes;
+    ThreadWatch threads;
+    uint64_t request = report::latest_request();
+};
+
+// One round of looking at every wait and thread.
 class Round {
   public:
-    Round(Nanoseconds elapsed, Causes& causes)
-        : elapsed_(elapsed), earlier_causes_(std::exchange(causes, {})), causes_(causes) {}
+    Round(Nanoseconds elapsed, Notes& notes)
+        : elapsed_(elapsed), notes_(notes), earlier_causes_(std::exchange(notes.causes, {})), causes_(notes.causes) {}
 
-    // Gives the time until the next round, or nothing if no thread waits.
+    // Gives the time until the next round, or nothing if there is nothing to watch.
     std::optional<Nanoseconds> run() {
+        const uint64_t request = report::latest_request();
+        const bool is_asked = request > std::exchange(notes_.request, request);
         {
             std::unique_lock device_list(device_list_lock());
             for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
                 for (HostWait& slot : thread->waits.slots) look_at(*thread, slot, device_list);
             }
+            for (Device* device : devices_locked()) {
+                std::vector<Finding> findings;
+                if (notes_.threads.look(*device, elapsed_, is_asked, findings)) look_again_for(*device);
+                if (!findings.empty()) findings_.emplace_back(std::move(findings), device->instance);
+            }
         }
-        for (auto& [findings, instance] : findings_) report::publish(findings, instance);
+        notes_.threads.forget_what_was_not_looked_at();
+        // The application's messengers may be gone once it is ending.
+        for (auto& [findings, instance] : findings_) report::publish(findings, ending_ ? VK_NULL_HANDLE : instance);
+        if (is_asked) report::answer_request();
+        if (ending_ != nullptr) ending_thread = nullptr;
         return period_;
     }
 
@@ -116,6 +141,10 @@ class Round {
 
     // Each answer can raise one more question, about the next batch in a lane.
     static constexpr int kMostTraces = 256;
+
+    void look_again_for(const Device& device) {
+        period_ = std::min(period_.value_or(kLongestPeriod), timer_for(device).period());
+    }
 
     void look_at(Thread& thread, HostWait& slot, std::unique_lock<Lock>& device_list) {
         std::unique_lock locked(thread.lock);
@@ -141,11 +170,12 @@ class Round {
     Outcome judge(Thread& thread, HostWait& wait, HostWait& slot, const DriverProbe& probe) {
         Device& device = *wait.device;
         const StallTimer timer = timer_for(device);
-        period_ = std::min(period_.value_or(Nanoseconds::max()), timer.period());
+        look_again_for(device);
+        const bool is_given_up = &thread == ending_ && wait.call == thread.call.get() && !wait.watch.reported;
         rules::Check check(device, thread, {});
         const Locked locked(device.lock);
         // Most waits end before a second look, and the driver is not asked about those.
-        const bool traces = wait.watch.begun && !device.unordered && !device.failed && !device.exiting;
+        const bool traces = (wait.watch.begun || is_given_up) && !device.unordered && !device.failed && !device.exiting;
         const rules::HangChain chain = traces ? rules::trace_wait(check, probe, wait) : rules::HangChain{};
         if (probe.has_questions()) return Outcome::NeedsAnswers;
         if (traces && !std::exchange(wait.watch.traced, true))
@@ -155,7 +185,15 @@ class Round {
             wait.watch, {elapsed_, wait.inside, wait.attempts, mix(chain.progress, wait.watch.achievements)});
         // After progress the same wait can get stuck on something else.
         if (wait.watch.stalled == Nanoseconds{}) wait.watch.settled = false;
-        if (verdict != StallTimer::Verdict::Stalled || !traces || chain.root == rules::HangChain::Root::Satisfied)
+        using Root = rules::HangChain::Root;
+        if (is_given_up && (chain.root == Root::Owed || chain.root == Root::NeverPasses)) {
+            rules::report_stall(check, thread, wait, chain, std::nullopt);
+            findings_.emplace_back(check.take_findings(), device.instance);
+            return Outcome::Watched;
+        }
+        // A wait that is met is about to end, unless it is one call that has stayed blocked all this time.
+        const bool is_ending = chain.root == Root::Satisfied && !(wait.inside && wait.attempts == 1);
+        if (verdict != StallTimer::Verdict::Stalled || !traces || is_ending)
             return verdict == StallTimer::Verdict::Abandoned ? Outcome::Abandoned : Outcome::Watched;
 
         // Threads that are stuck behind one root are one hang.
@@ -176,16 +214,18 @@ class Round {
     }
 
     Nanoseconds elapsed_;
+    Notes& notes_;
+    const Thread* ending_ = ending_thread;
     Causes earlier_causes_;
     Causes& causes_;
     std::optional<Nanoseconds> period_;
     std::vector<std::pair<std::vector<Finding>, VkInstance>> findings_;
 };
 
-std::optional<Nanoseconds> run_round(Nanoseconds elapsed, Causes& causes) {
+std::optional<Nanoseconds> run_round(Nanoseconds elapsed, Notes& notes) {
     try {
         std::optional<Nanoseconds> period;
-        on_layer_stack([&] { period = Round(elapsed, causes).run(); });
+        on_layer_stack([&] { period = Round(elapsed, notes).run(); });
         return period;
     } catch (const std::bad_alloc&) {
         return std::chrono::seconds(1);  // memory may be back by then
@@ -232,11 +272,11 @@ void watch() {
     const tsan::InLayer in_layer;
     prepare_to_fence_all_threads();
     std::optional<Nanoseconds> last_round;
-    Causes causes;
+    Notes notes;
     while (keep_running()) {
         const Nanoseconds now = precise_now();
         const bool just_woken = !last_round;
-        const std::optional<Nanoseconds> period = run_round(now - last_round.value_or(now), causes);
+        const std::optional<Nanoseconds> period = run_round(now - last_round.value_or(now), notes);
         last_round = now;
         if (period || just_woken) {
             stay_awake();
@@ -257,6 +297,17 @@ void wake_watchdog() {
     watchdog.stopping = false;
     if (watchdog.running) return watchdog.bell.ring();
     watchdog.running = start_background_thread("fencepost", watch);
+}
+
+void report_wait_given_up() {
+    constexpr Nanoseconds kPatience = std::chrono::seconds(5);
+    const Thread* thread = Thread::existing();
+    if (thread == nullptr || thread->timed_out_call != thread->calls || thread->waits.live == 0 || watchdog_is_asleep())
+        return;
+    ending_thread = thread;
+    watchdog.bell.ring();
+    const Nanoseconds deadline = precise_now() + kPatience;
+    for (Backoff backoff; ending_thread != nullptr && precise_now() < deadline;) backoff.pause();
 }
 
 void forget_waits_on(const Device& device) {

@@ -4,8 +4,8 @@
 
 #include "device/device.h"
 
-// One thread, started by the first wait, that looks at all waits a few times in each timeout. It sleeps while there
-// are none, and soon ends.
+// One thread, started with the first device, that looks at all waits and threads a few times in each timeout. It ends
+// soon after the last thread that uses a device.
 namespace fencepost::hooks {
 
 inline constinit std::atomic<bool> watchdog_awake{false};
@@ -13,6 +13,10 @@ inline constinit std::atomic<bool> watchdog_awake{false};
 // Ask with the thread's lock held, after adding a wait: the watchdog takes that lock before it goes to sleep.
 inline bool watchdog_is_asleep() { return !watchdog_awake.load(std::memory_order_relaxed); }
 void wake_watchdog();
+
+// For a thread that is ending the process. If its last call was a wait that timed out, this has the watchdog judge that
+// wait, and gives it a few seconds to. Safe in a signal handler.
+void report_wait_given_up();
 
 // For a forked child, which has neither the watchdog nor the threads that it watched.
 void forget_watchdog();

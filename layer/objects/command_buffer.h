@@ -37,9 +37,11 @@ struct CommandBuffer : Object {
 
     Device* device = nullptr;
     CommandPool* pool = nullptr;
-    Recording* open = nullptr;       // null unless it is being recorded
-    uint64_t epoch = Epoch::kNever;  // recording is on the fast path while the device's epoch is this
-    uint64_t logged_epoch = 0;       // of the log's last ContextOp
+    Recording* open = nullptr;        // null unless it is being recorded
+    uint64_t epoch = Epoch::kNever;   // recording is on the fast path while the device's epoch is this
+    uint64_t logged_epoch = 0;        // of the log's last ContextOp
+    Relaxed<uintptr_t> located_from;  // commands that return into this range leave the fast path to be located
+    Relaxed<uintptr_t> located_size;
     ThreadId logged_thread = 0;
     bool is_primary = true;
     Relaxed<bool> was_begun;

@@ -62,6 +62,14 @@ struct Object {
     Relaxed<uint64_t> born_epoch;
     Relaxed<uint64_t> born_submit;
 
+    // What tells it apart in a report if it has no name.
+    struct Traits {
+        Relaxed<CallSite> created_by;
+        Relaxed<uint64_t> size;  // bytes; for an image, width << 32 | height
+        Relaxed<uint32_t> usage;
+        Relaxed<VkFormat> format;
+    } traits;
+
     Relaxed<bool> named;
     Lock name_lock;  // guards what follows
     uint32_t named_generation = 0;

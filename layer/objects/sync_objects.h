@@ -38,8 +38,11 @@ struct Fence : Object {
 
     struct State {
         Phase phase = Phase::Unsignaled;
-        Origin origin;          // of the call that put it in this phase
-        Point signal;           // the last one submitted, even if a reset has followed
+        Origin origin;         // of the call that put it in this phase
+        Point signal;          // the last one submitted, even if a reset has followed
+        CallSite signaled_by;  // the call that submitted `signal`
+        CallSite seen_by;      // the wait or poll that has seen `signal`
+        ThreadId seen_on = 0;
         bool shared = false;    // others can signal and reset it unseen
         bool borrowed = false;  // it has a temporary payload
     } state;

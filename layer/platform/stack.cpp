@@ -1,82 +1,55 @@
 #include "platform/stack.h"
 
-#include <unwind.h>
-
 #include <algorithm>
-#include <array>
 #include <string_view>
 
 #include "platform/layer_stack.h"
 #include "platform/modules.h"
+#include "platform/stack_walk.h"
 
 namespace fencepost {
 namespace {
 
-constexpr size_t kMostFrames = 64;
+using platform::StackWalk;
 
-// Calls `visit` with each return address until it returns false.
-template <typename Visit>
-void unwind(Visit visit) {
+// From the frame that returns to `site` outwards; with 0, from this function's caller.
+[[gnu::noinline]] std::vector<uintptr_t> walk_from(uintptr_t site) {
+    StackWalk walk(platform::registers_of_caller(), StackWalk::Owner::ThisThread);
+    std::vector<uintptr_t> stack;
     on_layer_stack([&] {
-        _Unwind_Backtrace(
-            [](_Unwind_Context* context, void* state) {
-                const uintptr_t address = _Unwind_GetIP(context);
-                return address != 0 && (*static_cast<Visit*>(state))(address) ? _URC_NO_REASON : _URC_END_OF_STACK;
-            },
-            &visit);
+        for (size_t steps = 0; steps < 2 * platform::kMostFrames && stack.size() < platform::kMostFrames; ++steps) {
+            if (!stack.empty() || site == 0 || walk.return_address() == site) stack.push_back(walk.return_address());
+            if (!walk.step()) break;
+        }
     });
+    return stack;
 }
 
 }  // namespace
 
 std::vector<uintptr_t> stack_from(uintptr_t site) {
-    std::array<uintptr_t, kMostFrames> frames{site};
-    size_t count = 0;
-    unwind([&](uintptr_t address) {
-        if (count > 0 || address == site) frames[count++] = address;
-        return count < frames.size();
-    });
-    return {frames.begin(), frames.begin() + std::max<size_t>(count, 1)};
+    std::vector<uintptr_t> stack = site != 0 ? walk_from(site) : std::vector<uintptr_t>();
+    if (stack.empty()) stack.push_back(site);
+    return stack;
 }
 
 CallersAbove CallersAbove::discover() {
-    std::vector<uintptr_t> stack;
-    stack.reserve(kMostFrames);
-    unwind([&](uintptr_t address) {
-        stack.push_back(address);
-        return stack.size() < kMostFrames;
-    });
+    const std::vector<uintptr_t> stack = walk_from(0);
 
     // Whatever lies between this layer's frames and the loader's is a layer, whatever its file is called.
     CallersAbove callers;
-    const auto own = platform::module_at(stack.empty() ? 0 : stack.front());
+    const auto own = platform::module_at(stack.front());
     for (const uintptr_t address : stack) {
         const auto module = callers.contain(address) ? std::nullopt : platform::module_at(address);
         if (!module || module == own) continue;
-        callers.code_.push_back({module->begin, module->end});
+        callers.code_.push_back({module->begin, module->end - module->begin});
         if (std::string_view(module->path).substr(module->path.rfind('/') + 1).starts_with("libvulkan.so"))
             return callers;
-        callers.include_a_layer_ = true;
+        CodeRange& around = callers.around_layers_;
+        const uintptr_t begin = around.size == 0 ? module->begin : std::min(around.begin, module->begin);
+        around = {begin, std::max(around.begin + around.size, module->end) - begin};
     }
     return {};
-}
-
-bool CallersAbove::contain(uintptr_t address) const {
-    return std::ranges::any_of(code_,
-                               [&](const Range& range) { return address >= range.begin && address < range.end; });
-}
-
-uintptr_t CallersAbove::application_site(uintptr_t site) const {
-    if (!contain(site)) return site;
-    uintptr_t found = site;
-    bool reached_site = false;
-    unwind([&](uintptr_t address) {
-        reached_site |= address == site;
-        if (!reached_site || contain(address)) return true;
-        found = address;
-        return false;
-    });
-    return found;
 }
 
 }  // namespace fencepost

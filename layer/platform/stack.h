@@ -8,26 +8,32 @@ namespace fencepost {
 // Return addresses of the calling thread, innermost first, from the frame that returns to `site` outwards.
 std::vector<uintptr_t> stack_from(uintptr_t site);
 
+struct CodeRange {
+    bool covers(uintptr_t address) const { return address - begin < size; }
+
+    uintptr_t begin = 0;
+    uintptr_t size = 0;
+};
+
 // The code of the loader and of the layers between the application and this one.
 class CallersAbove {
   public:
     // Looks at the calling thread's stack, which must be inside vkCreateDevice.
     static CallersAbove discover();
 
-    bool include_a_layer() const { return include_a_layer_; }
+    bool contain(uintptr_t address) const {
+        for (const CodeRange& range : code_) {
+            if (range.covers(address)) return true;
+        }
+        return false;
+    }
 
-    // `site` itself if it is in the application, otherwise the first return address outside the loader and layers.
-    uintptr_t application_site(uintptr_t site) const;
+    // Covers every layer, and whatever lies between them. Empty if there is none.
+    CodeRange around_layers() const { return around_layers_; }
 
   private:
-    struct Range {
-        uintptr_t begin;
-        uintptr_t end;
-    };
-    bool contain(uintptr_t address) const;
-
-    std::vector<Range> code_;
-    bool include_a_layer_ = false;
+    std::vector<CodeRange> code_;
+    CodeRange around_layers_;
 };
 
 }  // namespace fencepost

@@ -24,8 +24,16 @@ class UnloggedFindings {
     }
     uint64_t count(size_t severity) const { return counts_ != nullptr ? (*counts_)[severity].load() : 0; }
 
+    // The same memory carries the owner's requests that each process say what its threads are doing.
+    void request() { add(kRequests, 1); }
+    uint64_t requests() const { return count(kRequests); }
+    void answer() { add(kAnswers, 1); }
+    uint64_t answers() const { return count(kAnswers); }
+
   private:
     using Counts = std::array<std::atomic<uint64_t>, 8>;
+    static constexpr size_t kRequests = 6;
+    static constexpr size_t kAnswers = 7;
 
     std::string owned_name_;
     Counts* counts_ = nullptr;

@@ -189,6 +189,16 @@ DebugInfo::~DebugInfo() {
     if (session_ != nullptr) dw().dwfl_end(session_);
 }
 
+std::string DebugInfo::build_id() {
+    const unsigned char* bytes = nullptr;
+    GElf_Addr unused = 0;
+    const int size = module_ != nullptr ? dw().dwfl_module_build_id(module_, &bytes, &unused) : 0;
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::string id;
+    for (int index = 0; index < size; ++index) id += {kDigits[bytes[index] >> 4], kDigits[bytes[index] & 15]};
+    return id;
+}
+
 bool DebugInfo::defines(std::string_view global_symbol) {
     if (module_ == nullptr) return false;
     const int count = dw().dwfl_module_getsymtab(module_);

@@ -21,6 +21,9 @@ class DebugInfo {
     DebugInfo(const DebugInfo&) = delete;
     DebugInfo& operator=(const DebugInfo&) = delete;
 
+    // In hexadecimal; empty if the file has none.
+    std::string build_id();
+
     bool defines(std::string_view global_symbol);
 
     // The function, file and line at a link-time address, then those that it was inlined into. Never empty.

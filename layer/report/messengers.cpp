@@ -102,6 +102,8 @@ void remove_messengers(VkInstance instance) {
     remove_where([=](const Messenger& other) { return other.instance == instance; });
 }
 
+bool has_messenger(VkInstance instance, Severity severity) { return !listeners(instance, severity).empty(); }
+
 void call_messengers(VkInstance instance, const Finding& finding) {
     const Messengers messengers = listeners(instance, finding.severity);
     if (messengers.empty()) return;

@@ -6,6 +6,8 @@
 
 namespace fencepost::report {
 
+bool has_messenger(VkInstance instance, Severity severity);
+
 // Calls the messengers of `instance` that want this finding, with no lock held.
 void call_messengers(VkInstance instance, const Finding& finding);
 

@@ -13,7 +13,9 @@
 #include "findings/text_format.h"
 #include "platform/layer_stack.h"
 #include "platform/process.h"
+#include "platform/stack_walk.h"
 #include "platform/unlogged_findings.h"
+#include "report/held_text.h"
 #include "report/messengers.h"
 #include "report/output.h"
 #include "report/symbols.h"
@@ -70,7 +72,7 @@ struct Run {
     Output json;
     std::list<platform::UnloggedFindings> unlogged;  // one for each enclosing `fencepost run`
     std::atomic<int> threads_logging = 0;
-    std::atomic<bool> has_error = false;
+    std::atomic<bool> has_failed = false;
     std::atomic<bool> ended = false;
     std::atomic<bool> is_dying = false;
     Tally tally;
@@ -129,7 +131,14 @@ void resolve_stack(Side& side) {
 // Whether the finding is neither suppressed nor a repeat.
 bool settle(Run& run, Finding& finding) {
     for (Side& side : finding.sides) resolve_stack(side);
-    for (ThreadActivity& thread : finding.threads) resolve_stack(thread.last_call);
+    for (NamedObject& object : finding.objects) {
+        if (object.created_at.empty()) object.created_at = platform::resolve_stack(object.return_addresses);
+    }
+    for (ThreadActivity& thread : finding.threads) {
+        resolve_stack(thread.last_call);
+        if (!thread.inside && !thread.exited)
+            thread.blocked_at = platform::resolve_stack(platform::stack_of_sleeping_thread(thread.last_call.thread_id));
+    }
     std::optional<size_t> suppression;
     for (size_t index = 0; index < run.suppressions.size() && !suppression; ++index) {
         if (run.suppressions[index].matches(finding)) suppression = index;
@@ -138,22 +147,26 @@ bool settle(Run& run, Finding& finding) {
     return run.tally.settle(finding, suppression);
 }
 
-// Takes a finding that is counted as unlogged. Returns whether it is to be reported.
-bool record(Run& run, Finding& finding) {
+// Takes a finding that is counted as unlogged. Returns whether it is to be reported. With `held`, its text goes there
+// and not to stderr.
+bool record(Run& run, Finding& finding, HeldTexts* held = nullptr) {
     const Severity severity = finding.severity;
     if (!settle(run, finding)) {
         run.count_unlogged(severity, -1);
         return false;
     }
-    if (severity == Severity::Error) run.has_error = true;
+    if (run.settings.fails(severity)) run.has_failed = true;
     const RuleInfo& info = rule_info(finding.rule);
     if (finding.fix.empty()) finding.fix = info.fix;
     const bool in_json = run.json.has_targets() &&
                          run.json.write_finding(severity, json_line(LoggedFinding{std::string(info.id), finding}));
     if (in_json) run.count_unlogged(severity, -1);
     const bool wants_text = run.text.wants(severity);
+    const TextStyle style{.colour = run.text.wants_colour(), .follows_its_group = finding.group != finding.id};
+    const bool is_held = wants_text && held != nullptr;
+    if (is_held) held->hold(&finding, format_finding(info.id, finding, style));
     const bool in_text =
-        wants_text && run.text.write_finding(severity, format_finding(info.id, finding, {run.text.wants_colour()}));
+        is_held || (wants_text && run.text.write_finding(severity, format_finding(info.id, finding, style)));
     const bool is_lost = !in_json && !in_text && (wants_text || run.json.has_targets());
     if (const std::string last_resort = "stderr"; is_lost && !(wants_text && run.settings.log_file == last_resort))
         Output({&last_resort, 1}).write_finding(severity, format_finding(info.id, finding));
@@ -183,6 +196,7 @@ enum class Ending : uint8_t { Complete, CutShort };
 void finish(Run& run, const Activity& activity, Ending ending) {
     if (run.process != platform::process_id() || run.ended.exchange(true)) return;
     Logging::wait_for_others(run);
+    HeldTexts::print_those_of_this_thread();
     if (ending == Ending::Complete) note_unused_suppressions(run, activity.frames);
     RunSummary summary = summary_of(run);
     summary.activity = activity;
@@ -213,17 +227,19 @@ void act_on_error(Run& run) {
 // All are logged before any application code runs, since that may never return.
 void publish_on_this_stack(Run& run, std::span<Finding> findings, VkInstance instance) {
     std::vector<const Finding*> reported;
+    HeldTexts held(run.text);
     {
         const Logging logging(run);
         const auto is_enabled = [&](const Finding& each) { return run.settings.enabled(each.rule); };
         for (const Finding& each : findings) run.count_unlogged(each.severity, is_enabled(each) ? 1 : 0);
         for (Finding& each : findings) {
-            if (is_enabled(each) && record(run, each)) reported.push_back(&each);
+            const bool may_show_twice = run.settings.log_file == "stderr" && has_messenger(instance, each.severity);
+            if (is_enabled(each) && record(run, each, may_show_twice ? &held : nullptr)) reported.push_back(&each);
         }
     }
     for (const Finding* each : reported) {
-        call_messengers(instance, *each);
-        if (each->severity == Severity::Error) act_on_error(run);
+        held.print_unless_written(each, [&] { call_messengers(instance, *each); });
+        if (run.settings.fails(each->severity)) act_on_error(run);
     }
 }
 
@@ -249,10 +265,12 @@ void begin_run(const LoadedSettings& loaded, std::string_view application) {
 void join_run(const LoadedSettings& loaded) {
     for (const std::string& problem : loaded.problems) complain(problem);
     const auto shared = [](const Settings& each) {
-        return std::tie(each.log_file, each.log_level, each.log_json, each.suppressions, each.on_error, each.disabled);
+        return std::tie(each.log_file, each.log_level, each.log_json, each.suppressions, each.on_error, each.fail_on,
+                        each.disabled);
     };
     if (const auto run = current_run(); run && shared(run->settings) != shared(loaded.settings)) {
-        complain("the log settings, suppressions, on_error and disable stay as the first live instance set them");
+        complain(
+            "the log settings, suppressions, on_error, fail_on and disable stay as the first live instance set them");
     }
 }
 
@@ -261,8 +279,34 @@ void end_run(const Activity& activity) {
     if (!run) return;
     on_layer_stack([&] { finish(*run, activity, Ending::Complete); });
     // This thread may be exiting with 0 before the one that found an error has got to end the process.
-    if (run->has_error && ends_process(run->settings.on_error) && run->process == platform::process_id())
+    if (run->has_failed && ends_process(run->settings.on_error) && run->process == platform::process_id())
         end_process(run->is_dying ? OnError::Exit : run->settings.on_error);  // a handler of SIGABRT may be exiting
+}
+
+bool needs_all_stacks() {
+    const auto run = current_run();
+    return run && std::ranges::any_of(run->suppressions, &Suppression::needs_stacks);
+}
+
+bool is_logging() {
+    const auto run = current_run();
+    return run && run->threads_logging > 0;
+}
+
+uint64_t latest_request() {
+    uint64_t requests = 0;
+    if (const auto run = current_run()) {
+        for (const auto& shared : run->unlogged) requests += shared.requests();
+    }
+    return requests;
+}
+
+void answer_request() {
+    if (const auto run = current_run()) {
+        for (auto& shared : run->unlogged) {
+            if (shared.requests() > 0) shared.answer();
+        }
+    }
 }
 
 void set_activity_source(Activity (*source)()) { reporter().activity_source = source; }

@@ -26,10 +26,20 @@ void join_run(const LoadedSettings& loaded);
 // forked child.
 void end_run(const Activity& activity);
 
+// Whether a suppression looks at stacks, so that every call needs its own.
+bool needs_all_stacks();
+
+// Whether a thread is writing a finding, which can take seconds.
+bool is_logging();
+
+// The number of the latest request of an enclosing `fencepost run` to say what every thread is doing, or 0.
+uint64_t latest_request();
+void answer_request();
+
 // Where the summary gets its figures when `on_error` ends the process. Called from publish.
 void set_activity_source(Activity (*source)());
 
-// What makes two findings the same one.
+// What makes two findings the same one. Those that differ only in their stacks form a group.
 struct FindingKey {
     Rule rule{};
     Severity severity{};
@@ -37,6 +47,9 @@ struct FindingKey {
     uint64_t second_site = 0;
     // No part of the identity: it only keeps a suppression by object name from hiding other objects.
     uint64_t object = 0;
+    // The whole stacks at the two sites; 0 where none was taken.
+    uint64_t first_stack = 0;
+    uint64_t second_stack = 0;
 };
 
 // Counts an occurrence. Gives an id if the finding is new and its rule is on: the caller then builds and publishes it.

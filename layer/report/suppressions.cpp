@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "findings/strings.h"
 
@@ -45,7 +46,8 @@ std::vector<Condition> split_conditions(std::string_view line) {
 
 // Gives what is wrong with the line, or nothing.
 std::string add_conditions(Suppression& suppression) {
-    constexpr std::string_view kExpected = "expected rule:, object:, function: or module:, each with a pattern";
+    constexpr std::string_view kExpected =
+        "expected rule:, object:, function:, first:, second: or module:, each with a pattern";
     const std::vector<Condition> conditions = split_conditions(suppression.text);
     if (conditions.empty()) return fmt::format("cannot read {}; {}", in_quotes(suppression.text), kExpected);
     for (const auto& [kind, pattern] : conditions) {
@@ -59,6 +61,8 @@ std::string add_conditions(Suppression& suppression) {
             suppression.objects.push_back(pattern);
         } else if (kind == "function") {
             suppression.functions.push_back(pattern);
+        } else if (kind == "first" || kind == "second") {
+            suppression.functions_by_side[kind == "first" ? 0 : 1].push_back(pattern);
         } else if (kind == "module") {
             suppression.modules.push_back(pattern);
         } else {
@@ -75,10 +79,10 @@ bool names_object(const Finding& finding, const std::string& pattern) {
 }
 
 // Namespaces and directories may be left out, so the pattern also matches whatever follows a `separator`.
-bool in_a_stack(const Finding& finding, std::string StackFrame::*field, const char* separator,
+bool in_a_stack(std::span<const Side> sides, std::string StackFrame::*field, const char* separator,
                 const std::string& pattern) {
     const std::string qualified = fmt::format("*{}{}", separator, pattern);
-    for (const Side& side : finding.sides) {
+    for (const Side& side : sides) {
         for (const StackFrame& frame : side.stack) {
             if (wildcard_match(pattern, frame.*field) || wildcard_match(qualified, frame.*field)) return true;
         }
@@ -92,10 +96,17 @@ bool Suppression::matches(const Finding& finding) const {
     const auto all = [](const auto& patterns, const auto& test) {
         return std::all_of(patterns.begin(), patterns.end(), test);
     };
-    return rules[static_cast<size_t>(finding.rule)] &&
+    const auto on_side = [&](size_t index) {
+        return all(functions_by_side[index], [&](const auto& name) {
+            return index < finding.sides.size() &&
+                   in_a_stack({&finding.sides[index], 1}, &StackFrame::function, "::", name);
+        });
+    };
+    return rules[static_cast<size_t>(finding.rule)] && on_side(0) && on_side(1) &&
            all(objects, [&](const auto& name) { return names_object(finding, name); }) &&
-           all(functions, [&](const auto& name) { return in_a_stack(finding, &StackFrame::function, "::", name); }) &&
-           all(modules, [&](const auto& name) { return in_a_stack(finding, &StackFrame::module, "/", name); });
+           all(functions,
+               [&](const auto& name) { return in_a_stack(finding.sides, &StackFrame::function, "::", name); }) &&
+           all(modules, [&](const auto& name) { return in_a_stack(finding.sides, &StackFrame::module, "/", name); });
 }
 
 std::vector<Suppression> parse_suppressions(const ConfigFile& file, const std::string& path,

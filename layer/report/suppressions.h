@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,11 @@ struct Suppression {
     std::vector<std::string> objects;
     std::vector<std::string> functions;
     std::vector<std::string> modules;
+    std::array<std::vector<std::string>, 2> functions_by_side;  // for the first side and the second
 
+    bool needs_stacks() const {
+        return !functions.empty() || !modules.empty() || !functions_by_side[0].empty() || !functions_by_side[1].empty();
+    }
     bool matches(const Finding& finding) const;
 };
 

@@ -59,6 +59,7 @@ void add_frames(const LoadedModule& loaded, uint64_t offset, std::vector<StackFr
         for (StackFrame& frame : frames) {
             frame.module = module.path;
             frame.offset = offset;
+            if (frame.file.empty()) frame.build_id = module.debug_info.build_id();
         }
     }
     stack.insert(stack.end(), frames.begin(), frames.end());

@@ -56,7 +56,7 @@ class ConflictReport {
         if (conflict_.proved) return is_race ? report_race() : report_hazard(severity(), std::nullopt);
 
         // Legal programs have these in every frame, so a repeat is not even counted.
-        if (!check_.device().unproved.is_new(mix(first_.call.bits(), second_.call.bits()))) return;
+        if (!check_.device().unproved.is_new(mix(first_.call.address(), second_.call.address()))) return;
         Blame blame = is_race ? Blame{} : find_blame(check_, later_, conflict_);
         if (shows_intent(later_, conflict_, blame)) return report_hazard(Severity::Warning, std::move(blame));
         report_unproved(is_race, blame);
@@ -129,9 +129,8 @@ class ConflictReport {
     }
 
     void report_race() {
-        const auto [low, high] =
-            std::minmax(first_.call, second_.call, [](CallSite a, CallSite b) { return a.bits() < b.bits(); });
-        Draft finding = check_.report(Rule::MemoryCrossQueueRace, severity(), &second_.resource, low, high);
+        Draft finding =
+            check_.report(Rule::MemoryCrossQueueRace, severity(), &second_.resource, first_.call, second_.call);
         if (!finding) return;
         const Batch& first = *check_.schedule().find(first_.at);
         finding

@@ -28,6 +28,11 @@ void add_edges_into(const Check& check, const Batch& batch, Ordering& picture) {
     }
 }
 
+// For the call that this thread is in.
+void complete_stack(Side& side) {
+    if (std::exchange(side.lacks_callers, false)) side.return_addresses = stack_from(side.return_addresses.front());
+}
+
 }  // namespace
 
 Draft& Draft::spec(std::string_view vuid) {
@@ -36,7 +41,9 @@ Draft& Draft::spec(std::string_view vuid) {
 }
 
 Draft& Draft::object(const Ref<>& object) {
-    if (object) finding_->objects.push_back(named_object(check_->scope, object));
+    if (!object) return *this;
+    NamedObject& named = finding_->objects.emplace_back(named_object(check_->scope, object));
+    if (named.name.empty()) add_traits(named, object);
     return *this;
 }
 
@@ -44,9 +51,7 @@ Draft& Draft::side(std::string_view role, const Origin& origin, std::string deta
     Side side = side_of(*check_, origin);
     side.role = role;
     side.detail = std::move(detail);
-    if (origin.submit != 0 && origin.submit == check_->submit && origin.call == check_->call) {
-        side.return_addresses = stack_from(origin.call.address());
-    }
+    if (origin.submit != 0 && origin.submit == check_->submit && origin.call == check_->call) complete_stack(side);
     if (origin.submit != 0) points_.push_back(origin.at);
     finding_->sides.push_back(std::move(side));
     return *this;
@@ -54,7 +59,7 @@ Draft& Draft::side(std::string_view role, const Origin& origin, std::string deta
 
 Draft& Draft::side_here(std::string_view role, std::string detail) {
     side(role, check_->here(), std::move(detail));
-    finding_->sides.back().return_addresses = stack_from(check_->call.address());
+    complete_stack(finding_->sides.back());
     return *this;
 }
 
@@ -101,8 +106,13 @@ Draft Check::report(Rule rule, Severity severity, const Ref<>& object, CallSite 
     // Suppressions go by name, and handle values recur.
     const uint64_t name =
         object && !scope.settings.suppressions.empty() ? stable_hash(named_object(scope, object).name) : 0;
-    const auto id = report::admit({rule, severity, first.bits(), second.bits(), name});
+    const auto id = report::admit({rule, severity, first.without_stack().bits(), second.without_stack().bits(), name,
+                                   Handle(first.stack()).value, Handle(second.stack()).value});
     if (!id) return {};
+    if (severity != Severity::Note) {
+        want_stacks_at(first);
+        want_stacks_at(second);
+    }
     Finding& finding = findings_.emplace_back();
     finding.rule = rule;
     finding.severity = severity;

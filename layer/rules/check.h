@@ -75,7 +75,8 @@ class Check {
     Schedule& schedule() const { return device().schedule; }
     Origin here() const { return {call, thread.id, scope.frame}; }
 
-    // The two sites say whether it is a repeat. A draft is valid until the next is started.
+    // The two calls, with their stacks and in this order, say whether it is a repeat. A draft is valid until the next
+    // is started.
     Draft report(Rule rule, Severity severity, const Ref<>& object, CallSite first, CallSite second = {});
     Draft error(Rule rule, const Ref<>& object, CallSite first, CallSite second = {}) {
         return report(rule, Severity::Error, object, first, second);

@@ -92,11 +92,12 @@ class Claims {
         return &subject.usage == &subject.object.usage ? key : ~key;
     }
     bool needs_care(const Subject& subject) const {
-        return tsan::active() || (subject.object.type != CommandPool::kType && provoker.is_suspect_site(check_.call));
+        return tsan::active() ||
+               (subject.object.type != CommandPool::kType && provoker.is_suspect_site(check_.call.without_stack()));
     }
     void note_write(Usage& usage) const {
         usage.last_writer = check_.thread.id;
-        usage.last_call = check_.call;
+        usage.last_call = check_.call.without_stack();
         usage.readers.store(check_.thread.bit, std::memory_order_relaxed);
     }
     void keep(Usage& usage) {

@@ -71,6 +71,8 @@ void admit_fence(Check& check, const Batch& batch, Fence& fence) {
     fence.state.phase = Fence::Phase::Submitted;
     fence.state.origin = batch.origin;
     fence.state.signal = batch.finish();
+    fence.state.signaled_by = batch.origin.call;
+    fence.state.seen_by = {};
 }
 
 void withdraw_fences(Batch& batch) {

@@ -30,6 +30,19 @@ void add_thread_table(Check& check, Finding& finding) {
     }
 }
 
+std::string describe_stall(const Thread& waiter, const HostWait& wait, const HangChain& chain,
+                           std::optional<Nanoseconds> stalled) {
+    const std::string thread = text("Thread \"", thread_name(waiter.id), "\"");
+    const std::string subject = chain.subject.empty() ? "the device" : chain.subject;
+    if (!stalled) return text(thread, " timed out waiting for ", subject, ", and then ended the process.");
+    if (wait.attempts > 1)
+        return text(thread, " has tried ", wait.attempts, " times in ", *stalled / 1ms, " ms to wait for ", subject,
+                    ".");
+    return text(thread, " has waited ", *stalled / 1ms, " ms for ", subject, ".");
+}
+
+Origin last_call_of(const Check& check) { return {check.thread.call, check.thread.id, check.scope.frame}; }
+
 class CycleFinder {
   public:
     struct Edge {
@@ -134,12 +147,13 @@ Severity severity_of_stall(const Check& check, const Thread& waiter, const HostW
     // A helper parked on a far value, or a poll of a counter for whatever it may show, is waiting for work to exist.
     const bool is_helper = (waiter.drives_devices & check.scope.bit) == 0;
     const bool is_idle = !chain.needed_by_queues && (is_helper || wait.kind == WaitKind::Counter);
+    if (chain.root == Root::Satisfied) return Severity::Warning;
     if (chain.root == Root::NeverPasses) return wait.endless ? Severity::Error : Severity::Warning;
     return chain.root == Root::Owed && !is_idle ? Severity::Warning : Severity::Note;
 }
 
 bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain,
-                  Nanoseconds stalled) {
+                  std::optional<Nanoseconds> stalled) {
     if (chain.root == Root::Cycle) return true;
     const Severity severity = severity_of_stall(check, waiter, wait, chain);
     const bool for_ever = severity == Severity::Error;
@@ -147,13 +161,12 @@ bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, cons
                                  chain.objects.empty() ? Ref<>() : chain.objects.front(), wait.call,
                                  chain.links.empty() ? CallSite() : chain.links.back().origin.call);
     if (!finding) return false;
-    finding
-        .says("Thread \"", thread_name(waiter.id),
-              wait.attempts > 1 ? text("\" has tried ", wait.attempts, " times in ") : "\" has waited ", stalled / 1ms,
-              wait.attempts > 1 ? " ms to wait for " : " ms for ", chain.subject.empty() ? "the device" : chain.subject,
-              ".")
-        .why(chain.why)
-        .fix(chain.fix)
+    const bool is_met = chain.root == Root::Satisfied;
+    finding.says(describe_stall(waiter, wait, chain, stalled))
+        .why(is_met ? "What the call was given to wait for has happened, yet the driver has not returned." : chain.why)
+        .fix(is_met ? "See whether another thread changes the call's arguments while it runs, or resets or destroys "
+                      "what it waits for. If none does, the fault is in the driver or another layer."
+                    : chain.fix)
         .spec(for_ever && wait.kind == WaitKind::Acquire ? "vkAcquireNextImageKHR-surface-07783" : "")
         .side("stuck", {wait.call, waiter.id, check.scope.frame});
     for (size_t i = 1; i < chain.objects.size(); ++i) finding.object(chain.objects[i]);
@@ -161,6 +174,59 @@ bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, cons
     finding.submits_around_sides();
     add_thread_table(check, finding.finding());
     return true;
+}
+
+void report_blocked_call(Check& check) {
+    const Origin stuck = last_call_of(check);
+    Draft note = check.report(Rule::HangStall, Severity::Note, {}, stuck.call);
+    if (!note) return;
+    note.says("Thread \"", thread_name(stuck.thread), "\" has been inside ",
+              stuck ? name_of(stuck.call.command()) : "a command", " for ", check.scope.settings.hang_timeout_ms,
+              " ms.")
+        .why(
+            "This call waits for nothing that the layer knows of. The driver, another layer or a debug messenger is "
+            "slow or blocked.")
+        .fix("If it never returns, look for a lock that another thread holds; otherwise raise hang_timeout_ms.")
+        .side("stuck", stuck);
+    add_thread_table(check, note.finding());
+}
+
+void check_for_half_done_frame(Check& check) {
+    std::vector<Ref<Swapchain>> swapchains;
+    check.scope.objects.for_each(Swapchain::kType,
+                                 [&](Object& object) { swapchains.emplace_back(static_cast<Swapchain*>(&object)); });
+    Ref<> unfinished;
+    Origin acquire;
+    for (const Ref<Swapchain>& each : swapchains) {
+        const Swapchain* swapchain = each.pin();
+        if (swapchain == nullptr || swapchain->shared_present) continue;
+        for (const Swapchain::Slot& slot : swapchain->state.slots) {
+            if (slot.acquire.submit <= acquire.submit) continue;
+            acquire = slot.acquire;
+            unfinished = each;
+        }
+    }
+    check.scope.objects.for_each(CommandBuffer::kType, [&](Object& object) {
+        if (!unfinished && static_cast<CommandBuffer&>(object).opened_by != 0) unfinished = &object;
+    });
+    const Origin last = last_call_of(check);
+    Draft note = unfinished ? check.report(Rule::HangOutsideVulkan, Severity::Note, unfinished, last.call) : Draft();
+    if (!note) return;
+    note.says("No thread has called Vulkan for ", check.scope.settings.hang_timeout_ms, " ms, while ",
+              acquire ? "an image of " : "", describe(check, unfinished),
+              acquire ? " is acquired and not presented." : " is being recorded.")
+        .why("Whatever holds the program up is outside Vulkan.")
+        .side("last", last);
+    if (acquire && acquire.call != last.call) note.side("acquired", acquire);
+    add_thread_table(check, note.finding());
+}
+
+void report_interruption(Check& check) {
+    const Origin last = last_call_of(check);
+    Draft note = check.report(Rule::HangInterrupted, Severity::Note, {}, last.call);
+    if (!note) return;
+    note.says("The run is being stopped. This is what each thread that uses the device is doing.").side("last", last);
+    add_thread_table(check, note.finding());
 }
 
 void report_end_of_hang(Check& check, CallSite wait) {

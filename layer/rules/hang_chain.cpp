@@ -12,7 +12,8 @@ constexpr size_t kMostProbed = 64;
 
 class Tracer {
   public:
-    Tracer(Check& check, const Probe& probe) : check_(check), probe_(probe), schedule_(check.schedule()) {}
+    Tracer(Check& check, const Probe& probe, const HostWait& wait)
+        : check_(check), probe_(probe), wait_(wait), schedule_(check.schedule()) {}
 
     HangChain trace(WaitKind kind, const WaitTarget& target) {
         const Registry& objects = check_.scope.objects;
@@ -89,13 +90,38 @@ class Tracer {
         const std::string_view what = command == Command::vkCreateFence ? " was created unsignaled"
                                       : state.origin.submit != 0        ? " went with a call that failed"
                                                                         : " was reset";
-        end(Root::Owed, state.origin,
-            text(describe(check_, &fence), what, " in frame ", state.origin.frame, " and never submitted."),
-            command == Command::vkCreateFence
-                ? "Create it with VK_FENCE_CREATE_SIGNALED_BIT if it is waited for before its first submit; otherwise "
-                  "see what the submitting thread is doing."
-                : "Reset a fence only once its submit is certain, after a successful acquire. If another thread "
-                  "submits it, see what that thread is doing.");
+        std::string why =
+            text(describe(check_, &fence), what, " in frame ", state.origin.frame, " and never submitted.");
+        const std::string fix = explain_unsubmitted(fence, why);
+        end(Root::Owed, state.origin, why, fix + " If another thread submits it, see what that thread is doing.");
+    }
+
+    // Adds to `why` and to the chain what the program did around the reset, and gives the advice that fits.
+    std::string explain_unsubmitted(const Fence& fence, std::string& why) {
+        const Fence::State& state = fence.state;
+        if (state.origin.call.command() == Command::vkCreateFence)
+            return "Create it with VK_FENCE_CREATE_SIGNALED_BIT if it is waited for before its first submit.";
+        if (state.origin.submit != 0) return "Check that call's result, and do not wait for its fence if it fails.";
+        if (const Origin& acquire = check_.device().failed_acquire; acquire && acquire.frame == state.origin.frame) {
+            chain_.links.push_back({"acquire", acquire, "This acquire, in the same frame, gave no image."});
+            return "Reset a fence only once its submit is certain, after a successful acquire.";
+        }
+        const auto was_submitted = [&](const WaitTarget& target) {
+            const Fence* other = check_.scope.objects.pin<Fence>(target.handle);
+            return other != nullptr && other->state.phase == Fence::Phase::Submitted;
+        };
+        if (const size_t submitted = std::ranges::count_if(wait_.targets, was_submitted); submitted != 0) {
+            why += text(" This call waits for ", wait_.targets.size(), " fences, of which ", submitted,
+                        " went with a submit.");
+            return "Reset only the fences that will be submitted, or wait only for those that were.";
+        }
+        if (state.seen_by && state.signaled_by) {
+            why += text(" Its last signal, from ", name_of(state.signaled_by.command()),
+                        ", was already consumed by an earlier wait and that reset.");
+            chain_.links.push_back({"consumed", {state.seen_by, state.seen_on}, "This call saw the last signal."});
+            return "Wait once for each signal, or put off the reset until just before the fence is submitted again.";
+        }
+        return "Submit it on every path that resets it, or put off the reset until just before the submit.";
     }
 
     void follow_timeline(Semaphore& semaphore, uint64_t value) {
@@ -174,8 +200,26 @@ class Tracer {
         if (!schedule_.host().covers(present)) follow_work(present);
         if (chain_.root == Root::Owed || chain_.root == Root::NeverPasses || chain_.root == Root::Cycle) return;
         chain_.links.clear();
+        if (wait_.call.command() == Command::vkQueuePresentKHR && follow_any_held_submit()) return;
         end(Root::Outside, {}, "The window system has not let go of an image, as happens while a window is hidden.",
             "Nothing, if the window is hidden.");
+    }
+
+    // Some drivers do not present while any queue has a submit that waits for a signal still to come.
+    bool follow_any_held_submit() {
+        for (const auto& lane : schedule_.lanes()) {
+            if (!lane->has_held()) continue;
+            const Origin& held = lane->first_held().origin;
+            visited_.clear();
+            follow_work(held.at);
+            if (chain_.root == Root::Owed) {
+                chain_.why = text("A driver may keep a present waiting behind ", describe_submit(check_, held),
+                                  ", which cannot start. ", chain_.why);
+                return true;
+            }
+            chain_.links.clear();
+        }
+        return false;
     }
 
     void end_without_present(const Swapchain& swapchain, uint64_t id) {
@@ -306,6 +350,7 @@ class Tracer {
 
     Check& check_;
     const Probe& probe_;
+    const HostWait& wait_;
     Schedule& schedule_;
     HangChain chain_;
     std::vector<uint32_t> visited_;
@@ -344,7 +389,7 @@ HangChain trace_wait(Check& check, const Probe& probe, const HostWait& wait) {
     std::optional<HangChain> chosen;
     uint64_t progress = 0;
     for (const WaitTarget& target : targets) {
-        HangChain chain = Tracer(check, probe).trace(wait.kind, target);
+        HangChain chain = Tracer(check, probe, wait).trace(wait.kind, target);
         progress = mix(progress, chain.progress);
         const int difference = chosen ? weight_of(chain.root) - weight_of(chosen->root) : 0;
         if (!chosen || (wait.any ? difference < 0 : difference > 0)) chosen = std::move(chain);

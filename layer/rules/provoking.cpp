@@ -19,7 +19,8 @@ class ThreadHolder final : public Holder {
     bool hold(Nanoseconds at_least, Nanoseconds until) override {
         constexpr Nanoseconds kLookForCallsEvery = 200us;
         Thread& thread = check_.thread;
-        std::vector<uintptr_t> stack = stack_from(check_.call.address());
+        std::vector<uintptr_t> stack;
+        if (check_.call.stack() == nullptr) stack = stack_from(check_.call.address());
         {
             const Locked locked(thread.lock);
             thread.intruded.clear();
@@ -82,11 +83,12 @@ void note_use(Check& check, const Subject& subject, bool write, Holding holding)
     const bool is_listed = type == Queue::kType || type == CommandPool::kType || type == DescriptorPool::kType;
     ThreadHolder holder(check);
     const HoldBudget& budget = check.scope.settings.provoke == Provoke::Hard ? kHardHoldBudget : kDefaultHoldBudget;
-    const Provoker::Use use{holder, budget, usage, check.call, self, write, holding == Holding::Allowed};
+    const Provoker::Use use{
+        holder, budget, usage, check.call.without_stack(), self, write, holding == Holding::Allowed};
 
     if (!usage.shared) {
         if (!changes_hands) {
-            if (!write) usage.last_call = check.call;
+            if (!write) usage.last_call = use.call;
             if (provoking) provoker.use_unshared(use);
             return;
         }

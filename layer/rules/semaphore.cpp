@@ -33,20 +33,46 @@ std::string_view signal_vuid(const Origin& signal, bool has_wait = true) {
     }
 }
 
+// The semaphore of the latest acquire that nothing has waited on, or null.
+Semaphore* unawaited_acquire(const Check& check) {
+    std::vector<Ref<Semaphore>> pinned;
+    check.scope.objects.for_each(Semaphore::kType, [&](Object& object) {
+        if (object.pinned()) pinned.emplace_back(static_cast<Semaphore*>(&object));
+    });
+    Semaphore* latest = nullptr;
+    for (const Ref<Semaphore>& each : pinned) {
+        const BinarySignal& signal = each.object->binary.current;
+        if (!signal.origin || signal.wait || kind_of(check, signal.origin) != LaneKind::Acquire) continue;
+        if (latest == nullptr || signal.origin.submit > latest->binary.current.origin.submit) latest = each.object;
+    }
+    return latest;
+}
+
 void report_missing_signal(Check& check, Semaphore& semaphore, const Origin& wait) {
     const BinarySignal& last = semaphore.binary.current;
     Draft finding = check.error(Rule::SemaphoreWaitWithoutSignal, &semaphore, wait.call, last.wait.call);
     if (!finding) return;
+    const Origin& failed = check.device().failed_acquire;
+    const bool acquire_failed = failed && failed.frame == wait.frame;
+    Semaphore* acquired = kind_of(check, wait) != LaneKind::Present ? unawaited_acquire(check) : nullptr;
     finding
         .says("No signal of ", describe(check, &semaphore), " is submitted for ", describe_submit(check, wait),
               " to wait on.")
         .why(last.wait ? "Its last signal was taken by another wait; each signal of a binary semaphore serves one."
                        : "Nothing has signaled it since it was created.",
-             " The signal must be submitted before the wait, and an acquire that fails signals nothing.")
-        .fix("Submit the signal first and give each waiter its own semaphore, or use a timeline semaphore.")
+             acquired != nullptr
+                 ? text(" The last acquire signaled ", describe(check, acquired), ", which nothing awaits.")
+             : acquire_failed ? " An acquire failed in this frame, and one that fails signals nothing."
+                              : " The signal must be submitted before the wait.")
+        .fix(acquired != nullptr
+                 ? "If this work uses the acquired image, wait on the semaphore that went with the acquire."
+             : acquire_failed
+                 ? "Check the acquire's result, and skip the frame if it gave no image."
+                 : "Submit the signal first and give each waiter its own semaphore, or use a timeline semaphore.")
         .spec(wait_vuid(wait))
         .side("wait", wait);
     if (last.wait) finding.side("signal", last.origin).side("taken", last.wait);
+    if (acquired != nullptr) finding.object(acquired).side("acquire", acquired->binary.current.origin);
     finding.submits_around_sides();
 }
 

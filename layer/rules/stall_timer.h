@@ -24,9 +24,11 @@ class StallTimer {
     // A stall is noticed at most two periods late.
     Nanoseconds period() const { return std::max<Nanoseconds>(timeout_ / 16, std::chrono::milliseconds(1)); }
 
+    // A far longer gap between looks means that the whole process was stopped, which is no time spent waiting.
+    Nanoseconds time_that_counts(Nanoseconds gap) const { return std::min(gap, 3 * period()); }
+
     Verdict look(HostWait::Watch& watch, const Look& now) const {
-        // A far longer gap means that the whole process was stopped, which is no time spent waiting.
-        const Nanoseconds elapsed = std::min(now.elapsed, 3 * period());
+        const Nanoseconds elapsed = time_that_counts(now.elapsed);
         const bool is_trying = now.inside || now.attempts != watch.attempts;
         const bool advanced = !watch.begun || now.progress != watch.progress;
         watch.stalled = advanced ? Nanoseconds{} : watch.stalled + elapsed;
@@ -34,7 +36,8 @@ class StallTimer {
         watch.begun = true;
         watch.attempts = now.attempts;
         watch.progress = now.progress;
-        if (watch.untried > timeout_ / 2) return Verdict::Abandoned;
+        // One that has been reported is kept for longer, so that its end can be reported too.
+        if (watch.untried > (watch.reported ? 8 * timeout_ : timeout_ / 2)) return Verdict::Abandoned;
         return is_trying && watch.stalled >= timeout_ ? Verdict::Stalled : Verdict::Waiting;
     }
 

@@ -102,14 +102,17 @@ void write_race_finding(Check& check, const Subject& subject, const Rival& rival
 
     const bool waits_during_submit = (only_watches_a_fence(check.call) && submits(rival.call)) ||
                                      (only_watches_a_fence(rival.call) && submits(check.call));
-    const auto [low, high] =
-        check.call.bits() < rival.call.bits() ? std::pair(check.call, rival.call) : std::pair(rival.call, check.call);
+    // Which call comes first is chance.
+    const auto [low, high] = std::minmax(check.call, rival.call, [](CallSite one, CallSite other) {
+        return std::pair(one.without_stack().bits(), one.bits()) <
+               std::pair(other.without_stack().bits(), other.bits());
+    });
     Draft race =
         check.report(Rule::ThreadRace, waits_during_submit ? Severity::Warning : Severity::Error, object, low, high);
     if (!race) return;
     const Lesson lesson = lesson_for(subject, check.call, rival.call);
-    race.says("Threads \"", thread_name(rival.id), "\" and \"", thread_name(check.thread.id), "\" use ",
-              describe(check, object), " at the same time.")
+    const auto [theirs, ours] = describe_threads(rival.id, check.thread.id);
+    race.says("Threads ", theirs, " and ", ours, " use ", describe(check, object), " at the same time.")
         .why(lesson.why,
              rival.was_held
                  ? " The layer delayed the first call, as a busy machine can, and no lock kept the second out."
@@ -119,7 +122,10 @@ void write_race_finding(Check& check, const Subject& subject, const Rival& rival
         .side("first", {rival.call, rival.id, check.scope.frame})
         .side_here("second");
     auto& sides = race.finding().sides;
-    if (rival.was_held) sides[0].return_addresses = rival.stack;
+    if (!rival.stack.empty()) {
+        sides[0].return_addresses = rival.stack;
+        sides[0].lacks_callers = false;
+    }
     const auto name_command_buffer = [&](Side& side, const Thread& thread, CallSite call) {
         if (CommandBuffer* recorded = is_recorded(call.command()) ? thread.last_command_buffer.get() : nullptr) {
             side.command_buffer = short_name(check, recorded);
@@ -152,9 +158,9 @@ void check_pool_owner(Check& check, CommandPool& pool) {
     pool.recorder_call = check.call;
     if (previous.thread == 0) return;
     if (Draft finding = check.error(Rule::ThreadOwnership, &pool, previous.call, check.call)) {
+        const auto [owner, ours] = describe_threads(previous.thread, check.thread.id);
         finding
-            .says("Thread \"", thread_name(check.thread.id), "\" records from ", describe(check, &pool),
-                  ", which belongs to thread \"", thread_name(previous.thread), "\".")
+            .says("Thread ", ours, " records from ", describe(check, &pool), ", which belongs to thread ", owner, ".")
             .why(
                 "With ownership = strict, a pool belongs to the first thread that records from it until the pool is "
                 "reset.")
@@ -173,7 +179,11 @@ ObjectUsage usage_of(const Scope& scope, Object& object) {
         usage.handovers = sharing->handovers;
     }
     if (users.empty() && object.usage.last_writer != 0) users.push_back(object.usage.last_writer);
-    for (const ThreadId user : users) usage.threads.push_back(thread_name(user));
+    for (const ThreadId user : users) {
+        ThreadName thread = Thread::name_of(user);
+        usage.threads.push_back(std::move(thread.name));
+        usage.thread_ids.push_back(thread.system_id);
+    }
     return usage;
 }
 

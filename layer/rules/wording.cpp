@@ -4,6 +4,7 @@
 #include <vulkan/vk_enum_string_helper.h>
 
 #include "findings/strings.h"
+#include "findings/thread_names.h"
 
 namespace fencepost::rules {
 namespace {
@@ -19,12 +20,63 @@ std::string describe_proof(const Check& check, const Ref<>& object, uint64_t val
     return value != 0 ? text(describe(check, object), " to reach ", value) : describe(check, object);
 }
 
+std::vector<uintptr_t> return_addresses_of(CallSite call) {
+    const CallStack* stack = call.stack();
+    return stack != nullptr ? std::vector(stack->frames, stack->frames + stack->depth) : std::vector{call.address()};
+}
+
+// "TRANSFER_DST|SAMPLED"
+template <typename Bit>
+std::string describe_usage(uint32_t usage, const char* (*name_of_bit)(Bit)) {
+    std::vector<std::string> names;
+    for (; usage != 0; usage &= usage - 1) {
+        const uint32_t bit = usage & -usage;
+        const std::string_view name = bit < 1U << 31 ? name_of_bit(static_cast<Bit>(bit)) : "";
+        constexpr std::string_view kPrefix = "_USAGE_";
+        const size_t begin = name.find(kPrefix) + kPrefix.size();
+        names.push_back(name.starts_with("VK_") ? std::string(name.substr(begin, name.rfind("_BIT") - begin))
+                                                : fmt::format("{:#x}", bit));
+    }
+    return join(names, "|");
+}
+
+std::string describe_traits(ObjectType type, const Object::Traits& traits) {
+    const uint64_t size = traits.size;
+    if (size == 0) return {};
+    if (type == Memory::kType) return count_of(size, "byte");
+    if (type == Buffer::kType)
+        return text(count_of(size, "byte"), ", ", describe_usage(traits.usage, string_VkBufferUsageFlagBits));
+    const std::string_view format = string_VkFormat(traits.format);
+    constexpr std::string_view kPrefix = "VK_FORMAT_";
+    return text(size >> 32, "x", size & UINT32_MAX, " ",
+                format.starts_with(kPrefix) ? std::string(format.substr(kPrefix.size()))
+                                            : text("format ", static_cast<uint64_t>(traits.format.get())),
+                ", ", describe_usage(traits.usage, string_VkImageUsageFlagBits));
+}
+
 }  // namespace
 
 NamedObject named_object(const Scope& scope, const Ref<>& object) {
     const ObjectTypeFacts& facts = facts_of(object.object->type);
     const Scope& owner = is_instance_level(object.object->type) ? *scope.instance_scope : scope;
     return {facts.name, facts.vulkan_type, object.handle.value, owner.objects.name_of(object)};
+}
+
+void add_traits(NamedObject& named, const Ref<>& object) {
+    const Object::Traits traits = object.object->traits;
+    // They outlast the object, until its memory goes to another.
+    if (object.object->generation() - object.generation > 1 || object.object->type == Queue::kType) return;
+    named.traits = describe_traits(object.object->type, traits);
+    if (const CallSite call = traits.created_by) named.return_addresses = return_addresses_of(call);
+}
+
+std::pair<std::string, std::string> describe_threads(ThreadId first, ThreadId second) {
+    const ThreadName one = Thread::name_of(first);
+    const ThreadName other = Thread::name_of(second);
+    ThreadNames names;
+    names.add(one.name, one.system_id);
+    names.add(other.name, other.system_id);
+    return {names.describe(one.name, one.system_id), names.describe(other.name, other.system_id)};
 }
 
 std::string thread_name(ThreadId thread) { return Thread::name_of(thread).name; }
@@ -36,7 +88,8 @@ Side side_of(const Check& check, const Origin& origin) {
     side.command = name_of(origin.call.command());
     side.thread = std::move(thread.name);
     side.thread_id = thread.system_id;
-    side.return_addresses = {origin.call.address()};
+    side.return_addresses = return_addresses_of(origin.call);
+    side.lacks_callers = origin.call.stack() == nullptr && origin.call.address() != 0;
     if (origin.frame != Origin::kUnknownFrame) side.frame = origin.frame;
     if (origin.command_buffer) side.command_buffer = short_name(check, origin.command_buffer);
     if (origin.submit != 0) {

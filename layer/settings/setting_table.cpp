@@ -35,6 +35,14 @@ constexpr std::array kOnErrorChoices{
     SettingChoice{"abort", "Abort the process."},
     SettingChoice{"exit", "End the process with status 66."},
 };
+constexpr std::array kFailOnChoices{
+    SettingChoice{"error", "Errors only."},
+    SettingChoice{"warning", "Warnings and errors."},
+};
+constexpr std::array kStacksChoices{
+    SettingChoice{"auto", "While they cost little, and wherever a finding has been made."},
+    SettingChoice{"all", "At every call, whatever it costs."},
+};
 
 template <auto Member, const auto& Choices>
 std::string store_choice(Settings& settings, std::string_view value) {
@@ -140,6 +148,10 @@ constexpr std::array kSettings{
                 store_optional_path<&Settings::suppressions>},
     SettingInfo{"on_error", "On error", SettingType::Choice, "log", "What happens after an error is reported.",
                 kOnErrorChoices, store_choice<&Settings::on_error, kOnErrorChoices>},
+    SettingInfo{"fail_on", "Fail on", SettingType::Choice, "error", "The least severity that on_error acts on.",
+                kFailOnChoices, store_choice<&Settings::fail_on, kFailOnChoices>},
+    SettingInfo{"stacks", "Whole stacks", SettingType::Choice, "auto", "When a call's whole stack is taken.",
+                kStacksChoices, store_choice<&Settings::stacks, kStacksChoices>},
     SettingInfo{"frame_label",
                 "Frame label",
                 SettingType::Text,

@@ -14,6 +14,8 @@ namespace fencepost {
 enum class Provoke : uint8_t { Off, On, Hard };
 enum class Ownership : uint8_t { Handover, Strict };
 enum class HostAccess : uint8_t { Sample, Trap };
+enum class Stacks : uint8_t { Auto, All };
+enum class FailOn : uint8_t { Error, Warning };
 enum class OnError : uint8_t { Log, Break, Abort, Exit };
 
 // Defaults come from the settings table, through load_settings.
@@ -28,9 +30,14 @@ struct Settings {
     std::bitset<static_cast<size_t>(Rule::Count)> disabled;
     std::string suppressions;  // empty for none
     OnError on_error{};
+    FailOn fail_on{};
+    Stacks stacks{};
     std::string frame_label;
     std::vector<std::string> run_logs;  // further JSON logs, one for each enclosing `fencepost run`
 
+    bool fails(Severity severity) const {
+        return severity >= (fail_on == FailOn::Warning ? Severity::Warning : Severity::Error);
+    }
     bool enabled(Rule rule) const { return !disabled[static_cast<size_t>(rule)]; }
 };
 

@@ -9,6 +9,7 @@
 #include "api/clock.h"
 #include "platform/lock.h"
 #include "platform/thread.h"
+#include "threads/call_sites.h"
 #include "threads/host_wait.h"
 
 namespace fencepost {
@@ -84,8 +85,11 @@ struct alignas(64) Thread {
     const Thread* gave_up_on = nullptr;
     uint64_t gave_up_on_call = 0;
 
+    Relaxed<uint64_t> timed_out_call;  // `calls` at the last wait that blocked and then timed out
+
     Bell intruded;  // ends a hold
 
+    CallSites call_sites;  // only this thread uses it
 
     Lock lock;  // guards what follows
     uint64_t held_call = 0;

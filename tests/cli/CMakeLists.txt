@@ -6,8 +6,17 @@ set_target_properties(fencepost_sample_app PROPERTIES
 target_include_directories(fencepost_sample_app PRIVATE ${PROJECT_SOURCE_DIR}/layer)
 target_compile_options(fencepost_sample_app PRIVATE -O0 -g)
 target_link_libraries(fencepost_sample_app PRIVATE Vulkan::Vulkan)
+target_link_options(fencepost_sample_app PRIVATE LINKER:--build-id)
 
-set(topics run settings report released)
+foreach(level O0 O2)
+    add_executable(fencepost_wrapped_app_${level} wrapped_app.cpp)
+    set_target_properties(fencepost_wrapped_app_${level} PROPERTIES
+        OUTPUT_NAME wrapped_app_${level} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_compile_options(fencepost_wrapped_app_${level} PRIVATE -${level} -g1)
+    target_link_libraries(fencepost_wrapped_app_${level} PRIVATE Vulkan::Vulkan)
+endforeach()
+
+set(topics run settings report released stacks)
 if(NOT FENCEPOST_SANITIZE)
     # These spend their time in Chromium and CPack, where a sanitizer has nothing to find.
     list(APPEND topics html pictures packages)

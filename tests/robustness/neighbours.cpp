@@ -68,6 +68,16 @@ SCENARIO(Layers, ALayerAboveIsNeverCalledBack, .speeds = kImmediate) {
     App app({.layers = {kWrapper, kLayerName}});
     app.submit(app.graphics, {.fence = app.named(app.fence(true), "frame")});
     EXPECT_TRUE(expect_error("fence.submit-signaled").mentions("frame"));
+
+    // A command that it wraps is placed in the application, also once there is no budget left for whole stacks.
+    const Buffer target = app.buffer();
+    app.run(app.graphics, [&](VkCommandBuffer commands) {
+        for (int count = 0; count < 110'000; ++count) vkCmdSetLineWidth(commands, 1);
+        app.fill(commands, target);
+    });
+    app.destroy(target.handle);
+    const auto found = expect_findings({error("fence.submit-signaled"), error("lifetime.destroyed-in-use")});
+    EXPECT_TRUE(found[1].sides.at(0).stack.at(0).function.ends_with("App::fill"));
 }
 
 SCENARIO(Layers, TheImplicitLayerAddsNoExtensionWhoseFeatureIsOff, .speeds = kImmediate) {

@@ -10,6 +10,7 @@ namespace {
 PFN_vkGetInstanceProcAddr next_instance_lookup = nullptr;
 PFN_vkGetDeviceProcAddr next_device_lookup = nullptr;
 PFN_vkGetPhysicalDeviceMemoryProperties next_get_memory = nullptr;
+PFN_vkCmdFillBuffer next_fill_buffer = nullptr;
 bool is_calling_down = false;
 
 template <typename LinkInfo>
@@ -49,9 +50,17 @@ void get_memory(VkPhysicalDevice gpu, VkPhysicalDeviceMemoryProperties* properti
     next_get_memory(gpu, properties);
 }
 
+// Does work after the call, as capture tools do, so the layer below returns into this one.
+void fill_buffer(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size, uint32_t word) {
+    next_fill_buffer(commands, buffer, offset, size, word);
+    is_calling_down = false;
+}
+
 PFN_vkVoidFunction device_lookup(VkDevice device, const char* name) {
     if (std::string_view(name) == "vkGetDeviceProcAddr") return reinterpret_cast<PFN_vkVoidFunction>(device_lookup);
-    return next_device_lookup(device, name);
+    if (std::string_view(name) != "vkCmdFillBuffer") return next_device_lookup(device, name);
+    next_fill_buffer = reinterpret_cast<PFN_vkCmdFillBuffer>(next_device_lookup(device, name));
+    return reinterpret_cast<PFN_vkVoidFunction>(fill_buffer);
 }
 
 PFN_vkVoidFunction instance_lookup(VkInstance instance, const char* name) {

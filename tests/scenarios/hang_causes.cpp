@@ -174,12 +174,13 @@ SCENARIO(HangStall, AFenceResetAndNeverSubmitted, .settings = kImpatient) {
 
     expect_findings({warning("hang.stall"), note("hang.ended")});
     EXPECT_TRUE(says(finding, "frame[0]") && says(finding, "never submitted"));
-    ASSERT_EQ(finding.sides.size(), 2U);
+    ASSERT_EQ(finding.sides.size(), 3U);
     EXPECT_EQ(finding.sides[0].command, "vkWaitForFences");
     EXPECT_EQ(finding.sides[0].thread, "render");
-    EXPECT_EQ(finding.sides[1].command, "vkResetFences");
-    EXPECT_EQ(finding.sides[1].stack.at(0).line, reset_line);
-    EXPECT_EQ(finding.fields.at("/sides/1/frame"), "2");
+    EXPECT_EQ(finding.sides[1].command, "vkAcquireNextImageKHR");
+    EXPECT_EQ(finding.sides[2].command, "vkResetFences");
+    EXPECT_EQ(finding.sides[2].stack.at(0).line, reset_line);
+    EXPECT_EQ(finding.fields.at("/sides/2/frame"), "2");
 }
 
 SCENARIO(HangStall, ATimelineValueThatNobodySignalsTwoQueuesAway, .settings = kImpatient) {

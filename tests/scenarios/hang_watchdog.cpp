@@ -25,16 +25,6 @@ std::optional<std::filesystem::path> find_watchdog() {
     return std::nullopt;
 }
 
-// Changes whenever the thread has run.
-std::string context_switches(const std::filesystem::path& task) {
-    std::ifstream status(task / "status");
-    std::string counts;
-    for (std::string line; std::getline(status, line);) {
-        if (line.find("ctxt_switches") != std::string::npos) counts += line;
-    }
-    return counts;
-}
-
 // Calls `step` every few milliseconds, for longer than the tolerant timeout.
 void keep_up(const std::function<void()>& step) {
     const auto end = std::chrono::steady_clock::now() + kPastTheTolerantTimeout;
@@ -202,16 +192,9 @@ SCENARIO(HangProcess, TheWatchdogGoesWithTheLastInstanceAndReturns, .settings = 
     }
 }
 
-SCENARIO(HangProcessLegal, TheWatchdogSleepsWhenNothingWaits, .settings = kTolerant, .speeds = kImmediate) {
-    EXPECT_TRUE(eventually([] { return !find_watchdog(); }));
+SCENARIO(HangProcessLegal, ATimeoutOfZeroStartsNoThread, .settings = kNoWatchdog, .speeds = kImmediate) {
     EXPECT_EQ(wait(fence(), kMillisecondNs), VK_TIMEOUT);
-    std::optional<std::filesystem::path> watchdog;
-    ASSERT_TRUE(eventually([&] { return (watchdog = find_watchdog()).has_value(); }));
-    EXPECT_TRUE(eventually([&] {
-        const std::string before = context_switches(watchdog.value_or(""));
-        std::this_thread::sleep_for(kPastTheTolerantTimeout);
-        return context_switches(watchdog.value_or("")) == before;
-    }));
+    EXPECT_TRUE(eventually([] { return !find_watchdog(); }));
 }
 
 SCENARIO(HangProcessLegal, AskingTheDriverNeverCollidesWithTheApplication, .settings = {{"hang_timeout_ms", "1"}},
@@ -232,8 +215,10 @@ SCENARIO(HangProcessLegal, AskingTheDriverNeverCollidesWithTheApplication, .sett
 }
 
 SCENARIO(HangProcessSlow, TheWatchdogDoesNotKeepAProcessAlive, .settings = kTolerant, .speeds = kImmediate) {
-    EXPECT_EQ(wait(fence(), kMillisecondNs), VK_TIMEOUT);
-    EXPECT_TRUE(eventually([] { return find_watchdog().has_value(); }));
+    spawn("only user", [&] {
+        restart();
+        EXPECT_TRUE(eventually([] { return find_watchdog().has_value(); }));
+    }).join();
     EXPECT_TRUE(eventually([] { return !find_watchdog(); }));
     EXPECT_EQ(wait(fence(), kMillisecondNs), VK_TIMEOUT);
     EXPECT_TRUE(eventually([] { return find_watchdog().has_value(); }));

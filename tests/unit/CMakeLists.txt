@@ -14,6 +14,7 @@ add_executable(fencepost_unit_tests
     provoker_test.cpp ../../layer/rules/provoker.cpp ../../layer/platform/lock.cpp
     reporter_test.cpp
     settings_test.cpp
+    stack_test.cpp ../../layer/platform/call_stack.cpp ../../layer/platform/stack_cache.cpp ../../layer/platform/tsan.cpp
     stall_timer_test.cpp
     suppressions_test.cpp
     symbols_test.cpp
@@ -21,6 +22,7 @@ add_executable(fencepost_unit_tests
 set_target_properties(fencepost_unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The code under test is in the libraries; optimizing the tests would only slow the build.
 target_compile_options(fencepost_unit_tests PRIVATE -O0)
+set_source_files_properties(stack_test.cpp ../../layer/platform/stack_cache.cpp PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(symbols_test.cpp PROPERTIES COMPILE_OPTIONS -g2)
 target_compile_definitions(fencepost_unit_tests PRIVATE
     FENCEPOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

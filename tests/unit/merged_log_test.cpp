@@ -32,9 +32,8 @@ class Logs : public testing::Test {
 
 TEST_F(Logs, OneFindingFromTwoMachinesMerges) {
     Finding elsewhere = cross_queue_reset();
-    std::swap(elsewhere.sides[0], elsewhere.sides[1]);
-    elsewhere.sides[0].stack[0].file = "/ci/build/lighting_pass.cpp";
-    elsewhere.sides[0].stack[0].offset = 0x9999;
+    elsewhere.sides[1].stack[0].file = "/ci/build/lighting_pass.cpp";
+    elsewhere.sides[1].stack[0].offset = 0x9999;
     Finding another = cross_queue_reset();
     another.id = 2;
     another.sides[0].stack[0].line = 89;
