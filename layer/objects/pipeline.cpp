@@ -97,7 +97,9 @@ std::shared_ptr<const Program> Pipeline::program() {
     std::shared_ptr<const Program> made;
     on_deep_layer_stack([&] { made = std::make_shared<const Program>(read_program(source())); });
     const Locked locked(lock_);
-    if (program_ || generation() != own_generation) return made;
+    if (generation() != own_generation) return made;
+    // Another thread was first, and may have let go of the code before this one could copy it.
+    if (program_) return program_;
     source_ = {};
     traits = made->traits;
     return program_ = std::move(made);
