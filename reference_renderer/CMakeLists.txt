@@ -5,28 +5,38 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 find_program(GLSLANG_VALIDATOR glslangValidator REQUIRED)
 
-# Each shader becomes a header with one array: shaders/sky.vert.h defines sky_vert.
-foreach(shader confetti.frag confetti.vert cull.comp drift.comp object.frag object.vert shadow.vert sky.frag sky.vert)
-    string(MAKE_C_IDENTIFIER ${shader} array)
-    set(header ${CMAKE_CURRENT_BINARY_DIR}/shaders/${shader}.h)
+# A shader becomes a header with one array: shaders/sky.frag.h defines sky_frag. Further arguments go to the compiler.
+function(add_shader name source)
+    string(MAKE_C_IDENTIFIER ${name} array)
+    set(header ${CMAKE_CURRENT_BINARY_DIR}/shaders/${name}.h)
     add_custom_command(
         OUTPUT ${header}
-        COMMAND ${GLSLANG_VALIDATOR} --quiet --target-env vulkan1.1 --vn ${array} -o ${header} shaders/${shader}
-        DEPENDS shaders/${shader} shaders/common.glsl shaders/confetti.glsl
+        COMMAND ${GLSLANG_VALIDATOR} --quiet --target-env vulkan1.2 ${ARGN} --vn ${array} -o ${header} shaders/${source}
+        DEPENDS shaders/${source} shaders/common.glsl shaders/confetti.glsl shaders/object.glsl
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
         VERBATIM)
-    list(APPEND shader_headers ${header})
+    set(shader_headers ${shader_headers} ${header} PARENT_SCOPE)
+endfunction()
+
+foreach(shader confetti.frag confetti.vert cull.comp drift.comp object.frag object.vert screen.vert shadow.vert sky.frag
+        tone_map.frag)
+    add_shader(${shader} ${shader})
 endforeach()
+add_shader(object_constant_indices.frag object.frag -DCONSTANT_INDICES)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/shaders)
 
 add_custom_target(fencepost_renderer_shaders DEPENDS ${shader_headers})
 
 add_executable(fencepost-renderer
     benchmark.cpp
-    breaks.cpp
     main.cpp
     renderer.cpp
     window.cpp
+    breaks/barrier_breaks.cpp
+    breaks/breaks.cpp
+    breaks/event_breaks.cpp
+    breaks/host_breaks.cpp
+    breaks/queue_breaks.cpp
     frame/frame.cpp
     gpu/device.cpp
     gpu/events.cpp

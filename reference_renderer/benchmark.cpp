@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "renderer.h"
+#include "samples.h"
 
 namespace renderer {
 namespace {
@@ -15,21 +16,6 @@ namespace {
 constexpr const char* kLayerName = "VK_LAYER_FENCEPOST_sync";
 constexpr uint64_t kProgressPeriod = 50;
 constexpr size_t kIntervalWindow = 2 * kFramesInFlight;
-
-class Samples {
-  public:
-    void add(double value) { values_.push_back(value); }
-    void add(Clock::duration time) { add(std::chrono::duration<double, std::milli>(time).count()); }
-
-    double median() {
-        if (values_.empty()) return 0;
-        std::sort(values_.begin(), values_.end());
-        return values_[values_.size() / 2];
-    }
-
-  private:
-    std::vector<double> values_;
-};
 
 // Latency is the three stages end to end. The interval is the time from one frame to the next, averaged over a few
 // frames because a pipeline can deliver them in bursts.
@@ -53,12 +39,7 @@ struct Timings {
             interval.add((frame.started - starts[starts.size() - kIntervalWindow]) / int{kIntervalWindow});
         }
         starts.push_back(frame.started);
-        if (!frame.timestamps) return;
-        std::array<uint64_t, 2> ticks{};
-        check(vkGetQueryPoolResults(frame.device.handle(), frame.timestamps.get(), 0, count_of(ticks), sizeof ticks,
-                                    ticks.data(), sizeof ticks[0], VK_QUERY_RESULT_64_BIT),
-              "vkGetQueryPoolResults");
-        gpu.add(static_cast<double>(ticks[1] - ticks[0]) * frame.device.properties().limits.timestampPeriod / 1e6);
+        if (const std::optional<double> time = frame.gpu_milliseconds()) gpu.add(*time);
     }
 };
 

@@ -30,13 +30,15 @@ std::optional<int> parse_options(int argc, char** argv, Options& options) {
     app.add_option("--device", options.device, "Use the device whose name contains this text");
     auto* output = app.add_option("--output", options.output, "Save the last frame")->option_text("FILE.png");
     auto* window = app.add_flag("--window", options.window, "Draw in a window")->excludes(output);
-    auto* planted = app.add_option("--break", options.break_name, "Plant a bug")->option_text("NAME");
+    auto* wide = app.add_flag("--wide-barriers", options.wide_barriers, "Widen every barrier's stages to ALL_COMMANDS");
+    auto* timed = app.add_flag("--gpu-time", options.gpu_time, "Print the GPU's time for a frame");
+    auto* planted = app.add_option("--break", options.break_name, "Plant a bug")->option_text("NAME")->excludes(wide);
     app.add_flag("--list-breaks", options.list_breaks, "Print each bug and the rule that reports it");
     auto* limit = app.add_option("--wait-limit", options.wait_limit_seconds,
                                  "Give up on a fence after this many seconds (0, never; 10 with --break)");
     app.add_flag("--benchmark", options.benchmark,
                  "Time 1,000 frames of 5,000 objects on 1, 2, 4 and 8 threads, with and without the layer")
-        ->excludes(threads, output, window, planted);
+        ->excludes(threads, output, window, planted, timed);
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {

@@ -25,6 +25,8 @@ struct Options {
     std::string break_name;
     bool window = false;
     bool benchmark = false;
+    bool gpu_time = false;
+    bool wide_barriers = false;
     bool list_breaks = false;
     bool one_triangle_draws = false;  // Set by the benchmark: the same work for the CPU, and little for the GPU.
 };

@@ -9,7 +9,7 @@ Renderer::Renderer(const Device& device, const Options& options, Observer observ
       options_(options),
       observer_(std::move(observer)),
       scene_(options.objects),
-      assets_(device, options),
+      assets_(device),
       dynamic_(device, options.objects),
       event_pool_(device),
       upload_timeline_(device.create_semaphore(VK_SEMAPHORE_TYPE_TIMELINE, "uploaded")),
@@ -34,7 +34,7 @@ Renderer::~Renderer() {
     vkDeviceWaitIdle(device_.handle());
 }
 
-void Renderer::draw(VkExtent2D size, const Buffer* readback) {
+const Frame& Renderer::draw(VkExtent2D size, const Buffer* readback) {
     const uint64_t number = frames_started_++;
     Frame& frame = frame_for(number);
 
@@ -45,7 +45,7 @@ void Renderer::draw(VkExtent2D size, const Buffer* readback) {
 
     // No lock is held across any of the waits. After this one, the fences of this slot are ours again.
     if (number >= 2) wait_for(*frame_for(number - 2).submitted);
-    if (number >= kFramesInFlight && !planted(Break::kNoFenceWait)) retire(frame);  // BREAK: three frames is no proof.
+    if (number >= kFramesInFlight) retire(frame);
 
     const Clock::time_point recycling_began = Clock::now();
     frame.recycle();
@@ -56,14 +56,8 @@ void Renderer::draw(VkExtent2D size, const Buffer* readback) {
     attach_resources(frame, size);
     preparing_[frame.slot] = updating + (Clock::now() - recycling_began);
     if (number >= 1) wait_for(*frame_for(number - 1).recorded);
-
-    if (planted(Break::kWaitUnderLock)) {  // BREAK: the workers need this lock to finish the frame.
-        const std::lock_guard lock(event_pool_.mutex());
-        hand_on(frame);
-        frame.wait();
-        return;
-    }
     hand_on(frame);
+    return frame;
 }
 
 void Renderer::finish() {
@@ -80,7 +74,8 @@ void Renderer::retire(const Frame& frame) {
 }
 
 void Renderer::attach_resources(Frame& frame, VkExtent2D size) {
-    if (!targets_ || targets_->color.extent().width != size.width || targets_->color.extent().height != size.height) {
+    if (!targets_ || targets_->picture().extent().width != size.width ||
+        targets_->picture().extent().height != size.height) {
         targets_ = std::make_shared<const Targets>(device_, size);
     }
     frame.targets = targets_;
@@ -89,9 +84,7 @@ void Renderer::attach_resources(Frame& frame, VkExtent2D size) {
     frame.arrivals = live ? upload_thread_.take_finished() : upload_thread_.take_due(frame.number);
     for (const Upload& upload : frame.arrivals) textures_[upload.material] = upload.texture;
     frame.textures = textures_;
-
-    // BREAK: off by one. The GPU still has that slot.
-    if (planted(Break::kWrongFrameSets)) frame_for(frame.number + 1).write_shared_sets();
+    frame.write_images();
 }
 
 void Renderer::hand_on(Frame& frame) {

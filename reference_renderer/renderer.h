@@ -15,8 +15,9 @@ class Renderer {
     Renderer(const Device& device, const Options& options, Observer observer = nullptr);
     ~Renderer();
 
-    // Starts the next frame. The picture is copied into readback, if given, by the time that finish() returns.
-    void draw(VkExtent2D size, const Buffer* readback = nullptr);
+    // Starts the next frame and gives it, while other threads still work on it. Without a window, the picture is copied
+    // into readback, if given, by the time that finish() returns.
+    const Frame& draw(VkExtent2D size, const Buffer* readback = nullptr);
 
     // Waits for every frame in flight.
     void finish();

@@ -2,16 +2,15 @@
 // never writes what the GPU may still be reading.
 #pragma once
 
-#include <algorithm>
 #include <cstring>
 
-#include "breaks.h"
 #include "gpu/resources.h"
 #include "scene/scene.h"
 
 namespace renderer {
 
 constexpr uint32_t kFramesInFlight = 3;
+constexpr VkDeviceSize kModelBytes = sizeof(glm::mat4);
 
 struct MappedSlice {
     VkDescriptorBufferInfo range;
@@ -30,7 +29,6 @@ class TripleBuffer {
           buffer_(device, kFramesInFlight * slice_size_, usage, Placement::kMapped, name) {}
 
     MappedSlice slice(uint32_t slot) const {
-        if (planted(Break::kSingleBuffered)) slot = 0;  // BREAK: three frames in flight, one copy of their data.
         return {{buffer_.handle(), slot * slice_size_, slice_size_}, buffer_.mapped() + slot * slice_size_};
     }
 
@@ -43,12 +41,9 @@ class TripleBuffer {
 
 struct DynamicData {
     DynamicData(const Device& device, uint32_t objects)
-        : model_stride(
-              std::max<VkDeviceSize>(sizeof(glm::mat4), device.properties().limits.minUniformBufferOffsetAlignment)),
-          view(device, sizeof(View), VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, "view"),
-          models(device, objects * model_stride, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, "model staging") {}
+        : view(device, sizeof(View), VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, "view"),
+          models(device, objects * kModelBytes, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, "model staging") {}
 
-    VkDeviceSize model_stride;
     TripleBuffer view;
     TripleBuffer models;
 };

@@ -30,12 +30,11 @@ Frame::Frame(const Device& device, const Assets& assets, const DynamicData& dyna
       options(options),
       slot(slot),
       name(indexed("frame", slot)),
-      model_stride(dynamic.model_stride),
       view(dynamic.view.slice(slot)),
       model_staging(dynamic.models.slice(slot)),
       flake_count(std::min(options.objects * kFlakesPerObject, kMostFlakes)),
-      models(device, options.objects * model_stride,
-             VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, Placement::kDevice,
+      models(device, options.objects * kModelBytes,
+             VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, Placement::kDevice,
              name + " models"),
       flakes(device, flake_count * kFlakeBytes, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, Placement::kDevice,
              name + " flakes"),
@@ -43,10 +42,9 @@ Frame::Frame(const Device& device, const Assets& assets, const DynamicData& dyna
                     VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                         VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT,
                     Placement::kComputeAndGraphics, name + " confetti draw"),
-      shared_descriptors(device, name),
-      view_set(shared_descriptors.allocate(assets.pipelines.view_set.get(), "view")),
-      object_set(shared_descriptors.allocate(assets.pipelines.object_set.get(), "objects")),
-      confetti_set(shared_descriptors.allocate(assets.pipelines.confetti_set.get(), "confetti")),
+      descriptors(device, name),
+      draw_set(descriptors.allocate(assets.pipelines.draw_set.get(), "draw")),
+      confetti_set(descriptors.allocate(assets.pipelines.confetti_set.get(), "confetti")),
       graphics_commands(device, device.queues().graphics, name + " graphics"),
       compute_commands(device, device.queues().compute, name + " compute"),
       graphics_events(device, event_pool, name),
@@ -56,16 +54,16 @@ Frame::Frame(const Device& device, const Assets& assets, const DynamicData& dyna
       compute_fence(device.create_signaled_fence(name + " compute")),
       submitted(std::in_place, 0) {
     for (uint32_t worker = 0; worker < options.threads; ++worker) {
-        Share& share = shares.emplace_back(device, event_pool, name + " " + worker_name(worker));
-        // BREAK: a command buffer for each thread is not enough; recording uses its pool too.
-        if (planted(Break::kSharedCommandPool)) share.commands.share_pool_of(shares.front().commands);
+        shares.emplace_back(device, event_pool, name + " " + worker_name(worker));
     }
-    if (options.benchmark && device.has_timestamps()) {
+    if ((options.benchmark || options.gpu_time) && device.has_timestamps()) {
         timestamps = device.create(vkCreateQueryPool, vkDestroyQueryPool, VK_OBJECT_TYPE_QUERY_POOL,
                                    {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 2},
                                    name + " timestamps");
     }
-    write_shared_sets();
+    write_descriptor(device, draw_set, kViewBinding, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, view.range);
+    write_descriptor(device, confetti_set, 0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, flakes.whole());
+    write_descriptor(device, confetti_set, 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, confetti_draw.whole());
 }
 
 void Frame::wait() const {
@@ -84,10 +82,7 @@ void Frame::recycle() {
     compute_commands.recycle();
     graphics_events.recycle();
     compute_events.return_to_pool();
-    for (Share& share : shares) {
-        share.draws_recorded = 0;
-        if (planted(Break::kSharedCommandPool)) share.commands.recycle();  // BREAK: no one worker can reset it.
-    }
+    for (Share& share : shares) share.draws_recorded = 0;
     arrivals.clear();
     textures = {};
     targets = nullptr;
@@ -95,18 +90,26 @@ void Frame::recycle() {
     submitted.emplace(1);
 
     const std::array fences{graphics_fence.get(), compute_fence.get()};
-    uint32_t count = count_of(fences);
-    if (planted(Break::kFenceNotReset)) count = 1;  // BREAK: a count left from when there was one fence.
-    check(vkResetFences(device.handle(), count, fences.data()), "vkResetFences");
+    check(vkResetFences(device.handle(), count_of(fences), fences.data()), "vkResetFences");
 }
 
-void Frame::write_shared_sets() const {
-    write_descriptor(device, view_set, 0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, view.range);
-    write_descriptor(device, view_set, 1, assets.shadow_map, assets.shadow_sampler.get());
-    write_descriptor(device, object_set, 0, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC,
-                     {models.handle(), 0, sizeof(glm::mat4)});
-    write_descriptor(device, confetti_set, 0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, flakes.whole());
-    write_descriptor(device, confetti_set, 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, confetti_draw.whole());
+void Frame::write_images() const {
+    // With the placeholder in its gaps, the table needs no partially bound descriptors.
+    std::vector<const Image*> table;
+    table.reserve(textures.size());
+    for (const auto& texture : textures) table.push_back(texture ? texture.get() : &assets.placeholder);
+    write_descriptor(device, draw_set, kTextureTableBinding, assets.texture_sampler.get(), table);
+    write_descriptor(device, draw_set, kShadowMapBinding, assets.shadow_sampler.get(), {&targets->shadow_map()});
+    write_descriptor(device, draw_set, kRadianceBinding, assets.texture_sampler.get(), {&targets->radiance});
+}
+
+std::optional<double> Frame::gpu_milliseconds() const {
+    if (!timestamps) return std::nullopt;
+    std::array<uint64_t, 2> ticks{};
+    check(vkGetQueryPoolResults(device.handle(), timestamps.get(), 0, count_of(ticks), sizeof ticks, ticks.data(),
+                                sizeof ticks[0], VK_QUERY_RESULT_64_BIT),
+          "vkGetQueryPoolResults");
+    return static_cast<double>(ticks[1] - ticks[0]) * device.properties().limits.timestampPeriod / 1e6;
 }
 
 }  // namespace renderer

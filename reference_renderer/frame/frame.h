@@ -29,19 +29,15 @@ constexpr std::array kPasses{kShadowPass, kLightingPass};
 // All that one worker uses and produces in one frame. Aligned so that no two workers write to one cache line.
 struct alignas(64) Share {
     Share(const Device& device, EventPool& event_pool, const std::string& owner)
-        : commands(device, device.queues().graphics, owner),
-          descriptors(device, owner),
-          events(device, event_pool, owner) {}
+        : commands(device, device.queues().graphics, owner), events(device, event_pool, owner) {}
 
     // By the worker itself, so that its pools never change hands and the resets run in parallel.
     void recycle() {
         commands.recycle();
-        descriptors.recycle();
         events.recycle();
     }
 
     CommandAllocator commands;
-    DescriptorAllocator descriptors;
     EventAllocator events;
 
     VkCommandBuffer model_copy = VK_NULL_HANDLE;  // Null, like the barrier, if the share has no tasks.
@@ -61,8 +57,13 @@ struct Frame {
     // After wait(): frees or resets all that the last use left behind, except in the shares.
     void recycle();
 
-    // Workers only bind these, so they are written before recording starts.
-    void write_shared_sets() const;
+    // After wait(), and before recording starts: points this frame's set at its targets, and fills its texture table.
+    // Each frame in flight has its own table, so none is ever written while in use, and none needs update-after-bind.
+    void write_images() const;
+
+    // After wait(): the milliseconds from the end of the graphics queue's earlier work to the end of this frame's.
+    // Nothing unless the frame is being timed.
+    std::optional<double> gpu_milliseconds() const;
 
     const Device& device;
     const Assets& assets;
@@ -83,7 +84,6 @@ struct Frame {
     std::array<std::shared_ptr<const Image>, kMaterialCount> textures;
 
     // Written by the main thread and the workers, read by the GPU.
-    const VkDeviceSize model_stride;
     const MappedSlice view;
     const MappedSlice model_staging;
 
@@ -92,9 +92,8 @@ struct Frame {
     Buffer models;
     Buffer flakes;
     Buffer confetti_draw;  // An indirect draw, then its instances.
-    DescriptorAllocator shared_descriptors;
-    VkDescriptorSet view_set;
-    VkDescriptorSet object_set;
+    DescriptorAllocator descriptors;
+    VkDescriptorSet draw_set;
     VkDescriptorSet confetti_set;
 
     std::deque<Share> shares;

@@ -29,12 +29,13 @@ class CommandAllocator {
             info.pInheritanceInfo = &inheritance;
         }
         check(vkBeginCommandBuffer(commands, &info), "vkBeginCommandBuffer");
-        device_.begin_label(commands, label);
+        const VkDebugUtilsLabelEXT label_info = debug_label(label);
+        vkCmdBeginDebugUtilsLabelEXT(commands, &label_info);
         return commands;
     }
 
     VkCommandBuffer end(VkCommandBuffer commands) const {
-        device_.end_label(commands);
+        vkCmdEndDebugUtilsLabelEXT(commands);
         check(vkEndCommandBuffer(commands), "vkEndCommandBuffer");
         return commands;
     }
@@ -45,8 +46,6 @@ class CommandAllocator {
         check(vkResetCommandPool(device_.handle(), pool_.get(), 0), "vkResetCommandPool");
         for (Level& level : levels_) level.used = 0;
     }
-
-    void share_pool_of(const CommandAllocator& other) { pool_ = other.pool_; }  // BREAK: only shared-command-pool.
 
   private:
     struct Level {
@@ -68,7 +67,7 @@ class CommandAllocator {
 
     const Device& device_;
     std::string owner_;
-    std::shared_ptr<std::remove_pointer_t<VkCommandPool>> pool_;
+    Owned<VkCommandPool> pool_;
     std::array<Level, 2> levels_;
 };
 

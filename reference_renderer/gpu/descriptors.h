@@ -1,4 +1,4 @@
-// Descriptor sets for one thread in one frame. Allocating uses the pool, so a pool for each thread needs no lock.
+// The descriptor sets of one frame. Only the main thread allocates and writes them.
 #pragma once
 
 #include <array>
@@ -13,7 +13,6 @@ class DescriptorAllocator {
 
     DescriptorAllocator(const Device& device, const std::string& owner) : device_(device), owner_(owner) {
         const std::array sizes{VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, kCapacity},
-                               VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, kCapacity},
                                VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kCapacity},
                                VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, kCapacity}};
         pool_ = device.create(
@@ -31,9 +30,6 @@ class DescriptorAllocator {
         return set;
     }
 
-    // Call after the frame's fence.
-    void recycle() { check(vkResetDescriptorPool(device_.handle(), pool_.get(), 0), "vkResetDescriptorPool"); }
-
   private:
     const Device& device_;
     std::string owner_;
@@ -47,11 +43,15 @@ inline void write_descriptor(const Device& device, VkDescriptorSet set, uint32_t
     vkUpdateDescriptorSets(device.handle(), 1, &write, 0, nullptr);
 }
 
-inline void write_descriptor(const Device& device, VkDescriptorSet set, uint32_t binding, const Image& image,
-                             VkSampler sampler) {
-    const VkDescriptorImageInfo info{sampler, image.view(), kSampled.layout};
-    const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,    nullptr, set, binding, 0, 1,
-                                     VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, &info};
+// Fills the binding's array, from its first element.
+inline void write_descriptor(const Device& device, VkDescriptorSet set, uint32_t binding, VkSampler sampler,
+                             const std::vector<const Image*>& images) {
+    std::vector<VkDescriptorImageInfo> infos;
+    infos.reserve(images.size());
+    for (const Image* image : images) infos.push_back({sampler, image->view(), kSampled.layout});
+    const VkWriteDescriptorSet write{
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,    nullptr,     set, binding, 0, count_of(infos),
+        VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, infos.data()};
     vkUpdateDescriptorSets(device.handle(), 1, &write, 0, nullptr);
 }
 

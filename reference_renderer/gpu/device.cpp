@@ -10,11 +10,6 @@
 namespace renderer {
 namespace {
 
-template <typename Function>
-void load(VkInstance instance, const char* name, Function& function) {
-    function = reinterpret_cast<Function>(vkGetInstanceProcAddr(instance, name));
-}
-
 int preference(VkPhysicalDeviceType type) {
     if (type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return 2;
     return type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ? 1 : 0;
@@ -64,10 +59,6 @@ void Device::create_instance(const Window* window, const std::vector<const char*
         surface_ = {window->create_surface(instance),
                     [instance](VkSurfaceKHR handle) { vkDestroySurfaceKHR(instance, handle, nullptr); }};
     }
-    load(instance, "vkSetDebugUtilsObjectNameEXT", set_name_);
-    load(instance, "vkCmdBeginDebugUtilsLabelEXT", begin_label_);
-    load(instance, "vkCmdEndDebugUtilsLabelEXT", end_label_);
-    load(instance, "vkQueueInsertDebugUtilsLabelEXT", insert_label_);
 }
 
 void Device::choose_physical_device(const Options& options) {
@@ -108,23 +99,31 @@ void Device::create_device() {
                                .pQueuePriorities = priorities.data()});
     }
 
-    // Every Vulkan 1.3 device has these three features.
+    // Every Vulkan 1.3 device has these four features.
     VkPhysicalDeviceVulkan12Features features12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-                                                .timelineSemaphore = VK_TRUE};
+                                                .timelineSemaphore = VK_TRUE,
+                                                .bufferDeviceAddress = VK_TRUE};
     const VkPhysicalDeviceVulkan13Features features13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
                                                       .pNext = &features12,
                                                       .synchronization2 = VK_TRUE,
                                                       .dynamicRendering = VK_TRUE};
+    VkPhysicalDeviceFeatures supported;
+    vkGetPhysicalDeviceFeatures(physical_, &supported);
+    indexes_textures_ = supported.shaderSampledImageArrayDynamicIndexing == VK_TRUE;
+    const VkPhysicalDeviceFeatures features{.shaderSampledImageArrayDynamicIndexing = indexes_textures_};
+
     const char* swapchain = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
     const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                   .pNext = &features13,
                                   .queueCreateInfoCount = count_of(queue_infos),
                                   .pQueueCreateInfos = queue_infos.data(),
                                   .enabledExtensionCount = surface_ ? 1U : 0U,
-                                  .ppEnabledExtensionNames = &swapchain};
+                                  .ppEnabledExtensionNames = &swapchain,
+                                  .pEnabledFeatures = &features};
     VkDevice device = VK_NULL_HANDLE;
     check(vkCreateDevice(physical_, &info, nullptr, &device), "vkCreateDevice");
     device_ = {device, [](VkDevice handle) { vkDestroyDevice(handle, nullptr); }};
+    load_functions(instance_.get(), device);
 
     // Graphics is named last, so that a shared queue keeps that name.
     for (const auto& [queue, name] : {std::pair{&queues_.transfer, "transfer"}, std::pair{&queues_.compute, "compute"},
@@ -146,13 +145,14 @@ Owned<VkSemaphore> Device::create_semaphore(VkSemaphoreType type, const std::str
 }
 
 Owned<VkDeviceMemory> Device::allocate(const VkMemoryRequirements& requirements, VkMemoryPropertyFlags flags,
-                                       const std::string& name) const {
+                                       VkMemoryAllocateFlags allocate_flags, const std::string& name) const {
+    const VkMemoryAllocateFlagsInfo flags_info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr, allocate_flags};
     VkPhysicalDeviceMemoryProperties memory;
     vkGetPhysicalDeviceMemoryProperties(physical_, &memory);
     for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
         if ((requirements.memoryTypeBits >> type & 1U) && (memory.memoryTypes[type].propertyFlags & flags) == flags) {
             return create(vkAllocateMemory, vkFreeMemory, VK_OBJECT_TYPE_DEVICE_MEMORY,
-                          {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, requirements.size, type}, name);
+                          {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags_info, requirements.size, type}, name);
         }
     }
     throw std::runtime_error("no memory type suits " + name);
@@ -161,17 +161,7 @@ Owned<VkDeviceMemory> Device::allocate(const VkMemoryRequirements& requirements,
 void Device::set_name(VkObjectType type, const void* object, const std::string& name) const {
     const VkDebugUtilsObjectNameInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr, type,
                                              reinterpret_cast<uint64_t>(object), name.c_str()};
-    check(set_name_(handle(), &info), "vkSetDebugUtilsObjectNameEXT");
-}
-
-void Device::begin_label(VkCommandBuffer commands, const char* text) const {
-    const VkDebugUtilsLabelEXT label{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, text};
-    begin_label_(commands, &label);
-}
-
-void Device::insert_label(const Queue& queue, const char* text) const {
-    const VkDebugUtilsLabelEXT label{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, text};
-    insert_label_(queue.handle, &label);
+    check(vkSetDebugUtilsObjectNameEXT(handle(), &info), "vkSetDebugUtilsObjectNameEXT");
 }
 
 }  // namespace renderer

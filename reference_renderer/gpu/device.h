@@ -10,6 +10,10 @@ namespace renderer {
 
 class Window;
 
+inline VkDebugUtilsLabelEXT debug_label(const char* text) {
+    return {VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, text};
+}
+
 // The instance, the device and its queues. Nothing here changes after construction, so every thread may use it.
 class Device {
   public:
@@ -21,6 +25,7 @@ class Device {
     const VkPhysicalDeviceProperties& properties() const { return properties_; }
     const Queues& queues() const { return queues_; }
     bool has_timestamps() const { return properties_.limits.timestampComputeAndGraphics == VK_TRUE; }
+    bool indexes_textures() const { return indexes_textures_; }  // Whether a variable may index an array of them.
 
     // Creates an object and names it, so that no report has to show a bare handle.
     template <typename Handle, typename Info>
@@ -36,12 +41,9 @@ class Device {
     Owned<VkFence> create_signaled_fence(const std::string& name) const;
     Owned<VkSemaphore> create_semaphore(VkSemaphoreType type, const std::string& name) const;
     Owned<VkDeviceMemory> allocate(const VkMemoryRequirements& requirements, VkMemoryPropertyFlags flags,
-                                   const std::string& name) const;
+                                   VkMemoryAllocateFlags allocate_flags, const std::string& name) const;
 
     void set_name(VkObjectType type, const void* object, const std::string& name) const;
-    void begin_label(VkCommandBuffer commands, const char* text) const;
-    void end_label(VkCommandBuffer commands) const { end_label_(commands); }
-    void insert_label(const Queue& queue, const char* text) const;
 
   private:
     // For the handles whose destroy call does not fit Owned.
@@ -58,10 +60,7 @@ class Device {
     VkPhysicalDevice physical_ = VK_NULL_HANDLE;
     VkPhysicalDeviceProperties properties_{};
     Queues queues_;
-    PFN_vkSetDebugUtilsObjectNameEXT set_name_ = nullptr;
-    PFN_vkCmdBeginDebugUtilsLabelEXT begin_label_ = nullptr;
-    PFN_vkCmdEndDebugUtilsLabelEXT end_label_ = nullptr;
-    PFN_vkQueueInsertDebugUtilsLabelEXT insert_label_ = nullptr;
+    bool indexes_textures_ = false;
 };
 
 }  // namespace renderer

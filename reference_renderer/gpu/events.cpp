@@ -1,7 +1,5 @@
 #include "gpu/events.h"
 
-#include "breaks.h"
-
 namespace renderer {
 
 Owned<VkEvent> EventPool::take(const std::string& name) {
@@ -27,13 +25,6 @@ void EventPool::give_back(std::vector<Owned<VkEvent>>& events) {
 VkEvent EventAllocator::next(const char* purpose) {
     if (used_ == events_.size()) events_.push_back(pool_.take(owner_ + " " + purpose));
     return events_[used_++].get();
-}
-
-void EventAllocator::recycle() {
-    if (planted(Break::kHostReset)) {  // BREAK: the host may not touch a DEVICE_ONLY event.
-        for (const Owned<VkEvent>& event : events_) check(vkResetEvent(device_.handle(), event.get()), "vkResetEvent");
-    }
-    used_ = 0;
 }
 
 void EventAllocator::return_to_pool() {

@@ -17,8 +17,6 @@ class EventPool {
     // The next taker may use another queue, so the host must have seen every queue finish with these.
     void give_back(std::vector<Owned<VkEvent>>& events);
 
-    std::mutex& mutex() { return mutex_; }  // BREAK: only wait-under-lock reaches in.
-
   private:
     const Device& device_;
     std::mutex mutex_;  // Guards free_, and is never held across a Vulkan call.
@@ -34,7 +32,7 @@ class EventAllocator {
     VkEvent next(const char* purpose);
 
     // Call after the frame's fence.
-    void recycle();
+    void recycle() { used_ = 0; }
 
     // Call after the frame's fences on all queues.
     void return_to_pool();

@@ -1,14 +1,14 @@
 // Ownership and error checking for plain Vulkan handles.
 #pragma once
 
-#include <vulkan/vulkan.h>
-
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <vector>
+
+#include "gpu/functions.h"
 
 namespace renderer {
 

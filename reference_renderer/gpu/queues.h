@@ -53,15 +53,19 @@ struct Batch {
             {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, nullptr, semaphore, value, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT});
     }
 
+    VkSubmitInfo2 info() const {
+        return {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
+                .waitSemaphoreInfoCount = count_of(waits),
+                .pWaitSemaphoreInfos = waits.data(),
+                .commandBufferInfoCount = count_of(commands),
+                .pCommandBufferInfos = commands.data(),
+                .signalSemaphoreInfoCount = count_of(signals),
+                .pSignalSemaphoreInfos = signals.data()};
+    }
+
     void submit(const Queue& queue, VkFence fence) const {
-        const VkSubmitInfo2 info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
-                                 .waitSemaphoreInfoCount = count_of(waits),
-                                 .pWaitSemaphoreInfos = waits.data(),
-                                 .commandBufferInfoCount = count_of(commands),
-                                 .pCommandBufferInfos = commands.data(),
-                                 .signalSemaphoreInfoCount = count_of(signals),
-                                 .pSignalSemaphoreInfos = signals.data()};
-        check(vkQueueSubmit2(queue.handle, 1, &info, fence), "vkQueueSubmit2");
+        const VkSubmitInfo2 batch = info();
+        check(vkQueueSubmit2(queue.handle, 1, &batch, fence), "vkQueueSubmit2");
     }
 };
 

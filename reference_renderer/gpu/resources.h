@@ -1,8 +1,9 @@
-// Buffers and images, each with memory of its own.
+// Buffers and images, with their memory.
 #pragma once
 
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include "gpu/device.h"
 
@@ -11,6 +12,7 @@ namespace renderer {
 enum class Placement : uint8_t {
     kDevice,
     kMapped,
+    kReadback,            // The host maps it only to read it.
     kComputeAndGraphics,  // On the device, and shared by both families with no ownership transfer.
 };
 
@@ -25,17 +27,38 @@ class Buffer {
     VkBuffer handle() const { return buffer_.get(); }
     std::byte* mapped() const { return mapped_; }
     VkDescriptorBufferInfo whole() const { return {handle(), 0, VK_WHOLE_SIZE}; }
+    VkDeviceAddress address() const { return address_; }  // Needs SHADER_DEVICE_ADDRESS usage.
+
+    // For kReadback. The GPU's writes must have had a barrier to the host, and the host must have waited for them.
+    std::vector<std::byte> read() const;
 
   private:
+    std::byte* map() const;
+
+    VkDevice device_;
+    VkDeviceSize size_;
     Owned<VkDeviceMemory> memory_;
     Owned<VkBuffer> buffer_;
     std::byte* mapped_ = nullptr;
+    VkDeviceAddress address_ = 0;
+};
+
+struct ImageDescription {
+    std::string name;
+    VkExtent2D extent;
+    VkFormat format;
+    VkImageUsageFlags usage;
+    uint32_t levels = 1;
 };
 
 class Image {
   public:
-    Image(const Device& device, VkExtent2D extent, VkFormat format, VkImageUsageFlags usage, const std::string& name,
-          uint32_t levels = 1);
+    Image(const Device& device, const ImageDescription& description);
+
+    // Two images in one allocation. Using either leaves the other undefined, so each turn starts with a barrier from
+    // UNDEFINED, whose first side is the last use of the other image.
+    static std::pair<Image, Image> sharing_memory(const Device& device, const ImageDescription& first,
+                                                  const ImageDescription& second);
 
     VkImage handle() const { return image_.get(); }
     VkImageView view() const { return view_.get(); }
@@ -46,9 +69,15 @@ class Image {
     VkBufferImageCopy packed_copy() const;
 
   private:
-    VkExtent2D extent_;
-    VkImageSubresourceRange range_;
-    Owned<VkDeviceMemory> memory_;
+    using SharedMemory = std::shared_ptr<std::remove_pointer_t<VkDeviceMemory>>;
+
+    Image() = default;
+    VkMemoryRequirements create(const Device& device, const ImageDescription& description);
+    void bind(const Device& device, const ImageDescription& description, SharedMemory memory);
+
+    VkExtent2D extent_{};
+    VkImageSubresourceRange range_{};
+    SharedMemory memory_;
     Owned<VkImage> image_;
     Owned<VkImageView> view_;
 };

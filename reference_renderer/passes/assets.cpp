@@ -1,8 +1,5 @@
 #include "passes/assets.h"
 
-#include <algorithm>
-#include <bit>
-
 #include "gpu/barriers.h"
 #include "gpu/commands.h"
 #include "scene/procedural.h"
@@ -26,29 +23,22 @@ constexpr VkSamplerCreateInfo kShadowSampler{.sType = VK_STRUCTURE_TYPE_SAMPLER_
                                              .compareOp = VK_COMPARE_OP_LESS_OR_EQUAL,
                                              .borderColor = VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE};
 
-VkExtent2D shadow_extent(const Options& options) {
-    const uint32_t side = std::min(std::bit_ceil(2 * options.height), 4096U);
-    return {side, side};
-}
-
-// Startup is the one time that the main thread uses a queue, and waits for it to go idle.
+// Startup is the one time that the main thread uses a queue, and waits for it to go idle. That wait makes the writes
+// available and the next submit makes them visible, so only the change of layout needs a barrier after them.
 void load(const Device& device, const Assets& assets) {
     CommandAllocator allocator(device, device.queues().graphics, "startup");
     VkCommandBuffer commands = allocator.begin("Load");
-    Barriers().image(assets.placeholder, kUnused, kTransferWrite).record(commands);
+    const Image& placeholder = assets.placeholder;
     const VkClearColorValue grey{.float32 = {0.4F, 0.4F, 0.4F, 1}};
-    vkCmdClearColorImage(commands, assets.placeholder.handle(), kTransferWrite.layout, &grey, 1,
-                         &assets.placeholder.range());
+    vkCmdPipelineBarrier2(commands, Barriers().image(placeholder, kUnused, kCleared).info());
+    vkCmdClearColorImage(commands, placeholder.handle(), kCleared.layout, &grey, 1, &placeholder.range());
+    vkCmdPipelineBarrier2(commands, Barriers().image(placeholder, kCleared, kSampled.layout_only()).info());
 
-    Barriers loaded;
-    loaded.image(assets.placeholder, kTransferWrite, kSampled);
     const auto fill = [&](const Buffer& buffer, const auto& items) {
         vkCmdUpdateBuffer(commands, buffer.handle(), 0, std::span(items).size_bytes(), items.data());
-        loaded.buffer(buffer.whole(), kTransferWrite, kGeometry);
     };
     fill(assets.indices, mesh_indices());
     for (uint32_t mesh = 0; mesh < kMeshCount; ++mesh) fill(assets.meshes[mesh], mesh_vertices(mesh));
-    loaded.record(commands);
 
     Batch batch;
     batch.run(allocator.end(commands));
@@ -58,22 +48,20 @@ void load(const Device& device, const Assets& assets) {
 
 }  // namespace
 
-Assets::Assets(const Device& device, const Options& options)
+Assets::Assets(const Device& device)
     : pipelines(device),
       indices(device, kMeshIndices * sizeof(uint16_t),
               VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT, Placement::kDevice, "indices"),
-      placeholder(device, {1, 1}, kColorFormat, VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT,
-                  "placeholder"),
-      shadow_map(device, shadow_extent(options), kShadowFormat,
-                 VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT | VK_IMAGE_USAGE_SAMPLED_BIT, "shadow map"),
+      placeholder(device,
+                  {"placeholder", {1, 1}, kColorFormat, VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT}),
       texture_sampler(
           device.create(vkCreateSampler, vkDestroySampler, VK_OBJECT_TYPE_SAMPLER, kTextureSampler, "texture")),
       shadow_sampler(
           device.create(vkCreateSampler, vkDestroySampler, VK_OBJECT_TYPE_SAMPLER, kShadowSampler, "shadow")) {
     for (uint32_t mesh = 0; mesh < kMeshCount; ++mesh) {
         meshes.emplace_back(device, kMeshVertices * sizeof(Vertex),
-                            VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT, Placement::kDevice,
-                            indexed("mesh", mesh));
+                            VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+                            Placement::kDevice, indexed("mesh", mesh));
     }
     load(device, *this);
 }

@@ -7,13 +7,12 @@ namespace renderer {
 
 // What all frames share. It is complete before any thread starts, and the host never changes it afterwards.
 struct Assets {
-    Assets(const Device& device, const Options& options);
+    explicit Assets(const Device& device);
 
     Pipelines pipelines;
     Buffer indices;
     std::vector<Buffer> meshes;
     Image placeholder;  // Stands in for a texture that has not arrived.
-    Image shadow_map;
     Owned<VkSampler> texture_sampler;
     Owned<VkSampler> shadow_sampler;
 };

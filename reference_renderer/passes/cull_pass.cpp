@@ -16,7 +16,7 @@ void dispatch(VkCommandBuffer commands, VkPipeline pipeline, const ConfettiJob& 
 }  // namespace
 
 // The event stays on this queue. The draw reaches the graphics queue behind a semaphore.
-CullCommands record_cull_pass(Frame& frame) {
+VkCommandBuffer record_cull_pass(Frame& frame) {
     const Pipelines& pipelines = frame.assets.pipelines;
     VkPipelineLayout layout = pipelines.confetti_layout.get();
     const ConfettiJob job{std::bit_cast<decltype(ConfettiJob::camera)>(frame.list.view.camera), frame.list.time,
@@ -27,18 +27,15 @@ CullCommands record_cull_pass(Frame& frame) {
     vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof job, &job);
 
     vkCmdUpdateBuffer(commands, frame.confetti_draw.handle(), 0, sizeof kNoFlakes, &kNoFlakes);
-    const SplitBarrier emptied(frame.compute_events.next("draw emptied"),
-                               Barriers().buffer(frame.confetti_draw.whole(), kTransferWrite, kComputeStorage));
+    SplitBarrier emptied(frame.compute_events.next("draw emptied"),
+                         Barriers().buffer(frame.confetti_draw.whole(), kCleared, kComputeStorage));
     emptied.set(commands);
     dispatch(commands, pipelines.drift.get(), job);
     emptied.wait(commands);
-    Barriers().buffer(frame.flakes.whole(), kComputeStorage, kComputeStorage).record(commands);
+    vkCmdPipelineBarrier2(commands, Barriers().buffer(frame.flakes.whole(), kComputeStorage, kComputeStorage).info());
     dispatch(commands, pipelines.cull.get(), job);
-
-    // BREAK: leaves the event for the graphics queue to wait on and reset.
-    if (planted(Break::kEventAcrossQueues)) return {frame.compute_commands.end(commands), emptied};
     emptied.reset(commands);
-    return {frame.compute_commands.end(commands)};
+    return frame.compute_commands.end(commands);
 }
 
 }  // namespace renderer

@@ -1,6 +1,5 @@
 #include "passes/pipelines.h"
 
-#include <cstddef>
 #include <span>
 
 #include "scene/procedural.h"
@@ -10,9 +9,11 @@
 #include "shaders/drift.comp.h"
 #include "shaders/object.frag.h"
 #include "shaders/object.vert.h"
+#include "shaders/object_constant_indices.frag.h"
+#include "shaders/screen.vert.h"
 #include "shaders/shadow.vert.h"
 #include "shaders/sky.frag.h"
-#include "shaders/sky.vert.h"
+#include "shaders/tone_map.frag.h"
 
 namespace renderer {
 namespace {
@@ -31,22 +32,13 @@ struct Shader {
 };
 
 struct Geometry {
-    VkVertexInputBindingDescription binding;
-    std::array<VkVertexInputAttributeDescription, 3> attributes;
+    uint32_t instance_bytes;  // Of its one attribute, a vec4, or 0. A mesh needs none: its shaders fetch the vertices.
     VkCullModeFlags cull_mode;
     VkBool32 has_depth;
 };
 
-constexpr Geometry kMeshes{{0, sizeof(Vertex), VK_VERTEX_INPUT_RATE_VERTEX},
-                           {{{0, 0, VK_FORMAT_R32G32B32_SFLOAT, offsetof(Vertex, position)},
-                             {1, 0, VK_FORMAT_R32G32B32_SFLOAT, offsetof(Vertex, normal)},
-                             {2, 0, VK_FORMAT_R32G32_SFLOAT, offsetof(Vertex, uv)}}},
-                           VK_CULL_MODE_BACK_BIT,
-                           VK_TRUE};
-constexpr Geometry kFlakes{{0, kFlakeBytes, VK_VERTEX_INPUT_RATE_INSTANCE},
-                           {{{0, 0, VK_FORMAT_R32G32B32A32_SFLOAT, 0}}},
-                           VK_CULL_MODE_NONE,
-                           VK_TRUE};
+constexpr Geometry kMeshes{0, VK_CULL_MODE_BACK_BIT, VK_TRUE};
+constexpr Geometry kFlakes{kFlakeBytes, VK_CULL_MODE_NONE, VK_TRUE};
 constexpr Geometry kWholeScreen{};
 
 struct DrawingProgram {
@@ -54,14 +46,11 @@ struct DrawingProgram {
     Code vertex;
     Code fragment;
     Geometry geometry;
-    uint32_t attributes_used;
     PassFormats formats;
 };
 
-Owned<VkDescriptorSetLayout> set_layout(const Device& device, const char* name, VkShaderStageFlags stages,
-                                        std::initializer_list<VkDescriptorType> types) {
-    std::vector<VkDescriptorSetLayoutBinding> bindings;
-    for (const VkDescriptorType type : types) bindings.push_back({count_of(bindings), type, 1, stages});
+Owned<VkDescriptorSetLayout> set_layout(const Device& device, const char* name,
+                                        const std::vector<VkDescriptorSetLayoutBinding>& bindings) {
     return device.create(
         vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout, VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT,
         {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, count_of(bindings), bindings.data()}, name);
@@ -94,12 +83,14 @@ Owned<VkPipeline> drawing_pipeline(const Device& device, VkPipelineLayout layout
     }
 
     const Geometry& geometry = program.geometry;
-    const VkPipelineVertexInputStateCreateInfo input{
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
-        .vertexBindingDescriptionCount = program.attributes_used > 0 ? 1U : 0U,
-        .pVertexBindingDescriptions = &geometry.binding,
-        .vertexAttributeDescriptionCount = program.attributes_used,
-        .pVertexAttributeDescriptions = geometry.attributes.data()};
+    const VkVertexInputBindingDescription instances{0, geometry.instance_bytes, VK_VERTEX_INPUT_RATE_INSTANCE};
+    const VkVertexInputAttributeDescription attribute{0, 0, VK_FORMAT_R32G32B32A32_SFLOAT, 0};
+    const uint32_t inputs = geometry.instance_bytes > 0 ? 1 : 0;
+    const VkPipelineVertexInputStateCreateInfo input{.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
+                                                     .vertexBindingDescriptionCount = inputs,
+                                                     .pVertexBindingDescriptions = &instances,
+                                                     .vertexAttributeDescriptionCount = inputs,
+                                                     .pVertexAttributeDescriptions = &attribute};
     const VkPipelineInputAssemblyStateCreateInfo assembly{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
         .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
@@ -155,25 +146,34 @@ Owned<VkPipeline> compute_pipeline(const Device& device, VkPipelineLayout layout
     return create_pipeline(device, vkCreateComputePipelines, info, name);
 }
 
+Code lighting_shader(const Device& device) {
+    return device.indexes_textures() ? Code(object_frag) : Code(object_constant_indices_frag);
+}
+
 }  // namespace
 
 Pipelines::Pipelines(const Device& device)
-    : view_set(set_layout(device, "view", VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT,
-                          {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER})),
-      object_set(set_layout(device, "object", VK_SHADER_STAGE_VERTEX_BIT, {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC})),
-      material_set(
-          set_layout(device, "material", VK_SHADER_STAGE_FRAGMENT_BIT, {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER})),
-      confetti_set(set_layout(device, "confetti", VK_SHADER_STAGE_COMPUTE_BIT,
-                              {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER})),
-      draw_layout(pipeline_layout(device, "draw", {view_set.get(), object_set.get(), material_set.get()}, {})),
+    : draw_set(
+          set_layout(device, "draw",
+                     {{kViewBinding, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1, kDrawStages},
+                      {kShadowMapBinding, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_FRAGMENT_BIT},
+                      {kRadianceBinding, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_FRAGMENT_BIT},
+                      {kTextureTableBinding, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, kMaterialCount,
+                       VK_SHADER_STAGE_FRAGMENT_BIT}})),
+      confetti_set(set_layout(device, "confetti",
+                              {{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT},
+                               {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT}})),
+      draw_layout(pipeline_layout(device, "draw", {draw_set.get()}, {{kDrawStages, 0, sizeof(DrawnObject)}})),
       confetti_layout(pipeline_layout(device, "confetti", {confetti_set.get()},
                                       {{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(ConfettiJob)}})),
-      shadow(drawing_pipeline(device, draw_layout.get(), {"shadow", shadow_vert, {}, kMeshes, 1, kShadowFormats})),
-      sky(drawing_pipeline(device, draw_layout.get(), {"sky", sky_vert, sky_frag, kWholeScreen, 0, kSceneFormats})),
+      shadow(drawing_pipeline(device, draw_layout.get(), {"shadow", shadow_vert, {}, kMeshes, kShadowFormats})),
+      sky(drawing_pipeline(device, draw_layout.get(), {"sky", screen_vert, sky_frag, kWholeScreen, kSceneFormats})),
       confetti(drawing_pipeline(device, draw_layout.get(),
-                                {"confetti", confetti_vert, confetti_frag, kFlakes, 1, kSceneFormats})),
+                                {"confetti", confetti_vert, confetti_frag, kFlakes, kSceneFormats})),
       lighting(drawing_pipeline(device, draw_layout.get(),
-                                {"lighting", object_vert, object_frag, kMeshes, 3, kSceneFormats})),
+                                {"lighting", object_vert, lighting_shader(device), kMeshes, kSceneFormats})),
+      tone_map(drawing_pipeline(device, draw_layout.get(),
+                                {"tone map", screen_vert, tone_map_frag, kWholeScreen, kPictureFormats})),
       drift(compute_pipeline(device, confetti_layout.get(), "drift", drift_comp)),
       cull(compute_pipeline(device, confetti_layout.get(), "cull", cull_comp)) {}
 

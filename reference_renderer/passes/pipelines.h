@@ -7,13 +7,20 @@
 namespace renderer {
 
 constexpr VkFormat kColorFormat = VK_FORMAT_R8G8B8A8_SRGB;
+constexpr VkFormat kRadianceFormat = VK_FORMAT_R16G16B16A16_SFLOAT;
 constexpr VkFormat kDepthFormat = VK_FORMAT_D32_SFLOAT;
 constexpr VkFormat kShadowFormat = VK_FORMAT_D16_UNORM;
 
-// The set numbers of the drawing shaders.
-constexpr uint32_t kViewSet = 0;
-constexpr uint32_t kObjectSet = 1;
-constexpr uint32_t kMaterialSet = 2;
+// The drawing shaders have one set.
+enum DrawBinding : uint8_t { kViewBinding, kShadowMapBinding, kRadianceBinding, kTextureTableBinding };
+constexpr VkShaderStageFlags kDrawStages = VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+
+// Laid out as the Object block in shaders/object.glsl.
+struct DrawnObject {
+    VkDeviceAddress mesh;
+    VkDeviceAddress model;
+    uint32_t material;
+};
 
 // Laid out as the Job block in shaders/confetti.glsl.
 struct ConfettiJob {
@@ -31,14 +38,13 @@ struct PassFormats {
     uint32_t color_count() const { return color == VK_FORMAT_UNDEFINED ? 0 : 1; }
 };
 constexpr PassFormats kShadowFormats{VK_FORMAT_UNDEFINED, kShadowFormat};
-constexpr PassFormats kSceneFormats{kColorFormat, kDepthFormat};
+constexpr PassFormats kSceneFormats{kRadianceFormat, kDepthFormat};
+constexpr PassFormats kPictureFormats{kColorFormat, VK_FORMAT_UNDEFINED};
 
 struct Pipelines {
     explicit Pipelines(const Device& device);
 
-    Owned<VkDescriptorSetLayout> view_set;
-    Owned<VkDescriptorSetLayout> object_set;
-    Owned<VkDescriptorSetLayout> material_set;
+    Owned<VkDescriptorSetLayout> draw_set;
     Owned<VkDescriptorSetLayout> confetti_set;
     Owned<VkPipelineLayout> draw_layout;
     Owned<VkPipelineLayout> confetti_layout;
@@ -46,6 +52,7 @@ struct Pipelines {
     Owned<VkPipeline> sky;
     Owned<VkPipeline> confetti;
     Owned<VkPipeline> lighting;
+    Owned<VkPipeline> tone_map;
     Owned<VkPipeline> drift;
     Owned<VkPipeline> cull;
 };

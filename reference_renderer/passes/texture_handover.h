@@ -2,7 +2,6 @@
 // Both barriers must name the same range, families and layouts, so they are written side by side.
 #pragma once
 
-#include "breaks.h"
 #include "gpu/barriers.h"
 
 namespace renderer {
@@ -10,27 +9,30 @@ namespace renderer {
 class TextureHandover {
   public:
     TextureHandover(const Queue& from, const Queue& to) {
-        if (planted(Break::kNoOwnershipTransfer)) return;  // BREAK: a semaphore orders, but hands nothing over.
         if (from.family != to.family) families_ = {from.family, to.family};
     }
 
+    // Within one family this is a plain change of layout, and there is nothing to acquire.
     void release(VkCommandBuffer commands, const Image& texture) const {
-        if (planted(Break::kNoRelease)) return;  // BREAK: half of a transfer.
-        if (families_.from == families_.to) return;
-        // The release has no later side; the semaphore takes over from it.
-        Barriers()
-            .image(texture.handle(), color_levels(0), kTransferWrite, {.layout = kTransferRead.layout}, families_)
-            .record(commands);
+        Barriers barriers;
+        barriers.image(texture.handle(), color_levels(0), kCopyWrite, kBlitRead.layout_only(), families_);
+        vkCmdPipelineBarrier2(commands, barriers.info());
     }
 
-    // Within one family this is a plain change of layout. Either way it chains onto the semaphore wait, which must use
-    // ALL_COMMANDS because a transfer of ownership runs in no particular stage.
+    // Where the graphics queue waits for the semaphore. An acquire runs in no stage, so only ALL_COMMANDS holds it
+    // back.
+    VkPipelineStageFlags2 wait_stages() const {
+        return changes_family() ? VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT : kBlitRead.stages;
+    }
+
     void acquire(Barriers& barriers, const Image& texture) const {
-        const Use arrived{VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT, VK_ACCESS_2_NONE, kTransferWrite.layout};
-        barriers.image(texture.handle(), color_levels(0), arrived, kTransferRead, families_);
+        if (!changes_family()) return;
+        barriers.image(texture.handle(), color_levels(0), kCopyWrite.layout_only(), kBlitRead, families_);
     }
 
   private:
+    bool changes_family() const { return families_.from != families_.to; }
+
     FamilyTransfer families_;
 };
 

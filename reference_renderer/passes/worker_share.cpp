@@ -13,61 +13,33 @@ struct Run {
 // Starts a split barrier that the submit thread finishes, once it has recorded other work to run beside the copy.
 void copy_models(const Frame& frame, Share& share, Run run) {
     for (size_t index = run.begin; index < run.end; ++index) {
-        frame.model_staging.write(index * frame.model_stride, frame.list.tasks[index].model());
+        frame.model_staging.write(index * kModelBytes, frame.list.tasks[index].model());
     }
-    const VkDeviceSize offset = run.begin * frame.model_stride;
-    const VkBufferCopy copy{frame.model_staging.range.offset + offset, offset,
-                            (run.end - run.begin) * frame.model_stride};
+    const VkDeviceSize offset = run.begin * kModelBytes;
+    const VkBufferCopy copy{frame.model_staging.range.offset + offset, offset, (run.end - run.begin) * kModelBytes};
 
     VkCommandBuffer commands = share.commands.begin("Copy models");
     vkCmdCopyBuffer(commands, frame.model_staging.range.buffer, frame.models.handle(), 1, &copy);
     share.models_copied.emplace(
         share.events.next("models copied"),
-        Barriers().buffer({frame.models.handle(), offset, copy.size}, kTransferWrite, kVertexUniform));
+        Barriers().buffer({frame.models.handle(), offset, copy.size}, kCopyWrite, kVertexShaderRead));
     share.models_copied->set(commands);
     share.model_copy = share.commands.end(commands);
-
-    if (planted(Break::kUnlockedSubmit)) {  // BREAK: "vkQueueSubmit is thread-safe". It is not.
-        Batch batch;
-        batch.run(std::exchange(share.model_copy, VK_NULL_HANDLE));
-        batch.submit(frame.device.queues().graphics, VK_NULL_HANDLE);
-    }
 }
 
-// The set comes from this worker's own pool, so a texture that has just arrived changes no set that is in use.
-void bind_material(VkCommandBuffer commands, const Frame& frame, Share& share, uint32_t material) {
-    static_assert(kMaterialCount <= DescriptorAllocator::kCapacity);
-    const Assets& assets = frame.assets;
-    const Image& texture = frame.textures[material] ? *frame.textures[material] : assets.placeholder;
-    VkDescriptorSet set = share.descriptors.allocate(assets.pipelines.material_set.get(), "material");
-    write_descriptor(frame.device, set, 0, texture, assets.texture_sampler.get());
-    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, assets.pipelines.draw_layout.get(), kMaterialSet,
-                            1, &set, 0, nullptr);
-}
-
+// Nothing is bound for a draw. It pushes two addresses, and an index into the texture table.
 void draw(VkCommandBuffer commands, const Frame& frame, Share& share, Pass pass, Run run) {
     const Assets& assets = frame.assets;
     vkCmdBindIndexBuffer(commands, assets.indices.handle(), 0, VK_INDEX_TYPE_UINT16);
     const uint32_t indices = frame.options.one_triangle_draws ? 3 : kMeshIndices;
-    uint32_t bound_material = kMaterialCount;
-    uint32_t bound_mesh = kMeshCount;
     uint32_t draws = share.draws_recorded;
     for (size_t index = run.begin; index < run.end; ++index) {
         const Task& task = frame.list.tasks[index];
         if (pass == kLightingPass && !task.in_view) continue;
-        if (pass == kLightingPass && task.material != bound_material) {
-            bound_material = task.material;
-            bind_material(commands, frame, share, task.material);
-        }
-        if (task.mesh != bound_mesh) {
-            bound_mesh = task.mesh;
-            VkBuffer vertices = assets.meshes[task.mesh].handle();
-            const VkDeviceSize start = 0;
-            vkCmdBindVertexBuffers(commands, 0, 1, &vertices, &start);
-        }
-        const auto model = static_cast<uint32_t>(index * frame.model_stride);
-        vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, assets.pipelines.draw_layout.get(),
-                                kObjectSet, 1, &frame.object_set, 1, &model);
+        const DrawnObject object{.mesh = assets.meshes[task.mesh].address(),
+                                 .model = frame.models.address() + index * kModelBytes,
+                                 .material = task.material};
+        vkCmdPushConstants(commands, assets.pipelines.draw_layout.get(), kDrawStages, 0, sizeof object, &object);
         vkCmdDrawIndexed(commands, indices, 1, 0, 0, 0);
         share.draws_recorded.store(++draws, std::memory_order_relaxed);
     }

@@ -81,7 +81,7 @@ std::vector<Vertex> mesh_vertices(uint32_t mesh) {
         const glm::vec3 normal = glm::normalize(glm::cross(tangent({0, kStep}), tangent({kStep, 0})));
         const glm::vec3 position = surface(mesh, at);
         const glm::vec2 uv = at * repeats;
-        vertices.push_back({{position.x, position.y, position.z}, {normal.x, normal.y, normal.z}, {uv.x, uv.y}});
+        vertices.push_back({{position.x, position.y, position.z}, uv.x, {normal.x, normal.y, normal.z}, uv.y});
     }
     return vertices;
 }

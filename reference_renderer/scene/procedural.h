@@ -18,10 +18,12 @@ constexpr uint32_t kMeshCount = 7;
 constexpr uint32_t kMaterialCount = 8;
 constexpr uint32_t kTextureSize = 128;
 
+// Laid out as in shaders/object.glsl.
 struct Vertex {
     std::array<float, 3> position;
+    float u;
     std::array<float, 3> normal;
-    std::array<float, 2> uv;
+    float v;
 };
 
 std::vector<Vertex> mesh_vertices(uint32_t mesh);

@@ -12,5 +12,3 @@ vec3 sky(vec3 direction) {
     vec3 color = mix(vec3(1.15, 1.05, 0.95), vec3(0.10, 0.38, 0.95), sqrt(clamp(direction.y * 5.0, 0.0, 1.0)));
     return color + kSunlight * 0.4 * pow(max(dot(direction, view.to_sun.xyz), 0.0), 12.0);
 }
-
-vec4 tone_map(vec3 radiance) { return vec4(1.0 - exp(-radiance), 1.0); }

@@ -7,5 +7,5 @@ layout(location = 0) out vec4 color;
 
 void main() {
     vec4 far = view.inverse_camera * vec4(screen, 1.0, 1.0);
-    color = tone_map(sky(normalize(far.xyz / far.w - view.eye.xyz)));
+    color = vec4(sky(normalize(far.xyz / far.w - view.eye.xyz)), 1.0);
 }

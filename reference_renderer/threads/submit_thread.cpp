@@ -19,40 +19,36 @@ void SubmitThread::submit(Frame* frame) {
     const Queues& queues = device_.queues();
 
     // Culling needs nothing from the workers, so the GPU starts on it while they record.
-    const CullCommands cull = record_cull_pass(*frame);
-
-    uint64_t culled = frame->number + 1;
-    if (planted(Break::kTimelinePerSlot)) culled = frame->slot + 1;  // BREAK: a timeline can only rise.
+    const uint64_t culled = frame->number + 1;
     Batch compute;
-    compute.run(cull.commands);
+    compute.run(record_cull_pass(*frame));
     compute.signal(cull_timeline_.get(), culled);
     compute.submit(queues.compute, frame->compute_fence.get());
 
     const std::optional<Swapchain::Acquired> screen =
-        swapchain_ ? swapchain_->acquire(frame->targets->color.extent(), frame->image_available.get()) : std::nullopt;
+        swapchain_ ? swapchain_->acquire(frame->targets->picture().extent(), frame->image_available.get())
+                   : std::nullopt;
 
-    if (planted(Break::kStaleCullWait)) culled = frame->number;  // BREAK: that is the previous frame's value.
     Batch graphics;
-    graphics.wait(cull_timeline_.get(), culled, VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT | kGeometry.stages);
+    graphics.wait(cull_timeline_.get(), culled, kConfettiDrawStages);
     if (!frame->arrivals.empty()) {
-        graphics.wait(upload_timeline_, frame->arrivals.back().ticket, VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT);
+        const Upload& latest = frame->arrivals.back();
+        graphics.wait(upload_timeline_, latest.ticket, latest.handover.wait_stages());
     }
     if (screen) {
-        graphics.wait(frame->image_available.get(), 0, kTransferWrite.stages);
+        graphics.wait(frame->image_available.get(), 0, kBlitWrite.stages);
         graphics.signal(screen->drawn, 0);
     }
 
     wait_for(*frame->recorded);
-    record_graphics_passes(*frame, screen ? &screen->image : nullptr, cull.leaked, graphics);
+    record_graphics_passes(*frame, screen ? &screen->image : nullptr, graphics);
     graphics.submit(queues.graphics, frame->graphics_fence.get());
-    if (planted(Break::kEarlyFree)) {  // BREAK: submitted is not finished.
-        for (Upload& upload : frame->arrivals) upload.staging = nullptr;
-    }
 
     if (screen) {
         swapchain_->present(*screen);
     } else {
-        device_.insert_label(queues.graphics, "frame_end");  // With no present, tools count frames by this.
+        const VkDebugUtilsLabelEXT end = debug_label("frame_end");  // With no present, tools count frames by this.
+        vkQueueInsertDebugUtilsLabelEXT(queues.graphics.handle, &end);
     }
     frame->submit_returned = Clock::now();
     frame->submitted->count_down();

@@ -46,10 +46,13 @@ void UploadThread::upload(uint64_t ticket) {
     const auto material = static_cast<uint32_t>((ticket - 1) % kMaterialCount);
     const std::string name = indexed("texture", material);
     const std::vector<uint32_t> pixels = paint_texture(material, (ticket - 1) / kMaterialCount);
-    const auto texture = std::make_shared<const Image>(
-        device_, VkExtent2D{kTextureSize, kTextureSize}, kColorFormat,
-        VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_SAMPLED_BIT, name,
-        std::bit_width(kTextureSize));
+    const ImageDescription description{
+        .name = name,
+        .extent = {kTextureSize, kTextureSize},
+        .format = kColorFormat,
+        .usage = VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_SAMPLED_BIT,
+        .levels = std::bit_width(kTextureSize)};
+    const auto texture = std::make_shared<const Image>(device_, description);
     Upload upload{
         .material = material,
         .ticket = ticket,
@@ -59,9 +62,9 @@ void UploadThread::upload(uint64_t ticket) {
         .staging = std::make_unique<Buffer>(Buffer::staging(device_, std::as_bytes(std::span(pixels)), name))};
 
     VkCommandBuffer commands = upload.commands.begin("Upload");
-    Barriers().image(texture->handle(), color_levels(0), kUnused, kTransferWrite).record(commands);
+    vkCmdPipelineBarrier2(commands, Barriers().image(texture->handle(), color_levels(0), kUnused, kCopyWrite).info());
     const VkBufferImageCopy region = texture->packed_copy();
-    vkCmdCopyBufferToImage(commands, upload.staging->handle(), texture->handle(), kTransferWrite.layout, 1, &region);
+    vkCmdCopyBufferToImage(commands, upload.staging->handle(), texture->handle(), kCopyWrite.layout, 1, &region);
     upload.handover.release(commands, *texture);
 
     Batch batch;

@@ -3,6 +3,7 @@
 #include <stb_image.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -29,6 +30,8 @@ void expect_clean(const Sandbox& sandbox, const Outcome& outcome) {
     ASSERT_FALSE(log.summaries.empty()) << "the layer did not run to the end\n" << outcome.output;
     EXPECT_EQ(log.starts.at(0).at("/application"), "fencepost-renderer");
     EXPECT_TRUE(log.findings.empty()) << sandbox.text_log();
+    // The layer has followed every table index and address, though several workers meet each shader at once.
+    EXPECT_EQ(log.summaries[0].at("/commands_unjudged"), "0") << sandbox.text_log();
 }
 
 struct CleanRun {
@@ -61,6 +64,22 @@ INSTANTIATE_TEST_SUITE_P(
                     CleanRun{"families", "--queues one", kOneQueue}, CleanRun{"one-family late", "", kOneFamily},
                     CleanRun{"one-queue late", "", kOneQueue}),
     [](const auto& info) { return test_name(info.param.gpu + info.param.arguments); });
+
+// lavapipe's memory cannot be trapped.
+TEST(TrapLegal, TheHostTouchesNothingInFlight) {
+    Sandbox sandbox(Settings{{"host_access", "trap"}});
+    expect_clean(sandbox, run_renderer(choose_gpu(sandbox, "families late") + "--frames 40"));
+}
+
+TEST(GpuTimeLegal, IsMeasuredForEveryFrame) {
+    Sandbox sandbox;
+    const Outcome outcome = run_renderer(choose_gpu(sandbox, "lavapipe") + "--frames 5 --gpu-time --wide-barriers");
+    expect_clean(sandbox, outcome);
+    const std::string label = "GPU time: ";
+    ASSERT_TRUE(contains(outcome.output, label)) << outcome.output;
+    EXPECT_GT(std::stod(outcome.output.substr(outcome.output.find(label) + label.size())), 0) << outcome.output;
+    EXPECT_TRUE(contains(outcome.output, "median of 5;")) << outcome.output;
+}
 
 TEST(WindowLegal, FollowsResizesAndCloses) {
     Sandbox sandbox(kHarsh);
@@ -145,9 +164,8 @@ std::string source_line(const LoggedFrame& site) {
     return line;
 }
 
-// Objects are created, labelled and destroyed through function pointers.
+// Objects are created and destroyed through function pointers.
 std::string call_in_source(const std::string& command) {
-    if (command.ends_with("DebugUtilsLabelEXT")) return "_label_(";
     if (command.starts_with("vkCreate") || command == "vkAllocateMemory") return "make(";
     return command.starts_with("vkDestroy") || command == "vkFreeMemory" ? "function(" : command;
 }
@@ -184,8 +202,20 @@ INSTANTIATE_TEST_SUITE_P(, Breaks, testing::ValuesIn(planted_bugs()),
 TEST(BreakList, CoversEveryFamilyOfRules) {
     std::set<std::string> families;
     for (const PlantedBug& bug : planted_bugs()) families.insert(bug.rule.substr(0, bug.rule.find('.')));
-    EXPECT_EQ(families, (std::set<std::string>{"command-buffer", "descriptor", "event", "fence", "hang", "lifetime",
-                                               "memory", "semaphore", "thread", "transfer"}));
+    EXPECT_EQ(families, (std::set<std::string>{"barrier", "command-buffer", "descriptor", "event", "fence", "hang",
+                                               "image", "lifetime", "memory", "semaphore", "thread", "transfer"}));
+}
+
+TEST(BreakList, TheFilesToCopyKnowNothingOfThem) {
+    const std::filesystem::path root = FENCEPOST_SOURCE_DIR "/reference_renderer";
+    std::set<std::string> users;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
+        if (!entry.is_regular_file() || entry.path().parent_path() == root / "breaks") continue;
+        std::ostringstream text;
+        text << std::ifstream(entry.path()).rdbuf();
+        if (contains(text.str(), "breaks/")) users.insert(entry.path().filename().string());
+    }
+    EXPECT_EQ(users, (std::set<std::string>{"CMakeLists.txt", "main.cpp"}));
 }
 
 TEST(BreakList, TheDemoBugRunsToItsEndAndFramesAreCounted) {
@@ -222,6 +252,7 @@ TEST(CommandLine, ExplainsWhatItCannotDo) {
     expect_failure("--threads 0", 2, "--threads");
     expect_failure("--size 0x10", 2, "--size");
     expect_failure("--window --output picture.png", 2, "excludes");
+    expect_failure("--wide-barriers --break wrong-stage", 2, "excludes");
     expect_failure("--device nonsense", 1, "Fencepost simulated GPU");
     expect_failure("--size 8x8 --output /dev/full", 1, "cannot write /dev/full");
     expect_failure("--benchmark", 1, "the layer is already on");
