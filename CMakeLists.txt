@@ -3,6 +3,7 @@ project(Fencepost VERSION 0.1.0 DESCRIPTION "Vulkan synchronization diagnostics"
 
 option(BUILD_TESTING "Build the tests, the simulated GPU and the benchmarks" ON)
 option(FENCEPOST_IMPLICIT "Install the layer as an implicit layer, switched on by FENCEPOST_ENABLE=1" OFF)
+option(CMAKE_UNITY_BUILD "Compile a folder's files together, which is several times faster" ON)
 set(FENCEPOST_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -15,6 +16,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 # Vulkan structs are meant to be initialized in part.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
@@ -39,7 +41,7 @@ if(BUILD_TESTING)
     include(GoogleTest)
 endif()
 
-foreach(part layer/findings layer/settings layer/report layer layer/shaders manifest cli reference_renderer)
+foreach(part layer manifest cli reference_renderer)
     add_subdirectory(${part})
 endforeach()
 if(BUILD_TESTING)

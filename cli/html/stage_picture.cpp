@@ -18,7 +18,7 @@ constexpr size_t kRowLimit = 12;
 constexpr int kCommandCells = 26;
 constexpr int kStageCells = 11;
 constexpr int kGutter = 14;  // for the arrow of what is missing
-constexpr int kRowGap = 10;
+constexpr int kStageRowGap = 10;
 constexpr int kBarrierHeight = 40;
 constexpr const char* kNoStage = "no stage";
 constexpr const char* kOtherStages = "other stages";
@@ -181,16 +181,16 @@ class StagePicture {
             column.left = width_ + kGutter;
             column.width = std::max(column.heading.width(), widest_role) + 2 * kPadding;
             width_ = column.left + column.width;
-            height_ = std::max(height_, column.heading.height() + kPadding + kRowGap);
+            height_ = std::max(height_, column.heading.height() + kPadding + kStageRowGap);
         }
         width_ += 2;
         for (Row& row : rows_) {
             if (&row == &rows_.back()) {
                 missing_top_ = height_;
-                height_ += missing_.height() + kRowGap;
+                height_ += missing_.height() + kStageRowGap;
             }
             row.top = height_;
-            height_ += std::max(row.text.height(), row.step->is_barrier ? kBarrierHeight : box_height(row)) + kRowGap;
+            height_ += std::max(row.text.height(), row.step->is_barrier ? kBarrierHeight : box_height(row)) + kStageRowGap;
         }
     }
 

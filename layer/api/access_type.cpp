@@ -114,7 +114,7 @@ constexpr SetOfEachBit kAtStage =
 constexpr SetOfEachBit kWithAccess = sets_by(bits_naming);
 constexpr AccessSet kWrites = kWithAccess[std::countr_zero(VK_ACCESS_2_MEMORY_WRITE_BIT)];
 
-AccessSet look_up(const SetOfEachBit& table, uint64_t bits) {
+AccessSet accesses_of_bits(const SetOfEachBit& table, uint64_t bits) {
     AccessSet set;
     for (; bits != 0; bits &= bits - 1) set |= table[std::countr_zero(bits)];
     return set;
@@ -130,7 +130,7 @@ uint32_t index_of_stage(VkShaderStageFlagBits stage) {
 
 AccessSet access_scope(Stages stages, VkAccessFlags2 access) {
     if (access == 0) return {};
-    return look_up(kAtStage, named_stages(stages) | (stages & kHostStage)) & look_up(kWithAccess, access);
+    return accesses_of_bits(kAtStage, named_stages(stages) | (stages & kHostStage)) & accesses_of_bits(kWithAccess, access);
 }
 
 Dependency::Dependency(const BarrierMasks& masks)

@@ -5,8 +5,6 @@
 namespace fencepost {
 namespace {
 
-constexpr uint32_t kExternal = VK_SUBPASS_EXTERNAL;
-
 using SubpassDependency = PassDescription::SubpassDependency;
 
 const Dependency& implied_scopes(bool into_pass) {

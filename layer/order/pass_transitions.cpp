@@ -5,8 +5,6 @@
 namespace fencepost {
 namespace {
 
-constexpr uint32_t kExternal = VK_SUBPASS_EXTERNAL;
-
 std::optional<Layout> layout_in(const PassDescription::Subpass& subpass, uint32_t plane) {
     const auto found = std::ranges::find(subpass.references, plane, &PassDescription::Reference::plane);
     return found != subpass.references.end() ? std::optional(found->layout) : std::nullopt;

@@ -5,6 +5,8 @@
 // What a render pass's description says about its automatic layout transitions.
 namespace fencepost {
 
+inline constexpr uint32_t kExternal = VK_SUBPASS_EXTERNAL;
+
 // The transition that has put a plane in the layout that it has in a subpass, or after the pass. It names no image.
 std::optional<PassTransition> transition_before(const PassDescription& pass, uint32_t plane, uint32_t subpass);
 

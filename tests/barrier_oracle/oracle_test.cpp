@@ -22,7 +22,7 @@ constexpr VkImageLayout kSampledLayout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMA
 constexpr Masks kWritten{kCompute, access::kStorageWrite};
 constexpr Masks kRead{kCompute, access::kStorageRead};
 constexpr Masks kCleared{kClear, access::kTransferWrite};
-constexpr Masks kSampled{kCompute, access::kSampled};
+constexpr Masks kSampledRead{kCompute, access::kSampled};
 constexpr Masks kDrawn{kColor, access::kColorWrite};
 constexpr Masks kInput{kFragment, access::kInput};
 
@@ -115,19 +115,19 @@ TEST(BarrierOracle, DependenciesChainWhereTheirScopesMeet) {
 }
 
 TEST(BarrierOracle, ATransitionIsAWriteBetweenItsHalves) {
-    EXPECT_EQ(verdict({kClearImage, barrier(kCleared, kSampled, kImage, kSampledLayout), kSample}), "legal");
-    EXPECT_EQ(verdict({kClearImage, barrier({kClear}, kSampled, kImage, kSampledLayout)}), "WAW");
-    EXPECT_EQ(verdict({kSample, barrier({kTop}, kSampled, kImage, kSampledLayout)}), "WAR");
-    EXPECT_EQ(verdict({kSample, barrier({kTop}, kSampled, kImage, kGeneral)}), "legal");
+    EXPECT_EQ(verdict({kClearImage, barrier(kCleared, kSampledRead, kImage, kSampledLayout), kSample}), "legal");
+    EXPECT_EQ(verdict({kClearImage, barrier({kClear}, kSampledRead, kImage, kSampledLayout)}), "WAW");
+    EXPECT_EQ(verdict({kSample, barrier({kTop}, kSampledRead, kImage, kSampledLayout)}), "WAR");
+    EXPECT_EQ(verdict({kSample, barrier({kTop}, kSampledRead, kImage, kGeneral)}), "legal");
     EXPECT_EQ(verdict({barrier({}, {kCompute}, kImage, kSampledLayout), kSample}), "RAW");
 }
 
 TEST(BarrierOracle, OnlyAChainOrAllCommandsReachesATransition) {
     const Command transition = barrier({}, {}, kImage, kSampledLayout);
-    EXPECT_EQ(verdict({transition, barrier({kAll}, kSampled), kSample}), "legal");
-    EXPECT_EQ(verdict({transition, barrier({kGraphics | kCompute | kTransfer}, kSampled), kSample}), "RAW");
+    EXPECT_EQ(verdict({transition, barrier({kAll}, kSampledRead), kSample}), "legal");
+    EXPECT_EQ(verdict({transition, barrier({kGraphics | kCompute | kTransfer}, kSampledRead), kSample}), "RAW");
     EXPECT_EQ(verdict({kClearImage, barrier(kCleared, {kTop}), transition}), "legal");
-    EXPECT_EQ(verdict({transition, barrier({}, kSampled, kImage, kGeneral), kSample}), "legal");
+    EXPECT_EQ(verdict({transition, barrier({}, kSampledRead, kImage, kGeneral), kSample}), "legal");
 }
 
 TEST(BarrierOracle, WorkBetweenSetAndWaitIsInNeitherScope) {
@@ -140,7 +140,7 @@ TEST(BarrierOracle, WorkBetweenSetAndWaitIsInNeitherScope) {
 TEST(BarrierOracle, OutsideWorkNeedOnlyMeetTheLoadAndTheStore) {
     const Subpass color{.color = 0, .general = true};
     EXPECT_EQ(verdict({kClearImage, barrier(kCleared, {kColor, access::kColorRead}), pass({kImage}, color), kDraw,
-                       kDraw, kEnd, barrier(kDrawn, kSampled), kSample}),
+                       kDraw, kEnd, barrier(kDrawn, kSampledRead), kSample}),
               "legal");
     EXPECT_EQ(verdict({kClearImage, barrier(kCleared, kDrawn), pass({kImage}, color), kEnd}), "RAW");
     EXPECT_EQ(verdict({pass({kImage}, color), kEnd, pass({kImage}, color), kEnd}), "RAW");
@@ -164,8 +164,8 @@ TEST(BarrierOracle, ImplicitDependenciesWaitForNothingAndShowNothing) {
     EXPECT_EQ(verdict({kSample, pass(cleared, {.color = 0}, {between(kExternal, 0, {kCompute}, kDrawn)}), kEnd}),
               "legal");
     EXPECT_EQ(verdict({pass(cleared, {.color = 0}, {between(kExternal, 0, {}, {kColor})}), kEnd}), "WAW");
-    EXPECT_EQ(verdict({pass(cleared, {.color = 0}), kEnd, barrier(kDrawn, kSampled), kSample}), "RAW");
-    EXPECT_EQ(verdict({pass(cleared, {.color = 0}, {between(0, kExternal, kDrawn, kSampled)}), kEnd, kSample}),
+    EXPECT_EQ(verdict({pass(cleared, {.color = 0}), kEnd, barrier(kDrawn, kSampledRead), kSample}), "RAW");
+    EXPECT_EQ(verdict({pass(cleared, {.color = 0}, {between(0, kExternal, kDrawn, kSampledRead)}), kEnd, kSample}),
               "legal");
 }
 
@@ -194,7 +194,7 @@ TEST(BarrierOracle, AnInputAttachmentIsNotInRasterizationOrder) {
     EXPECT_EQ(verdict({begin, kDraw, kReadInput, kEnd}), "RAW");
     EXPECT_EQ(verdict({begin, kReadInput, kDraw, kEnd}), "WAR");
     EXPECT_EQ(verdict({begin, kDraw, barrier(kDrawn, kInput), kReadInput, kEnd}), "legal");
-    EXPECT_EQ(verdict({begin, barrier(kDrawn, {kFragment}), kEnd, barrier({kFragment}, kSampled), kSample}), "RAW");
+    EXPECT_EQ(verdict({begin, barrier(kDrawn, {kFragment}), kEnd, barrier({kFragment}, kSampledRead), kSample}), "RAW");
 }
 
 TEST(BarrierOracle, ADepthResolveIsAColourWrite) {
@@ -202,8 +202,8 @@ TEST(BarrierOracle, ADepthResolveIsAColourWrite) {
                         .attachments = {{{MultiDepth}}, {kDepth}},
                         .subpass = {.depth = 0, .depth_resolve = 1}};
     const Command sample{Kind::Sample, kDepth};
-    EXPECT_EQ(verdict({begin, {Kind::SuspendAndResume}, kEnd, barrier(kDrawn, kSampled), sample}), "legal");
-    EXPECT_EQ(verdict({begin, kEnd, barrier({kLate, access::kDepthWrite}, kSampled), sample}), "RAW");
+    EXPECT_EQ(verdict({begin, {Kind::SuspendAndResume}, kEnd, barrier(kDrawn, kSampledRead), sample}), "legal");
+    EXPECT_EQ(verdict({begin, kEnd, barrier({kLate, access::kDepthWrite}, kSampledRead), sample}), "RAW");
 }
 
 TEST(BarrierOracle, SemaphoresKeepToTheirStageMasks) {
@@ -232,8 +232,8 @@ TEST(BarrierOracle, EachHalfOfAnOwnershipTransferKeepsItsOwnMasks) {
         acquire.dependencies[0].ownership = Ownership::Acquire;
         return verdict({kClearImage, release, batch(1), acquire, kSample}, {{Link::Binary, 0, 3}}, true);
     };
-    EXPECT_EQ(hand_over(kCleared, kSampled), "legal");
-    EXPECT_EQ(hand_over({kClear}, kSampled), "WAW");
+    EXPECT_EQ(hand_over(kCleared, kSampledRead), "legal");
+    EXPECT_EQ(hand_over({kClear}, kSampledRead), "WAW");
     EXPECT_EQ(hand_over(kCleared, {kCopy}), "RAW");
 }
 

@@ -43,11 +43,6 @@ struct Barriers {
     std::vector<Image> images;
 };
 
-template <typename Item>
-uint32_t count(const std::vector<Item>& items) {
-    return static_cast<uint32_t>(items.size());
-}
-
 }  // namespace
 
 std::vector<VkCommandBuffer> Recorder::record_batch(int batch) {

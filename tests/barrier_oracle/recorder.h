@@ -8,6 +8,11 @@
 
 namespace fencepost::barrier_oracle {
 
+template <typename Item>
+uint32_t count(const std::vector<Item>& items) {
+    return static_cast<uint32_t>(items.size());
+}
+
 // Turns a program's commands into command buffers. Each has the debug label "#id"; a pass's is around all of it.
 class Recorder {
   public:

@@ -25,11 +25,6 @@ struct Batch {
 
 using Call = std::vector<const Batch*>;
 
-template <typename Item>
-uint32_t count(const std::vector<Item>& items) {
-    return static_cast<uint32_t>(items.size());
-}
-
 class Submission {
   public:
     Submission(Objects& objects, const Program& program, const CallSites& call)

@@ -16,6 +16,7 @@ target_link_libraries(fencepost_simulated_gpu PRIVATE Threads::Threads)
 target_link_options(fencepost_simulated_gpu PRIVATE LINKER:-z,nodelete)
 # Higher levels only slow the build: the code that benchmarks run is trivial.
 target_compile_options(fencepost_simulated_gpu PRIVATE -O1)
+set_source_files_properties(entry_points.cpp null_device.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(fencepost_simulated_gpu PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 set(FENCEPOST_GPU_MANIFEST ${PROJECT_BINARY_DIR}/share/vulkan/icd.d/fencepost_simulated_gpu.json

@@ -1,5 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(scenarios ${sources})
+# The scripts of events have a vocabulary of their own.
+file(GLOB event_scripts event_*.cpp)
+set_source_files_properties(${event_scripts} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(scenarios PRIVATE fencepost_harness GTest::gtest_main)
 fencepost_test_shaders(scenarios ${CMAKE_CURRENT_SOURCE_DIR}/shaders)
 target_precompile_headers(scenarios PRIVATE ${PROJECT_SOURCE_DIR}/tests/harness/scenario.h)

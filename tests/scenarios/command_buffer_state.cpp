@@ -9,7 +9,6 @@ namespace {
 
 constexpr const char* kReset = "command-buffer.reset-in-use";
 constexpr const char* kResubmit = "command-buffer.resubmit-in-use";
-constexpr const char* kInvalidated = "command-buffer.invalidated";
 
 App::Commands executing(VkCommandBuffer secondary) {
     return [=](VkCommandBuffer commands) { vkCmdExecuteCommands(commands, 1, &secondary); };

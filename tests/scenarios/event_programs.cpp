@@ -19,7 +19,7 @@ LoggedSide side(const LoggedFinding& finding, std::string_view command) {
     return {};
 }
 
-int line_of(const LoggedSide& side) {
+int line_in_this_file(const LoggedSide& side) {
     return side.stack.empty() || !side.stack[0].file.ends_with("event_programs.cpp") ? 0 : side.stack[0].line;
 }
 
@@ -124,10 +124,10 @@ SCENARIO(EventReport, CrossQueueResetGivesBothSidesInFull) {
     EXPECT_EQ(resets.thread, "worker-3");
     EXPECT_EQ(resets.queue, "compute");
     EXPECT_EQ(resets.labels, (std::vector<std::string>{"Frame 1", "Cull"}));
-    EXPECT_EQ(line_of(resets), reset_line);
+    EXPECT_EQ(line_in_this_file(resets), reset_line);
     EXPECT_EQ(waits.thread, "worker-1");
     EXPECT_EQ(waits.queue, "graphics");
-    EXPECT_EQ(line_of(waits), wait_line);
+    EXPECT_EQ(line_in_this_file(waits), wait_line);
     EXPECT_EQ(resets.submit, waits.submit.value_or(0) + 1);
 }
 
@@ -140,7 +140,7 @@ SCENARIO(EventReport, NeverSetShowsTheLastReset) {
     const LoggedFinding finding = expect_error("event.wait-never-set");
     EXPECT_TRUE(finding.mentions("shadow-done"));
     EXPECT_EQ(side(finding, "vkCmdWaitEvents").queue, "graphics");
-    EXPECT_EQ(line_of(side(finding, "vkResetEvent")), reset_line);
+    EXPECT_EQ(line_in_this_file(side(finding, "vkResetEvent")), reset_line);
 }
 
 SCENARIO(EventReport, AMissingSetInEveryFrameIsOneRecord, .apis = kBothApis) {
@@ -222,7 +222,7 @@ SCENARIO(EventReport, ALateHostSetFreesAQueueThatReallyWaits) {
     vkSetEvent(device, flag);
     EXPECT_EQ(wait(done), VK_SUCCESS);
     const LoggedFinding finding = expect_error("event.host-set-late");
-    EXPECT_EQ(line_of(side(finding, "vkSetEvent")), set_line);
+    EXPECT_EQ(line_in_this_file(side(finding, "vkSetEvent")), set_line);
     EXPECT_TRUE(cites(finding, "09543"));
 }
 

@@ -6,8 +6,6 @@ using namespace fencepost::test;
 
 namespace {
 
-constexpr const char* kDestroyed = "lifetime.destroyed-in-use";
-constexpr const char* kInvalidated = "command-buffer.invalidated";
 constexpr const char* kQueueRace = "memory.cross-queue-race";
 
 // Gives each plane memory of its own.

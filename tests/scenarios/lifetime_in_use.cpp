@@ -7,12 +7,11 @@ namespace gpu = fencepost::gpu;
 
 namespace {
 
-constexpr const char* kDestroyed = "lifetime.destroyed-in-use";
 constexpr const char* kUpdated = "descriptor.update-in-use";
 
 // A frame that uses one object of nearly every kind.
-struct Frame {
-    explicit Frame(App& owner) : app(owner) {
+struct FrameInFlight {
+    explicit FrameInFlight(App& owner) : app(owner) {
         app.submit(app.graphics, {.signals = {{awaited}}});
         commands = app.record([&](auto c) {
             app.set_event(c, flag);
@@ -46,11 +45,11 @@ struct Victim {
     const char* name;
     const char* vuid;
     bool recorded;  // so its end makes the command buffer invalid
-    void (*destroy)(const Frame&);
+    void (*destroy)(const FrameInFlight&);
 };
 #define VICTIM(member, vuid, recorded)                                                                  \
     Victim {                                                                                            \
-#member, vuid, recorded, [](const Frame& f) { f.app.destroy(f.app.named(f.member, "victim")); } \
+#member, vuid, recorded, [](const FrameInFlight& f) { f.app.destroy(f.app.named(f.member, "victim")); } \
     }
 const Victim kVictims[] = {
     VICTIM(done, "01120", false),
@@ -70,11 +69,11 @@ const Victim kVictims[] = {
     VICTIM(target.image.view, "01026", true),
     VICTIM(target.image.handle, "01000", true),
     VICTIM(target.image.memory, "00677", true),
-    {"pool destroyed", "00303", true, [](const Frame& f) { f.app.destroy(f.app.named(f.kernel.pool, "victim")); }},
+    {"pool destroyed", "00303", true, [](const FrameInFlight& f) { f.app.destroy(f.app.named(f.kernel.pool, "victim")); }},
     {"pool reset", "00313", true,
-     [](const Frame& f) { vkResetDescriptorPool(f.app.device, f.app.named(f.kernel.pool, "victim"), 0); }},
+     [](const FrameInFlight& f) { vkResetDescriptorPool(f.app.device, f.app.named(f.kernel.pool, "victim"), 0); }},
     {"set freed", "00309", true,
-     [](const Frame& f) {
+     [](const FrameInFlight& f) {
          VkDescriptorSet set = f.app.named(f.kernel.set, "victim");
          vkFreeDescriptorSets(f.app.device, f.kernel.pool, 1, &set);
      }},
@@ -98,7 +97,7 @@ void copy_descriptor(App& app, VkDescriptorSet from, VkDescriptorSet to) {
 
 SCENARIO(Lifetime, EveryKindOfObjectDestroyedUnderAPendingFrame) {
     FOR_EACH_CASE(victim, kVictims) {
-        const Frame frame(*this);
+        const FrameInFlight frame(*this);
         frame.submit();
         victim.destroy(frame);
         finish_run();
@@ -109,7 +108,7 @@ SCENARIO(Lifetime, EveryKindOfObjectDestroyedUnderAPendingFrame) {
 SCENARIO(Lifetime, EveryRecordedObjectDestroyedBeforeTheSubmit) {
     FOR_EACH_CASE(victim, kVictims) {
         if (!victim.recorded) continue;
-        const Frame frame(*this);
+        const FrameInFlight frame(*this);
         victim.destroy(frame);
         expect_silent();
         frame.submit();
@@ -120,7 +119,7 @@ SCENARIO(Lifetime, EveryRecordedObjectDestroyedBeforeTheSubmit) {
 
 SCENARIO(LifetimeLegal, DestroyedOnceTheFrameIsOver) {
     for (const Victim& victim : kVictims) {
-        const Frame frame(*this);
+        const FrameInFlight frame(*this);
         frame.submit();
         wait(frame.done);
         run(graphics, [&](auto commands) { fill(commands, buffer()); });
@@ -201,7 +200,7 @@ SCENARIO(Lifetime, SwapchainWhoseImageIsBeingCleared) {
 }
 
 SCENARIO(Lifetime, TeardownWithNoWaitIsOneFinding) {
-    const Frame frame(*this);
+    const FrameInFlight frame(*this);
     frame.submit();
     for (const Victim& victim : kVictims) {
         if (victim.recorded) victim.destroy(frame);
@@ -276,7 +275,7 @@ SCENARIO(LifetimeLegal, StaleDescriptorWhoseHandleValueRecurs) {
 
 SCENARIO(LifetimeLegal, ObjectsThatShareAHandleValue) {
     gpu::set_handles(gpu::Handles::Shared);
-    const Frame frame(*this);
+    const FrameInFlight frame(*this);
     frame.submit();
     destroy(sampler());
     destroy(image().view);

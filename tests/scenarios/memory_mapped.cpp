@@ -10,21 +10,17 @@ namespace newer = fencepost::newer;
 
 namespace {
 
-constexpr const char* kRule = "memory.host-write-in-flight";
+constexpr const char* kHostWriteInFlight = "memory.host-write-in-flight";
 constexpr uint32_t kFramesInFlight = 3;
-constexpr uint32_t kFrames = 12;
-
-Buffer mapped_buffer(App& app, VkDeviceSize size = kUsedBufferSize) {
-    return app.buffer({.size = size, .mapped = true});
-}
+constexpr uint32_t kMappedFrames = 12;
 
 // Each frame waits for the fence of its slot, has the host write, and submits what `record` records.
-void run_frames(App& app, const std::function<void(uint32_t frame, VkCommandBuffer)>& write_and_record) {
+void run_mapped_frames(App& app, const std::function<void(uint32_t frame, VkCommandBuffer)>& write_and_record) {
     std::array<VkFence, kFramesInFlight> fences{};
     for (uint32_t slot = 0; slot < kFramesInFlight; ++slot) {
         fences[slot] = app.named(app.fence(true), "frame[" + std::to_string(slot) + "]");
     }
-    for (uint32_t frame = 0; frame < kFrames; ++frame) {
+    for (uint32_t frame = 0; frame < kMappedFrames; ++frame) {
         VkFence fence = fences[frame % kFramesInFlight];
         app.wait(fence);
         app.reset(fence);
@@ -44,11 +40,11 @@ SCENARIO(HostWrite, OneRangeForThreeFramesInFlight) {
     FOR_EACH_CASE(use, buffer_reads()) {
         const Buffer data = mapped_buffer(*this);
         named(data.handle, "per-frame");
-        run_frames(*this, [&](uint32_t frame, auto commands) {
+        run_mapped_frames(*this, [&](uint32_t frame, auto commands) {
             data.words[kUsedWord] = frame + 1;
             use.record(*this, commands, data);
         });
-        const LoggedFinding found = expect_findings({use.verdict(kRule)}).front();
+        const LoggedFinding found = expect_findings({use.verdict(kHostWriteInFlight)}).front();
         expect_mentions(found, {"per-frame", "frame[0]"});
         EXPECT_EQ(side_of(found, use.name).submit, 1U);
     }
@@ -73,7 +69,7 @@ SCENARIO(HostWrite, ReportNamesTheRangeTheReaderAndTheFence, .apis = kBothApis) 
     submit(graphics, upload, done);
     staging.words[639 / 4] = 1;
     wait(done);
-    const LoggedFinding found = expect_error(kRule);
+    const LoggedFinding found = expect_error(kHostWriteInFlight);
     expect_mentions(found, {"staging", "512", "upload-done", "mesh-copies"});
     const LoggedSide& read = side_of(found, "vkCmdCopyBuffer");
     EXPECT_EQ(line_of(read), line);
@@ -94,7 +90,7 @@ SCENARIO(HostWrite, EveryReadEndsAtItsLastByte) {
         submit(graphics, commands);
         data.words[end - 1] = 1U << 24;
         vkQueueWaitIdle(graphics);
-        expect_findings({use.verdict(kRule)});
+        expect_findings({use.verdict(kHostWriteInFlight)});
     }
 }
 
@@ -107,7 +103,7 @@ SCENARIO(HostWrite, BufferAndMappingAtOffsetsOfTheirMemory) {
     read_on(*this, graphics, data);
     static_cast<uint32_t*>(address)[1024 + kUsedWord] = 1;
     vkQueueWaitIdle(graphics);
-    expect_error(kRule);
+    expect_error(kHostWriteInFlight);
 }
 
 SCENARIO(HostWrite, SeenWhenTheMemoryIsUnmapped) {
@@ -116,17 +112,17 @@ SCENARIO(HostWrite, SeenWhenTheMemoryIsUnmapped) {
     data.words[kUsedWord] = 1;
     vkUnmapMemory(device, data.memory);
     vkQueueWaitIdle(graphics);
-    expect_error(kRule);
+    expect_error(kHostWriteInFlight);
 }
 
 SCENARIO(HostWrite, MappedOnlyForEachWrite) {
     const Buffer data = buffer({.size = kUsedBufferSize});
-    run_frames(*this, [&](uint32_t frame, auto commands) {
+    run_mapped_frames(*this, [&](uint32_t frame, auto commands) {
         map(data.memory)[kUsedWord] = frame + 1;
         vkUnmapMemory(device, data.memory);
         copy_from(*this, commands, data, kUsedOffset);
     });
-    expect_error(kRule);
+    expect_error(kHostWriteInFlight);
 }
 
 SCENARIO(HostWrite, AfterTheHostSignalThatLetTheWorkStart) {
@@ -137,7 +133,7 @@ SCENARIO(HostWrite, AfterTheHostSignalThatLetTheWorkStart) {
     signal(gate, 1);
     data.words[kUsedWord] = 1;
     wait(done, 5);
-    expect_mentions(expect_error(kRule), {"\"done\""});
+    expect_mentions(expect_error(kHostWriteInFlight), {"\"done\""});
 }
 
 SCENARIO(HostWrite, ADeviceWriteElsewhereIsNoExcuse) {
@@ -148,7 +144,7 @@ SCENARIO(HostWrite, ADeviceWriteElsewhereIsNoExcuse) {
     });
     data.words[kUsedWord] = 1;
     vkQueueWaitIdle(graphics);
-    expect_error(kRule);
+    expect_error(kHostWriteInFlight);
 }
 
 SCENARIO(HostWrite, MemoryFreedInFlightIsNotTouched) {
@@ -161,11 +157,11 @@ SCENARIO(HostWrite, MemoryFreedInFlightIsNotTouched) {
 
 SCENARIO(HostWrite, SummarySaysThatAllWasChecked) {
     const Buffer data = mapped_buffer(*this);
-    run_frames(*this, [&](uint32_t, auto commands) { copy_from(*this, commands, data, 0, 100); });
+    run_mapped_frames(*this, [&](uint32_t, auto commands) { copy_from(*this, commands, data, 0, 100); });
     finish_run();
     Fields summary = sandbox->log().summaries.at(0);
-    EXPECT_EQ(summary["/mapped_submits_checked"], std::to_string(kFrames));
-    EXPECT_EQ(summary["/mapped_bytes"], std::to_string(100 * kFrames));
+    EXPECT_EQ(summary["/mapped_submits_checked"], std::to_string(kMappedFrames));
+    EXPECT_EQ(summary["/mapped_bytes"], std::to_string(100 * kMappedFrames));
     EXPECT_EQ(summary["/mapped_bytes_checked"], summary["/mapped_bytes"]);
 }
 
@@ -196,7 +192,7 @@ SCENARIO(HostWriteLegal, TripleBufferedSlicesOfOneBuffer) {
     const Buffer data = mapped_buffer(*this);
     const Kernel kernel(*this, "read_uniform.comp",
                         {.type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, .buffer = data, .range = 256});
-    run_frames(*this, [&](uint32_t frame, auto commands) {
+    run_mapped_frames(*this, [&](uint32_t frame, auto commands) {
         const uint32_t offset = frame % kFramesInFlight * 256;
         std::fill_n(data.words + offset / 4, 64, frame + 1);
         kernel.dispatch(commands, {offset});
@@ -206,8 +202,8 @@ SCENARIO(HostWriteLegal, TripleBufferedSlicesOfOneBuffer) {
 }
 
 SCENARIO(HostWriteLegal, RingAppendsBehindBindingsThatRunToItsEnd) {
-    const Buffer ring = mapped_buffer(*this, VkDeviceSize{256} * kFrames);
-    run_frames(*this, [&](uint32_t frame, auto commands) {
+    const Buffer ring = mapped_buffer(*this, VkDeviceSize{256} * kMappedFrames);
+    run_mapped_frames(*this, [&](uint32_t frame, auto commands) {
         const uint32_t offset = frame * 256;
         std::fill_n(ring.words + offset / 4, 64, frame + 1);
         Kernel(*this, "read_uniform.comp", {.buffer = ring, .offset = offset}).dispatch(commands);
@@ -297,7 +293,7 @@ SCENARIO(HostWriteLegal, TheDeviceWritesMappedMemory) {
 SCENARIO(HostWriteLegal, ShaderFillsAMappedIndexBuffer) {
     const Buffer indices = mapped_buffer(*this);
     const Kernel generator(*this, "write_array.comp", storage(indices));
-    run_frames(*this, [&](uint32_t frame, auto commands) {
+    run_mapped_frames(*this, [&](uint32_t frame, auto commands) {
         indices.words[0] = frame;  // as the previous frame's shader would
         barrier(commands);
         generator.dispatch(commands);
@@ -379,7 +375,7 @@ SCENARIO(HostWrite, OneWriteUnderSeveralReadersIsOneFinding) {
     });
     data.words[kUsedWord] = 1;
     vkQueueWaitIdle(graphics);
-    expect_error(kRule);
+    expect_error(kHostWriteInFlight);
 }
 
 SCENARIO(HostWrite, MemoryThatIsNotCoherent) {
@@ -403,5 +399,5 @@ SCENARIO(HostWrite, MemoryThatIsNotCoherent) {
     read_on(*this, graphics, staging);
     words[kUsedBufferSize / 4 + kUsedWord] = 1;
     vkQueueWaitIdle(graphics);
-    expect_error(kRule);
+    expect_error(kHostWriteInFlight);
 }

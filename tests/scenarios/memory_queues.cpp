@@ -6,8 +6,7 @@ using namespace fencepost::test;
 
 namespace {
 
-constexpr const char* kRule = "memory.cross-queue-race";
-constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
+constexpr const char* kCrossQueueRace = "memory.cross-queue-race";
 
 App::Commands filling(VkBuffer buffer, VkDeviceSize offset = 0, VkDeviceSize size = VK_WHOLE_SIZE) {
     return [=](VkCommandBuffer commands) { vkCmdFillBuffer(commands, buffer, offset, size, 1); };
@@ -44,7 +43,7 @@ SCENARIO(QueueRace, TwoQueuesWriteOneRange, .apis = kBothApis) {
         run(transfer, [&](auto commands) { vkCmdUpdateBuffer(commands, counts, 124, 8, "8 bytes"); });
         end_label(transfer);
     });
-    const LoggedFinding found = expect_error(kRule);
+    const LoggedFinding found = expect_error(kCrossQueueRace);
     expect_mentions(found, {"counts", "124"});
     const LoggedSide& first = side_of(found, "vkCmdFillBuffer");
     const LoggedSide& second = side_of(found, "vkCmdUpdateBuffer");
@@ -58,7 +57,7 @@ SCENARIO(QueueRace, TwoQueuesWriteOneRange, .apis = kBothApis) {
 
 SCENARIO(QueueRace, DrawWaitsForThePreviousFramesValue, .apis = kBothApis) {
     run_async_compute(*this, 1);
-    expect_mentions(expect_error(kRule), {"particles", "vkCmdDispatch", "vkCmdDraw", "simulated"});
+    expect_mentions(expect_error(kCrossQueueRace), {"particles", "vkCmdDispatch", "vkCmdDraw", "simulated"});
 }
 
 SCENARIO(QueueRaceLegal, DrawWaitsForThisFramesValue, .apis = kBothApis) { run_async_compute(*this, 0); }
@@ -73,7 +72,7 @@ SCENARIO(QueueRace, EveryBufferAccessAgainstAWrite) {
             run(transfer, filling(data, end));
             expect_silent();
             run(compute, filling(data, end - 4, 4));
-            side_of(expect_findings({use.verdict(kRule)}).front(), use.name);
+            side_of(expect_findings({use.verdict(kCrossQueueRace)}).front(), use.name);
         }
     }
 }
@@ -83,7 +82,7 @@ SCENARIO(QueueRace, ReadsAtAnUnknownPlaceAgainstAWrite) {
         const Buffer data = shared_buffer(*this);
         run(graphics, [&](auto commands) { use.record(*this, commands, data); });
         run(compute, filling(data));
-        side_of(expect_findings({use.verdict(kRule)}).front(), use.name);
+        side_of(expect_findings({use.verdict(kCrossQueueRace)}).front(), use.name);
     }
 }
 
@@ -94,7 +93,7 @@ SCENARIO(QueueRace, AnUnprovedConflictHidesNoProvedOne) {
     expect_silent();
     vkQueueWaitIdle(transfer);
     run(compute, filling(data));
-    expect_error(kRule);
+    expect_error(kCrossQueueRace);
 }
 
 SCENARIO(QueueRace, EveryImageAccessAgainstAWrite) {
@@ -112,7 +111,7 @@ SCENARIO(QueueRace, EveryImageAccessAgainstAWrite) {
             expect_silent();
             run(graphics2, [&](auto commands) { clear(commands, picture); });
             submit(graphics, user);
-            side_of(expect_findings({use.verdict(kRule)}).front(), use.name);
+            side_of(expect_findings({use.verdict(kCrossQueueRace)}).front(), use.name);
         }
     }
 }
@@ -123,7 +122,7 @@ SCENARIO(QueueRace, LayoutTransitionWrites, .apis = kBothApis) {
     run(graphics2, [&](auto commands) { barrier(commands, {.image = picture}); });
     expect_silent();
     run(graphics2, [&](auto c) { barrier(c, {.image = picture, .new_layout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL}); });
-    expect_error(kRule);
+    expect_error(kCrossQueueRace);
 }
 
 SCENARIO(QueueRace, TwoPassesOnOneFramebufferAreOneFinding) {
@@ -134,14 +133,14 @@ SCENARIO(QueueRace, TwoPassesOnOneFramebufferAreOneFinding) {
             vkCmdEndRenderPass(commands);
         });
     }
-    expect_error(kRule);
+    expect_error(kCrossQueueRace);
 }
 
 SCENARIO(QueueRace, ExclusiveBufferOnTwoFamiliesIsOneFinding) {
     const Buffer data = buffer();
     run(transfer, filling(data));
     run(graphics, [&](auto commands) { copy_from(*this, commands, data); });
-    expect_error(kRule);
+    expect_error(kCrossQueueRace);
 }
 
 SCENARIO(QueueRace, JudgedWhenTheHeldBatchIsReleased) {
@@ -151,7 +150,7 @@ SCENARIO(QueueRace, JudgedWhenTheHeldBatchIsReleased) {
     run(graphics, filling(data));
     expect_silent();
     signal(gate, 1);
-    expect_error(kRule);
+    expect_error(kCrossQueueRace);
 }
 
 SCENARIO(QueueRace, BuffersThatAliasOneMemory) {
@@ -160,7 +159,7 @@ SCENARIO(QueueRace, BuffersThatAliasOneMemory) {
     run(graphics2, filling(buffer({.memory = heap, .offset = 512})));
     expect_silent();
     run(graphics2, filling(buffer({.memory = heap, .offset = 256})));
-    expect_error(kRule);
+    expect_error(kCrossQueueRace);
 }
 
 SCENARIO(QueueRaceLegal, TwoReads) {
@@ -254,7 +253,7 @@ SCENARIO(QueueRace, FirstOfManyUploadsThatNothingWaitedFor) {
         {.queue = transfer, .flags = kSimultaneous});
     for (int i = 0; i < 200; ++i) submit(transfer, other);
     run(graphics, [&](auto commands) { copy_from(*this, commands, first); });
-    expect_error(kRule);
+    expect_error(kCrossQueueRace);
 }
 
 SCENARIO(QueueRaceLegal, AtomicsOnTwoQueues) {
@@ -275,5 +274,5 @@ SCENARIO(QueueRace, AnAliasMadeAfterTheFirstBufferWasUsed) {
     run(graphics2, filling(buffer_at(1024)));
     expect_silent();
     run(graphics2, filling(buffer_at(256)));
-    expect_error(kRule);
+    expect_error(kCrossQueueRace);
 }

@@ -21,10 +21,6 @@ constexpr int kLineOfStore = __LINE__ + 1;
 [[gnu::noinline]] void store(volatile uint32_t* word, uint32_t value = 1) { *word = value; }
 [[gnu::noinline]] uint32_t load(const volatile uint32_t* word) { return *word; }
 
-Buffer mapped_buffer(App& app, VkDeviceSize size = kUsedBufferSize) {
-    return app.buffer({.size = size, .mapped = true});
-}
-
 void start_reading(App& app, const Buffer& data, const Batch& batch = {}) {
     app.run(
         app.graphics, [&](auto commands) { copy_from(app, commands, data, kUsedOffset); }, batch);

@@ -7,20 +7,20 @@ namespace gpu = fencepost::gpu;
 
 namespace {
 
-struct Frame {
+struct PresentedFrame {
     uint32_t image = 0;
     VkCommandBuffer commands = VK_NULL_HANDLE;
 };
 
 // Acquires an image and submits work that signals `rendered`, with all else new.
-Frame render(App& app, VkSwapchainKHR chain, VkSemaphore rendered, VkFence done = VK_NULL_HANDLE) {
+PresentedFrame render(App& app, VkSwapchainKHR chain, VkSemaphore rendered, VkFence done = VK_NULL_HANDLE) {
     VkSemaphore acquired = app.semaphore();
     const uint32_t image = app.acquire(chain, acquired);
     return {image, app.run(app.graphics, {}, {.waits = {{acquired}}, .signals = {{rendered}}, .fence = done})};
 }
 
-Frame show(App& app, VkSwapchainKHR chain, VkSemaphore rendered, Present how = {}, VkQueue queue = VK_NULL_HANDLE) {
-    const Frame frame = render(app, chain, rendered);
+PresentedFrame show(App& app, VkSwapchainKHR chain, VkSemaphore rendered, Present how = {}, VkQueue queue = VK_NULL_HANDLE) {
+    const PresentedFrame frame = render(app, chain, rendered);
     how.image = frame.image;
     how.waits = {rendered};
     app.present(queue ? queue : app.graphics, chain, how);
@@ -35,7 +35,7 @@ void acquire_and_wait(App& app, VkSwapchainKHR chain, uint32_t image) {
 }
 
 // The usual loop with two frames in flight. `pick` chooses the semaphore that a frame's present waits on.
-void run_frames(App& app, const std::function<uint32_t(uint32_t slot, uint32_t image)>& pick, VkQueue presenter) {
+void present_frames(App& app, const std::function<uint32_t(uint32_t slot, uint32_t image)>& pick, VkQueue presenter) {
     const Swapchain chain = app.swapchain();
     const VkSemaphore acquired[] = {app.semaphore(), app.semaphore()};
     const VkFence done[] = {app.fence(true), app.fence(true)};
@@ -77,7 +77,7 @@ SCENARIO(Present, SemaphoreReusedForAnotherImage, .apis = kBothApis) {
 
 SCENARIO(Present, OneSemaphoreForEachFrameInFlight) {
     for (const bool own_queue : {false, true}) {
-        run_frames(
+        present_frames(
             *this, [](uint32_t slot, uint32_t) { return slot; }, own_queue ? graphics2 : graphics);
         finish_run();
         expect_error("semaphore.present-reuse");
@@ -120,7 +120,7 @@ SCENARIO(Present, ReturningProvesNothing) {
 
 SCENARIO(Present, AnAcquireProvesNothingUntilItSignals) {
     const Swapchain chain = swapchain({.images = 1});
-    const Frame frame = show(*this, chain, semaphore());
+    const PresentedFrame frame = show(*this, chain, semaphore());
     acquire(chain, semaphore());
     rerecord(frame.commands);
     expect_error("command-buffer.reset-in-use");
@@ -128,7 +128,7 @@ SCENARIO(Present, AnAcquireProvesNothingUntilItSignals) {
 
 SCENARIO(Present, AcquiringAnotherImageProvesNothing) {
     const Swapchain chain = swapchain();
-    const Frame frame = show(*this, chain, semaphore());
+    const PresentedFrame frame = show(*this, chain, semaphore());
     acquire_and_wait(*this, chain, frame.image + 1);
     rerecord(frame.commands);
     expect_error("command-buffer.reset-in-use");
@@ -138,7 +138,7 @@ SCENARIO(Present, ItsFenceDoesNotCoverWorkThatItDidNotAwait) {
     const Swapchain chain = swapchain();
     VkSemaphore rendered = semaphore();
     VkFence shown = fence();
-    const Frame frame = render(*this, chain, rendered);
+    const PresentedFrame frame = render(*this, chain, rendered);
     VkCommandBuffer unrelated = run(graphics, {});
     present(graphics, chain, {frame.image, {rendered}, shown});
     wait(shown);
@@ -166,7 +166,7 @@ SCENARIO(Present, AFailedOneStillConsumesItsSemaphore) {
 
 SCENARIO(PresentLegal, OneSemaphoreForEachImage, .apis = kBothApis) {
     for (VkQueue presenter : {graphics, graphics2}) {
-        run_frames(
+        present_frames(
             *this, [](uint32_t, uint32_t image) { return image; }, presenter);
     }
 }
@@ -185,7 +185,7 @@ SCENARIO(PresentLegal, EachProofFreesTheSemaphoreAndTheWorkBehindIt) {
         const Swapchain chain = swapchain();
         VkSemaphore rendered = semaphore();
         VkFence shown = fence();
-        const Frame frame = show(*this, chain, rendered, {.fence = shown, .id = 7}, graphics2);
+        const PresentedFrame frame = show(*this, chain, rendered, {.fence = shown, .id = 7}, graphics2);
         proof(chain, shown);
         rerecord(frame.commands);
         run(compute, {}, {.signals = {{rendered}}});
@@ -235,7 +235,7 @@ SCENARIO(PresentLegal, AcquireSemaphoresRotateOnceTheirImageComesBack) {
 SCENARIO(PresentLegal, TheReplacingSwapchainProvesTheOldOnesPresents) {
     const Swapchain old = swapchain();
     VkSemaphore rendered = semaphore();
-    const Frame frame = render(*this, old, rendered);
+    const PresentedFrame frame = render(*this, old, rendered);
     gpu::make_out_of_date(old);
     EXPECT_EQ(present(graphics, old, {frame.image, {rendered}}), VK_ERROR_OUT_OF_DATE_KHR);
     const Swapchain fresh = swapchain({.surface = old.surface, .old = old});
@@ -302,7 +302,7 @@ SCENARIO(PresentLegal, TwoSwapchainsInOneCall) {
 SCENARIO(PresentLegal, PresentWait2, .app = {.device_extensions = {"VK_KHR_present_id2", "VK_KHR_present_wait2"}}) {
     const Swapchain chain = swapchain();
     VkSemaphore rendered = semaphore();
-    const Frame frame = render(*this, chain, rendered);
+    const PresentedFrame frame = render(*this, chain, rendered);
     const uint64_t id = 3;
     const VkPresentIdKHR ids{fencepost::newer::kPresentId2, nullptr, 1, &id};
     const VkPresentInfoKHR info{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, &ids, 1, &rendered, 1, &chain.handle, &frame.image};
@@ -317,7 +317,7 @@ SCENARIO(PresentLegal, TheFenceOfAnOutOfDatePresentStillCounts) {
     const Swapchain chain = swapchain();
     VkSemaphore rendered = semaphore();
     VkFence shown = fence();
-    const Frame frame = render(*this, chain, rendered);
+    const PresentedFrame frame = render(*this, chain, rendered);
     gpu::make_out_of_date(chain);
     EXPECT_EQ(present(graphics, chain, {frame.image, {rendered}, shown}), VK_ERROR_OUT_OF_DATE_KHR);
     wait(shown);

@@ -9,7 +9,6 @@ using Commands = VkCommandBuffer;
 using enum Grade;
 
 constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
-constexpr VkImageSubresourceLayers kFirstLevel{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
 constexpr VkDescriptorBindingFlags kBindless =
     VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT;
 constexpr VkExtent3D kAllTexels{16, 16, 1};

@@ -19,9 +19,19 @@ struct Use {
     std::function<void(App&, VkCommandBuffer, const Resource&)> record;
 };
 
+inline constexpr const char* kDestroyed = "lifetime.destroyed-in-use";
+inline constexpr const char* kInvalidated = "command-buffer.invalidated";
+
+inline constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
+inline constexpr VkImageSubresourceLayers kFirstLevel{kColor, 0, 0, 1};
+
 inline constexpr VkDeviceSize kUsedOffset = 256;
 inline constexpr VkDeviceSize kUsedBufferSize = 1024;
 inline constexpr size_t kUsedWord = kUsedOffset / sizeof(uint32_t);
+
+inline Buffer mapped_buffer(App& app, VkDeviceSize size = kUsedBufferSize) {
+    return app.buffer({.size = size, .mapped = true});
+}
 
 // Exact and likely accesses.
 std::vector<Use<Buffer>> buffer_reads();

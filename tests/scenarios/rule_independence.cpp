@@ -132,7 +132,7 @@ class RuleIndependence : public Script {
     }
 };
 
-[[maybe_unused]] const bool kAdded =
+[[maybe_unused]] const bool kIndependenceAdded =
     FENCEPOST_ADD_SCRIPT(RuleIndependence, "RuleIndependence", HidingOneRuleChangesNoOther, "", .apis = kSync2);
 
 }  // namespace

@@ -6,7 +6,6 @@ namespace fencepost::test {
 namespace {
 
 constexpr VkExtent2D kExtent{16, 16};
-constexpr VkImageSubresourceLayers kFirstLevel{kColor, 0, 0, 1};
 
 uint32_t count(const auto& items) { return static_cast<uint32_t>(items.size()); }
 

@@ -58,7 +58,6 @@ inline constexpr VkAttachmentStoreOp kStore = VK_ATTACHMENT_STORE_OP_STORE;
 inline constexpr VkAttachmentStoreOp kStoreAnything = VK_ATTACHMENT_STORE_OP_DONT_CARE;
 inline constexpr VkAttachmentStoreOp kStoreNothing = VK_ATTACHMENT_STORE_OP_NONE;
 
-inline constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
 inline constexpr VkImageAspectFlags kDepth = VK_IMAGE_ASPECT_DEPTH_BIT;
 inline constexpr VkImageAspectFlags kStencil = VK_IMAGE_ASPECT_STENCIL_BIT;
 

@@ -6,7 +6,6 @@ using namespace fencepost::test;
 
 namespace {
 
-constexpr const char* kDestroyed = "lifetime.destroyed-in-use";
 
 }  // namespace
 

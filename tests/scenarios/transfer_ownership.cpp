@@ -8,7 +8,6 @@ namespace {
 
 constexpr const char* kMissing = "transfer.missing";
 constexpr const char* kNoRelease = "transfer.acquire-without-release";
-constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
 constexpr VkImageLayout kReadOnly = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;
 
 App::Commands half(App& app, const Barrier& barrier) {

@@ -8,8 +8,6 @@ namespace {
 
 using Kind = shaders::Launch::Kind;
 
-Work pushing(std::vector<uint32_t> push) { return {{4, 1, 1}, std::move(push)}; }
-
 TEST(ShaderBytes, SliceOfAnArena) {
     const auto shader = kernel("data[a + id] = other[id];");
     EXPECT_EQ(shader(pushing({100})), "read 1 certain exact 0..1024; write 0 certain exact 400..1424");

@@ -10,8 +10,6 @@ namespace {
 
 using Kind = shaders::Launch::Kind;
 
-Work pushing(std::vector<uint32_t> push) { return {{4, 1, 1}, std::move(push)}; }
-
 TEST(ShaderGuards, EarlyReturn) {
     const auto shader = kernel("if (id >= a) return; data[id] = 1;");
     EXPECT_EQ(shader(pushing({100})), "write 0 certain exact 0..400");

@@ -11,10 +11,10 @@ add_executable(fencepost_unit_tests
     fuzz_test.cpp
     layer_stack_test.cpp
     merged_log_test.cpp
-    provoker_test.cpp ../../layer/rules/provoker.cpp ../../layer/platform/lock.cpp
+    provoker_test.cpp
     reporter_test.cpp
     settings_test.cpp
-    stack_test.cpp ../../layer/platform/call_stack.cpp ../../layer/platform/stack_cache.cpp ../../layer/platform/tsan.cpp
+    stack_test.cpp ../../layer/platform/stack_cache.cpp
     stall_timer_test.cpp
     suppressions_test.cpp
     symbols_test.cpp
@@ -28,6 +28,6 @@ target_compile_definitions(fencepost_unit_tests PRIVATE
     FENCEPOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     FENCEPOST_SYMBOLS_PLUGIN="$<TARGET_FILE:fencepost_symbols_plugin>"
     FENCEPOST_SYMBOLS_LAYER="$<TARGET_FILE:fencepost_symbols_layer>")
-target_link_libraries(fencepost_unit_tests PRIVATE fencepost_cli fencepost_model_headers fencepost_report GTest::gtest_main)
+target_link_libraries(fencepost_unit_tests PRIVATE fencepost_cli fencepost_rules GTest::gtest_main)
 add_dependencies(fencepost_unit_tests fencepost_symbols_plugin fencepost_symbols_layer)
 gtest_discover_tests(fencepost_unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
