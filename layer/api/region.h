@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 
+#include "api/caps.h"
 #include "api/stripes.h"
 
 namespace fencepost {
@@ -123,11 +125,16 @@ struct Region {
 
   private:
     bool stripes_meet(const Region& other) const {
-        // Stripes of one period that miss each other once always do. Others are given up on, as disjoint.
-        const int rounds = stripes.period == other.stripes.period ? 3 : 256;
-        const ByteRange common = span.clipped_to(other.span);
+        ByteRange common = span.clipped_to(other.span);
+        // Together they repeat, so stripes that miss each other for that long always do.
+        const uint64_t repeat = std::lcm<uint64_t>(std::max(stripes.period, 1U), std::max(other.stripes.period, 1U));
+        common = ByteRange::of(common.begin, repeat).clipped_to(common);
         uint64_t at = common.begin;
-        for (int round = 0; round < rounds && at < common.end; ++round) {
+        for (int round = 0; at < common.end; ++round) {
+            if (round == 256) {
+                reach(Cap::StripeRounds);
+                break;
+            }
             const uint64_t ours = stripes.first_from(at);
             at = other.stripes.first_from(ours);
             if (at == ours) return at < common.end;

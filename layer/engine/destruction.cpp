@@ -1,9 +1,9 @@
 #include "engine/destruction.h"
 
+#include "engine/host_changes.h"
 #include "engine/mapped_memory.h"
 #include "engine/progress.h"
 #include "engine/read_backs.h"
-#include "rules/command_buffer.h"
 #include "rules/lifetime.h"
 #include "rules/thread_race.h"
 

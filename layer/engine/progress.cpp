@@ -128,6 +128,7 @@ void bound_history(Check& check, Lane& lane) {
     if (lane.batches.size() < kMostExcusedBatches) return;
     const size_t held = lane.batches.size() - lane.released;
     if (held >= kMostExcusedBatches && lane.first_held().end <= lane.excused_until) {
+        reach(Cap::ExcusedBatches);
         assume(check, lane.first_held().finish());  // another API drives this queue
     } else if (held >= kMostHeldBatches) {
         check.note_limit(

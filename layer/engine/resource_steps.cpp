@@ -142,6 +142,7 @@ void ResourceSteps::use_attachments(const Execution& execution, const Step& step
         if (target.role == AttachmentRole::Input || !target.image.alive()) continue;
         const bool is_color = target.role == AttachmentRole::Color;
         const bool is_stencil = !is_color && target.region.aspects == kStencilAspect;
+        if (is_color && target.slot >= 8) reach(Cap::Attachments);
         const auto has_slot = [&](uint8_t slots) { return target.slot < 8 && (slots >> target.slot & 1) != 0; };
         const bool writes = use.unknown || (is_color     ? has_slot(use.colors)
                                             : is_stencil ? use.writes_stencil

@@ -4,6 +4,7 @@
 #include "engine/mapped_memory.h"
 #include "engine/progress.h"
 #include "memory/pending_uses.h"
+#include "rules/caps.h"
 #include "rules/command_buffer.h"
 #include "rules/event.h"
 #include "rules/fence.h"
@@ -94,6 +95,7 @@ Point Submission::end_batch() {
         if (batch.signals_outside) excuse(check_, finish);
     }
     if (schedule.has_held()) check_for_deadlock(check_);
+    note_reached_caps(check_);
     return finish;
 }
 

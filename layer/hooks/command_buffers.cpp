@@ -1,3 +1,4 @@
+#include "engine/host_changes.h"
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "hooks/chain.h"
@@ -59,12 +60,12 @@ void before_vkResetCommandPool(Call& call, VkCommandPool handle, VkCommandPoolRe
         if (!child.alive()) continue;
         auto& buffer = static_cast<CommandBuffer&>(*child.object);
         buffer.damaged = !claimed;
-        if (claimed) reported |= rules::clear_command_buffer(call.check, buffer, !reported);
+        if (claimed) reported |= engine::clear_command_buffer(call.check, buffer, !reported);
     }
 }
 
 void before_vkResetCommandBuffer(Call& call, VkCommandBufferResetFlags) {
-    if (CommandBuffer* buffer = claimed_buffer(call)) rules::clear_command_buffer(call.check, *buffer);
+    if (CommandBuffer* buffer = claimed_buffer(call)) engine::clear_command_buffer(call.check, *buffer);
 }
 
 void before_vkBeginCommandBuffer(Call& call, const VkCommandBufferBeginInfo* info) {
@@ -73,7 +74,7 @@ void before_vkBeginCommandBuffer(Call& call, const VkCommandBufferBeginInfo* inf
     Device& device = call.device();
     Thread& thread = call.check.thread;
     rules::check_pool_owner(call.check, *buffer->pool);
-    rules::clear_command_buffer(call.check, *buffer);
+    engine::clear_command_buffer(call.check, *buffer);
     if (buffer->recording.load(std::memory_order_relaxed) == nullptr) buffer->recording = device.recordings.take();
     buffer->open = buffer->recording.load(std::memory_order_relaxed);
     buffer->opened_by = thread.id;
@@ -127,7 +128,7 @@ void record_vkCmdExecuteCommands(Recorder& recorder, uint32_t count, const VkCom
             recorder.runs_unknown_command(false);
             continue;
         }
-        rules::check_executed_secondary(check, primary, *secondary);
+        engine::take_secondary(check, primary, *secondary);
         primary.facts.has_secondaries = true;
         recorder.starts_anew();
         auto& op = recorder.add<ExecuteOp>(OpKind::Execute);

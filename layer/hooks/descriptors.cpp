@@ -1,10 +1,10 @@
 #include "engine/destruction.h"
+#include "engine/host_changes.h"
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "hooks/chain.h"
 #include "hooks/descriptor_writes.h"
 #include "hooks/newer_commands.h"
-#include "rules/descriptor.h"
 
 namespace fencepost::hooks {
 namespace {
@@ -29,7 +29,7 @@ void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_el
                 call.claims.read(*set);
             } else {
                 if (!call.claims.write(*set)) return;
-                rules::update_set(call.check, *set);
+                engine::update_set(call.check, *set);
             }
             // A thread that this one has raced may have freed it.
             if (!target.alive()) return;
@@ -38,7 +38,7 @@ void update(Call& call, Handle handle, uint32_t first_binding, uint32_t first_el
         const uint32_t index = cursor.index();
         if (by_descriptor && i < DescriptorSet::kMostParts)
             call.claims.write({*set, set->usage_of_part(index), index + 1});
-        if (binding.updatable_in_use) rules::update_table_entry(call.check, *set, index);
+        if (binding.updatable_in_use) engine::update_table_entry(call.check, *set, index);
         Descriptor descriptor = next_descriptor(binding, i);
         if (binding.immutable_samplers) descriptor.sampler = set->at(index).sampler;
         if (binding.is_table()) open_to_shaders(descriptor);

@@ -7,8 +7,6 @@
 namespace fencepost::hooks {
 namespace {
 
-using enum AccessType;
-
 constexpr ObjectType kBuffer = Buffer::kType;
 constexpr ObjectType kImage = Image::kType;
 // Beyond this many padded slices, the bytes of a copy are only bounded.
@@ -27,8 +25,8 @@ struct ImageIn {
 template <typename Copy>
 void copy_buffer(Recorder& recorder, VkBuffer source, VkBuffer destination, uint32_t count, const Copy* copies) {
     for (const Copy& copy : array_of(copies, count)) {
-        recorder.accesses(kBuffer, source, bytes_of(copy.srcOffset, copy.size), CopyRead);
-        recorder.accesses(kBuffer, destination, bytes_of(copy.dstOffset, copy.size), CopyWrite);
+        recorder.accesses(kBuffer, source, bytes_of(copy.srcOffset, copy.size), AccessType::CopyRead);
+        recorder.accesses(kBuffer, destination, bytes_of(copy.dstOffset, copy.size), AccessType::CopyWrite);
     }
 }
 
@@ -57,9 +55,9 @@ void copy_image(Recorder& recorder, ImageIn source, ImageIn destination, uint32_
             extent.height = static_cast<uint32_t>(blocks(extent.height, from_block.height) * to_block.height);
         }
         source.access(recorder, region_of(copy.srcSubresource, copy.srcOffset, copy.extent),
-                      resolves ? ResolveRead : CopyRead);
+                      resolves ? AccessType::ResolveRead : AccessType::CopyRead);
         destination.access(recorder, region_of(copy.dstSubresource, copy.dstOffset, extent),
-                           resolves ? ResolveWrite : CopyWrite);
+                           resolves ? AccessType::ResolveWrite : AccessType::CopyWrite);
     }
 }
 
@@ -73,8 +71,9 @@ void blit_image(Recorder& recorder, ImageIn source, ImageIn destination, uint32_
                          {length(a.x, b.x), length(a.y, b.y), length(a.z, b.z)});
     };
     for (const Blit& blit : array_of(blits, count)) {
-        source.access(recorder, box(blit.srcSubresource, blit.srcOffsets[0], blit.srcOffsets[1]), BlitRead);
-        destination.access(recorder, box(blit.dstSubresource, blit.dstOffsets[0], blit.dstOffsets[1]), BlitWrite);
+        source.access(recorder, box(blit.srcSubresource, blit.srcOffsets[0], blit.srcOffsets[1]), AccessType::BlitRead);
+        destination.access(recorder, box(blit.dstSubresource, blit.dstOffsets[0], blit.dstOffsets[1]),
+                           AccessType::BlitWrite);
     }
 }
 
@@ -115,15 +114,15 @@ void copy_texels(Recorder& recorder, VkBuffer buffer, ImageIn image, bool to_ima
     const Image* known = image.find(recorder);
     for (const Copy& copy : array_of(copies, count)) {
         const Region texels = region_of(copy.imageSubresource, copy.imageOffset, copy.imageExtent);
-        if (!to_image) image.access(recorder, texels, CopyRead);
-        access_texels(recorder, buffer, known, copy, to_image ? CopyRead : CopyWrite);
-        if (to_image) image.access(recorder, texels, CopyWrite);
+        if (!to_image) image.access(recorder, texels, AccessType::CopyRead);
+        access_texels(recorder, buffer, known, copy, to_image ? AccessType::CopyRead : AccessType::CopyWrite);
+        if (to_image) image.access(recorder, texels, AccessType::CopyWrite);
     }
 }
 
 void clear_image(Recorder& recorder, ImageIn image, uint32_t count, const VkImageSubresourceRange* ranges) {
     for (const VkImageSubresourceRange& range : array_of(ranges, count))
-        image.access(recorder, region_of(range), ClearWrite);
+        image.access(recorder, region_of(range), AccessType::ClearWrite);
 }
 
 }  // namespace
@@ -189,11 +188,11 @@ void record_vkCmdCopyImageToBuffer2(Recorder& recorder, const VkCopyImageToBuffe
 
 void record_vkCmdUpdateBuffer(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
                               const void*) {
-    recorder.accesses(kBuffer, buffer, bytes_of(offset, size), FillWrite);
+    recorder.accesses(kBuffer, buffer, bytes_of(offset, size), AccessType::FillWrite);
 }
 
 void record_vkCmdFillBuffer(Recorder& recorder, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size, uint32_t) {
-    recorder.accesses(kBuffer, buffer, bytes_of(offset, size), FillWrite);
+    recorder.accesses(kBuffer, buffer, bytes_of(offset, size), AccessType::FillWrite);
 }
 
 // In any other stage the write has no type that a history can hold, so it only excuses.
@@ -201,9 +200,9 @@ void record_vkCmdWriteBufferMarker2AMD(Recorder& recorder, VkPipelineStageFlags2
                                        VkDeviceSize offset, uint32_t) {
     const Region marker = bytes_of(offset, sizeof(uint32_t));
     if (stage == VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT) {
-        recorder.accesses(kBuffer, buffer, marker, FillWrite);
+        recorder.accesses(kBuffer, buffer, marker, AccessType::FillWrite);
     } else {
-        recorder.accesses(kBuffer, buffer, marker, UnknownWrite, Grade::excuse());
+        recorder.accesses(kBuffer, buffer, marker, AccessType::UnknownWrite, Grade::excuse());
     }
 }
 
@@ -229,12 +228,13 @@ void record_vkCmdCopyQueryPoolResults(Recorder& recorder, VkQueryPool handle, ui
     const auto* pool = recorder.device().objects.find<QueryPool>(handle);
     const uint32_t known = pool != nullptr ? pool->values_per_query : 0;
     if (count == 0) return recorder.names(kBuffer, buffer);
-    if (known == 0) recorder.accesses(kBuffer, buffer, bytes_of(offset, VK_WHOLE_SIZE), CopyWrite, Grade::excuse());
+    if (known == 0)
+        recorder.accesses(kBuffer, buffer, bytes_of(offset, VK_WHOLE_SIZE), AccessType::CopyWrite, Grade::excuse());
     const uint32_t values = std::max(known, 1U) + ((flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != 0 ? 1 : 0);
     const uint32_t size = values * ((flags & VK_QUERY_RESULT_64_BIT) != 0 ? 8 : 4);
     Region bytes = bytes_of(offset, (count - 1) * stride + size);
     if (count > 1 && stride > size) bytes.stripes = Stripes{static_cast<uint32_t>(stride), 0, size}.moved_by(offset);
-    recorder.accesses(kBuffer, buffer, bytes, CopyWrite);
+    recorder.accesses(kBuffer, buffer, bytes, AccessType::CopyWrite);
 }
 
 }  // namespace fencepost::hooks

@@ -63,7 +63,7 @@ void record_vkCmdSetVertexInputEXT(Recorder& recorder, uint32_t binding_count,
                                    const VkVertexInputAttributeDescription2EXT* attribute_array) {
     constexpr uint32_t kMostAttributes = 64;
     const auto bindings = array_of(binding_array, binding_count);
-    const auto attributes = array_of(attribute_array, std::min(count, kMostAttributes));
+    const auto attributes = array_of(attribute_array, capped(count, kMostAttributes, Cap::VertexInputs));
     auto& op = recorder.add<VertexInputOp>(OpKind::SetVertexInput, ObjectType::None, {},
                                            attributes.size() * sizeof(VertexRead));
     op.slot = 0;

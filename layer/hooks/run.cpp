@@ -10,6 +10,7 @@
 #include "platform/process.h"
 #include "platform/tsan.h"
 #include "report/reporter.h"
+#include "rules/caps.h"
 #include "rules/coverage.h"
 #include "rules/event.h"
 #include "rules/provoking.h"
@@ -67,12 +68,14 @@ Activity activity_so_far() {
     return total;
 }
 
-// Waits that were left to see whether the host would set their event, and trapped accesses that no call has reported.
+// Waits that were left to see whether the host would set their event, and caps and trapped accesses that no call has
+// reported.
 std::vector<Finding> last_findings(Device& device) {
     const bool traps = device.settings.host_access == HostAccess::Trap;
-    if ((!device.has_unjudged_waits && !traps) || device.failed) return {};
+    if ((!device.has_unjudged_waits && !traps && unnoted_caps == 0) || device.failed) return {};
     rules::Check check(device, thread_in(device), {});
     const Locked locked(device.lock);
+    rules::note_reached_caps(check);
     rules::judge_starved_waits(check, std::nullopt);
     if (traps) engine::settle_traps(check);
     engine::lift_traps(device, nullptr);

@@ -42,7 +42,7 @@ void describe(Call& call, const VkSwapchainCreateInfoKHR& info, VkSwapchainKHR h
 
 Swapchain::Slot& slot_of(Swapchain& swapchain, uint32_t index) {
     constexpr uint32_t kMostImages = 1024;
-    index = std::min(index, kMostImages);
+    index = capped(index, kMostImages, Cap::SwapchainImages);
     if (index >= swapchain.state.slots.size()) swapchain.state.slots.resize(index + 1);
     return swapchain.state.slots[index];
 }

@@ -165,6 +165,7 @@ class Round {
             if (outcome == Outcome::Abandoned && slot.attempts == wait.attempts) thread.waits.end(slot);
             return;
         }
+        reach(Cap::HangProbes);
     }
 
     Outcome judge(Thread& thread, HostWait& wait, HostWait& slot, const DriverProbe& probe) {

@@ -83,6 +83,7 @@ void insert(History& history, const Clock& host, const AccessRecord& record) {
 void Tracker::begin() {
     gravity_ = {kNone, kNone};
     last_read_ = 0;
+    checked_ = 0;
     has_cover_ = false;
 }
 
@@ -185,6 +186,7 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
     if (record.reported || record.grade.only_excuses() || access.grade.only_excuses() ||
         (record.atomic && access.atomic))
         return;
+    if (++checked_ == kMostMetByInexact && access.grade.extent != Extent::Exact) reach(Cap::RecordsMetByInexact);
     if (record.loaded && writes_) return;
     if (access.role != PassRole::None && is_ordered_by_pass(record, access)) return;
     // A load that reads stands in for the pass's writes, which follow it.

@@ -61,6 +61,7 @@ class Tracker {
     std::array<int, 2> gravity_{};  // on this lane, and on others
     bool writes_ = false;           // without reading
     Tick last_read_ = 0;            // of those that it meets
+    size_t checked_ = 0;
     bool has_cover_ = false;
     Tick last_use_ = 0;  // before a store or resolve
     std::optional<std::array<Conflict, 2>> conflicts_;

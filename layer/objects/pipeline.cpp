@@ -61,6 +61,7 @@ Program read_program(const PipelineSource& source) {
 
 void keep_used_attributes(std::vector<VertexRead>& attributes, uint64_t used_locations) {
     std::erase_if(attributes, [&](const VertexRead& each) {
+        if (each.location >= 64) reach(Cap::VertexInputs);
         return each.bytes.empty() || each.location >= 64 || (used_locations >> each.location & 1) == 0;
     });
     std::ranges::sort(attributes, {}, [](const VertexRead& each) { return std::pair(each.binding, each.bytes.begin); });

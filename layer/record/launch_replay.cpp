@@ -86,7 +86,8 @@ const Program& LaunchReplay::program_of(const Stage& stage) {
 }
 
 void LaunchReplay::push_descriptor(const PushOp& op) {
-    if (op.slot >= kMostSets || op.index >= kMostPushed) return;
+    if (op.slot >= kMostSets) return reach(Cap::BoundSets);
+    if (op.index >= kMostPushed) return reach(Cap::PushedDescriptors);
     Bound& bound = bound_at(op);
     const uint32_t bit = 1U << op.slot;
     if (bound.push_slot != op.slot || bound.push_bindings != op.bindings) bound.pushed_descriptors = 0;
@@ -100,7 +101,7 @@ void LaunchReplay::push_descriptor(const PushOp& op) {
 }
 
 void LaunchReplay::push_constants(const PushConstantsOp& op) {
-    if (op.offset > PushConstantsOp::kMostBytes - op.slot) return;
+    if (op.offset > PushConstantsOp::kMostBytes - op.slot) return reach(Cap::PushConstants);
     for_each_bind_point(op.stages, [&](BindPoint point) {
         Bound& bound = bound_[static_cast<size_t>(point)];
         // A valid shader reads nothing that has not been pushed, so a gap may hold anything.

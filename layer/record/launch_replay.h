@@ -20,7 +20,7 @@ class LaunchReplay : shaders::BoundSizes {
     }
     void bind_shader(const Op& op);
     void bind_set(const BindSetOp& op) {
-        if (op.slot >= kMostSets) return;
+        if (op.slot >= kMostSets) return reach(Cap::BoundSets);
         Bound& bound = bound_at(op);
         const uint32_t bit = 1U << op.slot;
         bound.sets[op.slot] = &op;
@@ -31,7 +31,7 @@ class LaunchReplay : shaders::BoundSizes {
         if (op.slot == bound.push_slot) bound.push_slot = kMostSets;
     }
     void bind_vertices(const BindBufferOp& op) {
-        if (op.slot >= vertices_.size()) return;
+        if (op.slot >= vertices_.size()) return reach(Cap::VertexInputs);
         const uint64_t bit = uint64_t{1} << op.slot;
         vertices_[op.slot] = &op;
         expanded_buffers_ = expands(op) ? expanded_buffers_ | bit : expanded_buffers_ & ~bit;

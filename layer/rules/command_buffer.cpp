@@ -336,20 +336,9 @@ void withdraw_command_buffers(Device& device, Batch& batch) {
     batch.finished = 0;
 }
 
-void check_executed_secondary(Check& check, const Recording& primary, Recording& secondary) {
-    if (secondary.facts.simultaneous) return;
-    // Only a second primary takes it from the first; secondaries may share it.
-    if (primary.facts.is_primary) {
-        if (secondary.last_primary != nullptr) {
-            secondary.changed_by = check.call;
-            secondary.changed_by_thread = check.thread.id;
-        }
-        secondary.last_primary = &primary;
-    }
-    if (secondary.retainers() == 0) return;
-    const Locked locked(check.device().lock);
+bool check_executed_secondary(Check& check, const Recording& secondary) {
     const Batch* pending = pending_run(check, secondary);
-    if (pending == nullptr) return;
+    if (pending == nullptr) return false;
     if (Draft finding = check.error(Rule::CommandBufferResubmitInUse, secondary.facts.command_buffer,
                                     pending->origin.call, check.call)) {
         finding
@@ -363,27 +352,12 @@ void check_executed_secondary(Check& check, const Recording& primary, Recording&
             .side_here("again")
             .missing_edge(0, 1);
     }
-    secondary.last_run = {};  // so that submitting the primary does not say it again
+    return true;
 }
 
-bool clear_command_buffer(Check& check, CommandBuffer& command_buffer, bool report) {
-    command_buffer.open = nullptr;
-    command_buffer.epoch = Epoch::kNever;
-    command_buffer.opened_by = 0;
-    Recording* recording = command_buffer.recording.load(std::memory_order_relaxed);
-    if (recording == nullptr) return false;
-    if (recording->sealed_version() != 0) {
-        recording->changed_by = check.call;
-        recording->changed_by_thread = check.thread.id;
-    }
-    if (recording->try_clear()) return false;
-
-    const Locked locked(check.device().lock);
-    if (recording->try_clear()) return false;
-    const Batch* pending = pending_run(check, *recording);
-    if (pending != nullptr && report) report_reset(check, command_buffer, *recording, *pending);
-    recording->abandoned = true;
-    command_buffer.recording = nullptr;
+bool check_reset(Check& check, CommandBuffer& command_buffer, const Recording& recording, bool report) {
+    const Batch* pending = pending_run(check, recording);
+    if (pending != nullptr && report) report_reset(check, command_buffer, recording, *pending);
     return pending != nullptr;
 }
 

@@ -14,11 +14,9 @@ void check_table_entry(Check& check, const Batch& batch, const Execution& execut
                        const Ref<>& target);
 
 void report_unrecorded_secondary(Check& check, CommandBuffer& secondary);
-// For a secondary that is being recorded into `primary`. Takes the device lock if it has to.
-void check_executed_secondary(Check& check, const Recording& primary, Recording& secondary);
 
-// Empties a command buffer that is begun, reset or freed, itself or with its pool. Returns whether it was pending;
-// `report` says whether that makes a finding. The caller has claimed the pool; takes the device lock if it has to.
-bool clear_command_buffer(Check& check, CommandBuffer& command_buffer, bool report = true);
+// These two need the device lock, and return whether the recording is pending.
+bool check_executed_secondary(Check& check, const Recording& secondary);
+bool check_reset(Check& check, CommandBuffer& command_buffer, const Recording& recording, bool report);
 
 }  // namespace fencepost::rules

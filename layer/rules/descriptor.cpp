@@ -20,27 +20,11 @@ Draft report_update(Check& check, Severity severity, DescriptorSet& set, Point u
     return finding;
 }
 
-void note_update(const Check& check, DescriptorSet& set) {
-    set.updated_by = check.call;
-    set.updated_by_thread = check.thread.id;
-    set.version.store(set.version.load(std::memory_order_relaxed) + 1, std::memory_order_release);
-}
-
 }  // namespace
 
-void update_set(Check& check, DescriptorSet& set) {
-    if (set.bound_by.are_all_reset()) [[likely]] {
-        return note_update(check, set);
-    }
-    Device& device = check.device();
-    const Locked locked(device.lock);
-    const auto use = set.pin(set.generation()) ? find_pending_use(device, set, UseKind::ByShaders) : std::nullopt;
-    if (!use) {
-        note_update(check, set);
-        set.bound_by.clear();
-        return device.changes.add(set);
-    }
-    // After a report the recordings are left valid, so that submitting them again is no second finding.
+bool check_set_update(Check& check, DescriptorSet& set) {
+    const auto use = find_pending_use(check.device(), set, UseKind::ByShaders);
+    if (!use) return false;
     if (Draft finding = report_update(check, Severity::Error, set, use->at, use->call)) {
         finding
             .says(describe(check, &set), " is updated while ", describe_submit(check, use->batch->origin),
@@ -48,15 +32,10 @@ void update_set(Check& check, DescriptorSet& set) {
             .fix(wait_that_proves(check, use->at), " first, or keep a set for each frame in flight.")
             .spec(check.call.command() == Command::vkUpdateDescriptorSets ? "vkUpdateDescriptorSets-None-03047" : "");
     }
+    return true;
 }
 
-void update_table_entry(Check& check, DescriptorSet& set, uint32_t index) {
-    const StoredDescriptor* stored = set.stored_at(index);
-    const Point at = stored != nullptr ? stored->last_use() : Point{};
-    if (!at) [[likely]] {
-        return;
-    }
-    const Locked locked(check.device().lock);
+void check_entry_update(Check& check, DescriptorSet& set, uint32_t index, Point at) {
     const Batch* batch = check.schedule().is_pending(at) ? check.schedule().find(at) : nullptr;
     if (batch == nullptr) return;
     const auto uses = std::ranges::equal_range(batch->table_uses, at.tick, {}, &TableUse::tick);

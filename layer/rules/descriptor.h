@@ -3,12 +3,12 @@
 #include "objects/descriptors.h"
 #include "rules/check.h"
 
-// Both take the device lock if they have to.
+// Both need the device lock.
 namespace fencepost::rules {
 
-// For a write or copy into a binding that may not change while it is in use.
-void update_set(Check& check, DescriptorSet& set);
-// For one into a binding that may, as long as no pending work uses that very descriptor.
-void update_table_entry(Check& check, DescriptorSet& set, uint32_t index);
+// Returns whether pending work uses the set.
+bool check_set_update(Check& check, DescriptorSet& set);
+// `at` is the last use of that entry of a table.
+void check_entry_update(Check& check, DescriptorSet& set, uint32_t index, Point at);
 
 }  // namespace fencepost::rules

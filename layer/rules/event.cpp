@@ -133,8 +133,10 @@ void EventJudge::change_status(const EventOp& op, Event& event, Status status, c
                                                                : Point{};
     Event::State& state = event.state;
     // A poll then proves more than it should, which can only hide a finding.
-    if (state.changes.size() == kMostChanges)
+    if (state.changes.size() == kMostChanges) {
+        reach(Cap::EventCommands);
         state.changes.erase(state.changes.begin(), state.changes.begin() + kMostChanges / 2);
+    }
     state.changes.push_back({status == Status::Signaled, origin.at, proves});
     state.terms = state.status == Status::Unsignaled ? std::optional(op.terms) : std::nullopt;
     state.status = status;
@@ -186,6 +188,7 @@ void EventJudge::starve(const EventOp& op, Event& event, const Origin& origin) {
     StarvedWait starved{&event, origin, event.state.cause, op.terms.version2, op.terms.source == kHostStage};
     if ((op.terms.source & kHostStage) == 0) report_never_set(check_, starved);
     if (!starved.reported) device.has_unjudged_waits = true;
+    if (device.starved_waits.size() == kMostStarvedWaits) reach(Cap::EventCommands);
     if (device.starved_waits.size() < kMostStarvedWaits) device.starved_waits.push_back(std::move(starved));
     device.last_gate = batch_.finish();
     forget_status(event);
@@ -376,9 +379,9 @@ void hold_event_commands(Check& check, const Batch& batch) {
     for_each_event_command(batch, [&](Event& event, const Execution& execution, const Step& step) {
         auto& held = event.state.held_uses;
         std::erase_if(held, [&](const Event::Use& use) { return !check.schedule().is_held(use.origin.at); });
-        if (held.size() < kMostHeldUses)
-            held.push_back(
-                {step.op->as<EventOp>().command, 0, false, origin_in(batch, execution, step.position, step.op->call)});
+        if (held.size() == kMostHeldUses) return reach(Cap::EventCommands);
+        held.push_back(
+            {step.op->as<EventOp>().command, 0, false, origin_in(batch, execution, step.position, step.op->call)});
     });
 }
 
