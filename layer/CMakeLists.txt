@@ -36,6 +36,11 @@ target_link_libraries(fencepost_layer_headers INTERFACE Vulkan::Headers Threads:
 add_library(fencepost_layer_options INTERFACE)
 target_include_directories(fencepost_layer_options SYSTEM INTERFACE ${FENCEPOST_XXHASH_INCLUDE_DIR})
 target_compile_definitions(fencepost_layer_options INTERFACE FENCEPOST_VERSION="${PROJECT_VERSION}")
+# GCC clears and copies small structs with string instructions, which take longer to start than the rest of a hook.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_BUILD_TYPE MATCHES Rel)
+    target_compile_options(fencepost_layer_options INTERFACE
+        -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign -mmemcpy-strategy=libcall:-1:noalign)
+endif()
 target_link_libraries(fencepost_layer_options INTERFACE fmt::fmt-header-only)
 
 fencepost_add_folder(platform)

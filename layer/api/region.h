@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
-#include <numeric>
 
+#include "api/append.h"
 #include "api/caps.h"
 #include "api/stripes.h"
 
@@ -47,18 +49,18 @@ using ByteRange = Interval<uint64_t>;
 // A box that reaches an image's edge runs on to the end, so that whole subresources have one form.
 struct Region {
     bool empty() const { return span.empty() || aspects == 0 || mips.empty() || x.empty() || y.empty() || z.empty(); }
-    bool overlaps(const Region& other) const {
-        return span.overlaps(other.span) && (aspects & other.aspects) != 0 && mips.overlaps(other.mips) &&
+    [[gnu::always_inline]] bool overlaps(const Region& other) const {
+        return mips.overlaps(other.mips) && span.overlaps(other.span) && (aspects & other.aspects) != 0 &&
                x.overlaps(other.x) && y.overlaps(other.y) && z.overlaps(other.z) &&
                ((!stripes && !other.stripes) || stripes_meet(other));
     }
-    bool contains(const Region& other) const {
+    [[gnu::always_inline]] bool contains(const Region& other) const {
         return span.contains(other.span) && (other.aspects & ~aspects) == 0 && mips.contains(other.mips) &&
                x.contains(other.x) && y.contains(other.y) && z.contains(other.z) &&
                (!stripes || stripes == other.stripes);
     }
     // Keeps its own stripes.
-    Region clipped_to(const Region& other) const {
+    [[gnu::always_inline]] Region clipped_to(const Region& other) const {
         return {span.clipped_to(other.span),
                 x.clipped_to(other.x),
                 y.clipped_to(other.y),
@@ -84,7 +86,9 @@ struct Region {
                 y.joined_with(other.y),       z.joined_with(other.z),
                 mips.joined_with(other.mips), static_cast<uint16_t>(aspects | other.aspects)};
     }
-    bool operator==(const Region&) const = default;
+    [[gnu::always_inline]] bool operator==(const Region& other) const {
+        return std::memcmp(this, &other, offsetof(Region, stripes) + sizeof(stripes)) == 0;
+    }
 
     // Visits boxes that make up what is left once `hole`, which overlaps this, is taken out. Its stripes are ignored.
     template <typename Visit>
@@ -124,23 +128,9 @@ struct Region {
     Stripes stripes;
 
   private:
-    bool stripes_meet(const Region& other) const {
-        ByteRange common = span.clipped_to(other.span);
-        // Together they repeat, so stripes that miss each other for that long always do.
-        const uint64_t repeat = std::lcm<uint64_t>(std::max(stripes.period, 1U), std::max(other.stripes.period, 1U));
-        common = ByteRange::of(common.begin, repeat).clipped_to(common);
-        uint64_t at = common.begin;
-        for (int round = 0; at < common.end; ++round) {
-            if (round == 256) {
-                reach(Cap::StripeRounds);
-                break;
-            }
-            const uint64_t ours = stripes.first_from(at);
-            at = other.stripes.first_from(ours);
-            if (at == ours) return at < common.end;
-        }
-        return false;
-    }
+    bool stripes_meet(const Region& other) const;
 };
+
+static_assert(offsetof(Region, stripes) == 40, "its comparison needs fields with no padding between them");
 
 }  // namespace fencepost

@@ -81,12 +81,7 @@ class RegionMap {
     }
     void insert(const T& entry) {
         entries_.push_back(entry);
-        if (index_) {
-            index_->push_back(interval_of(entries_.back().region));
-        } else if (entries_.size() > kLongestUnindexed) {
-            index_ = std::make_unique<IntervalIndex>();
-            for (const T& each : entries_) index_->push_back(interval_of(each.region));
-        }
+        index_last();
     }
 
     // Calls `decide` with each entry that overlaps `region`; Cut keeps only what lies outside it. `decide` may change
@@ -119,7 +114,8 @@ class RegionMap {
             return entries_[met - entries_.data()];
         }
         update(region, [](const T&) { return Fate::Cut; });
-        insert(T{.region = region});
+        entries_.emplace_back().region = region;
+        index_last();
         return entries_.back();
     }
 
@@ -156,16 +152,24 @@ class RegionMap {
 
     ByteRange interval_of(const Region& region) const { return of_image_ ? image_interval(region) : region.span; }
 
+    void index_last() {
+        if (index_) {
+            index_->push_back(interval_of(entries_.back().region));
+        } else if (entries_.size() > kLongestUnindexed) [[unlikely]] {
+            index_ = std::make_unique<IntervalIndex>();
+            for (const T& each : entries_) index_->push_back(interval_of(each.region));
+        }
+    }
     void erase(size_t number) {
         if (index_) index_->erase(static_cast<uint32_t>(number));
         if (number + 1 != entries_.size()) entries_[number] = entries_.back();
         entries_.pop_back();
     }
     void insert_outside(size_t number, const Region& hole) {
-        T piece = entries_[number];
-        Region(piece.region).for_each_piece_outside(hole, [&](const Region& region) {
-            piece.region = region;
-            insert(piece);
+        Region(entries_[number].region).for_each_piece_outside(hole, [&](const Region& region) {
+            entries_.push_back(entries_[number]);
+            entries_.back().region = region;
+            index_last();
         });
     }
 

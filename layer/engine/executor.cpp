@@ -207,14 +207,14 @@ class Executor {
                 {{lane_.index, kNoGroup, 0, tick - 1, kEveryDeviceStage, AccessSet::all()}, {}});
         } else if (source.set != nullptr) {
             const Event::State& state = source.set->state;
-            lane_.awaited_sets.push_back(
-                {{lane_.index, kNoGroup, 0, state.cause.at.tick, source_scope(state.terms->source)},
-                 state.guaranteed_at_set});
+            append(lane_.awaited_sets,
+                   {{lane_.index, kNoGroup, 0, state.cause.at.tick, source_scope(state.terms->source)},
+                    state.guaranteed_at_set});
         }
     }
 
     // A wait whose set is not known is taken to follow everything.
-    std::span<const FirstScope> first_scopes_of(const Barrier& barrier, Tick tick) {
+    std::span<FirstScope> first_scopes_of(const Barrier& barrier, Tick tick) {
         std::vector<FirstScope>& scopes = lane_.first_scopes;
         if (!barrier.op->of_wait) {
             own_scope_ = order_.first_scope(barrier.scopes.source, tick - 1);
@@ -244,7 +244,7 @@ class Executor {
         for (const Barrier& barrier : barriers) {
             const bool is_global = barrier.kind == Barrier::Kind::Global;
             if (!is_global && barrier.repeats_stages) continue;
-            for (FirstScope first : first_scopes_of(barrier, tick)) {
+            for (FirstScope& first : first_scopes_of(barrier, tick)) {
                 if (!is_global) first.own.available = {};
                 order_.add(first, is_global ? barrier.scopes.destination : Half{barrier.scopes.destination.stages});
             }

@@ -120,17 +120,15 @@ void ResourceSteps::use_table(const Execution& execution, const TableRead& read)
     if (stored == nullptr) return;
     const Descriptor descriptor = stored->get();
     const Point at{lane_.index, execution.base + read.position};
-    const DescriptorAccess found(descriptor, read.dynamic_offset, read.footprint, read.stage, read.touch);
-    const bool is_deferred = found.resource != nullptr && found.resource->type == Image::kType &&
-                             !is_write(found.type) && found.resource->quiet.get().allows_read(found.layout, family_);
+    const DescriptorAccess found(descriptor, read.dynamic_offset, read.footprint, read.stage, read.touch, family_);
     if (found.grade.happens()) {
         stored->set_last_use(at);
         if (descriptor.target && (found.resource == nullptr || !found.resource->backing.get().alive()))
             rules::check_table_entry(check_, batch_, execution, read, descriptor.target);
     }
-    batch_.table_uses.push_back({descriptor.target, descriptor.sampler, read.set, read.op->call, at.tick, found.type,
-                                 found.grade.certainty, found.grade.doubt, is_deferred, read.index});
-    if (found.resource == nullptr || is_deferred) return;
+    append(batch_.table_uses, {descriptor.target, descriptor.sampler, read.set, read.op->call, at.tick, found.type,
+                               found.grade.certainty, found.grade.doubt, found.is_deferred, read.index});
+    if (found.resource == nullptr || found.is_deferred) return;
     Access used{found.region, found.resource, read.op->call, read.position, kAnyLayout, found.type, found.grade};
     found.complete(used);
     if (found.resource->sparse) used.grade.lower_to(Certainty::Possible, Doubt::SparseResource);

@@ -226,22 +226,24 @@ Fate Tracker::meet(AccessRecord& record, const Landing& landing, const Access& a
 std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
     Resource& resource = *access.resource.object;
     History& history = *resource.history;
-    AccessRecord added{{tick, lane_.index, lane_.order.group(), {}, {}, access.type},
-                       access.grade,
-                       access.role,
-                       access.atomic,
-                       false,
-                       false,
-                       access.call,
-                       access.region};
-    const bool overwrites =
-        access.writes() && access.grade.certainty == Certainty::Certain && access.grade.extent == Extent::Exact;
+    const auto as_record = [&]() __attribute__((always_inline)) {
+        return AccessRecord{{tick, lane_.index, lane_.order.group(), {}, {}, access.type},
+                            access.grade,
+                            access.role,
+                            access.atomic,
+                            false,
+                            false,
+                            access.call,
+                            access.region};
+    };
     if (AccessRecord* last = history.accesses.only();
         last != nullptr && !history.aliased && last->region == access.region && host_.covers(last->at())) {
-        *last = added;  // as in most frames
-        note_entered(history, added);
+        note_entered(history, *last = as_record());  // as in most frames
         return {};
     }
+    AccessRecord added = as_record();
+    const bool overwrites =
+        access.writes() && access.grade.certainty == Certainty::Certain && access.grade.extent == Extent::Exact;
     const size_t most = access.grade.extent == Extent::Exact ? history.accesses.kUnlimited : kMostMetByInexact;
     begin();
     writes_ = access.writes() && !access.atomic;
@@ -265,6 +267,12 @@ std::span<const Conflict> Tracker::transition(Resource& image, const Region& reg
     const bool follows_drawing = group != kNoGroup && is_drawn({region, &image});
     Grade grade;
     if (image.sparse) grade.lower_to(Certainty::Possible, Doubt::SparseResource);
+    // It is available at once, but in no stage unless its dependency names one.
+    AccessRecord added{{tick, lane_.index, group, {}, second.accesses, AccessType::Transition}, grade};
+    if (follows_drawing) added.role = PassRole::Draw;
+    added.make_available(tick, second.stages);
+    added.call = call;
+    added.region = region;
     begin();
     writes_ = true;
     const auto land = [&](const Landing& landing) {
@@ -286,12 +294,6 @@ std::span<const Conflict> Tracker::transition(Resource& image, const Region& reg
     for_each_alias(image, region, [&](const Alias& alias) {
         land({alias.resource, alias.region, extent_in(alias, image, Extent::Exact), can_overwrite(alias, image)});
     });
-    // It is available at once, but in no stage unless its dependency names one.
-    AccessRecord added{{tick, lane_.index, group, {}, second.accesses, AccessType::Transition}, grade};
-    if (follows_drawing) added.role = PassRole::Draw;
-    added.make_available(tick, second.stages);
-    added.call = call;
-    added.region = region;
     insert(*image.history, host_, added);
     return end();
 }

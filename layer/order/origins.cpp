@@ -3,13 +3,6 @@
 namespace fencepost {
 namespace {
 
-const Summary::Context& context_at(const Summary& summary, Tick position) {
-    static constexpr Summary::Context kNone;
-    if (summary.contexts.size() == 1) return summary.contexts.front();
-    const auto after = std::ranges::upper_bound(summary.contexts, position, {}, &Summary::Context::position);
-    return after != summary.contexts.begin() ? *std::prev(after) : kNone;
-}
-
 const Labels& labels_inside(const Labels& outermost, const Summary& summary, int32_t index) {
     std::array<int32_t, Label::kDeepest> open{};
     size_t depth = 0;
@@ -25,30 +18,20 @@ const Labels& labels_inside(const Labels& outermost, const Summary& summary, int
     return *labels;
 }
 
+}  // namespace
+
+const Summary::Context& context_at(const Summary& summary, Tick position) {
+    static constexpr Summary::Context kNone;
+    const auto after = std::ranges::upper_bound(summary.contexts, position, {}, &Summary::Context::position);
+    return after != summary.contexts.begin() ? *std::prev(after) : kNone;
+}
+
 const Labels& labels_at(const Batch& batch, const Execution& execution, Tick position) {
     const Execution* parent = execution.is_primary() ? nullptr : &batch.executions[execution.parent];
     const Labels& outer =
         parent != nullptr ? labels_at(batch, *parent, execution.base - parent->base) : batch.origin.labels;
     const Summary& summary = execution.recording->summary;
     return summary.labels.empty() ? outer : labels_inside(outer, summary, context_at(summary, position).label);
-}
-
-}  // namespace
-
-Origin unlabelled_origin(const Batch& batch, const Execution& execution, Tick position, CallSite call) {
-    const Recording& recording = *execution.recording;
-    return {call,
-            context_at(recording.summary, position).thread,
-            batch.origin.frame,
-            batch.origin.submit,
-            {batch.lane(), execution.base + position},
-            recording.facts.command_buffer};
-}
-
-Origin origin_in(const Batch& batch, const Execution& execution, Tick position, CallSite call) {
-    Origin origin = unlabelled_origin(batch, execution, position, call);
-    origin.labels = labels_at(batch, execution, position);
-    return origin;
 }
 
 Origin origin_at(const Schedule& schedule, Point point, CallSite call) {

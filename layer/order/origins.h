@@ -5,9 +5,30 @@
 // Where a recorded command came from, for reports. Everything here needs the device lock.
 namespace fencepost {
 
+const Summary::Context& context_at(const Summary& summary, Tick position);
+const Labels& labels_at(const Batch& batch, const Execution& execution, Tick position);
+
 // Cheap, but without the command buffer's own labels.
-Origin unlabelled_origin(const Batch& batch, const Execution& execution, Tick position, CallSite call);
-Origin origin_in(const Batch& batch, const Execution& execution, Tick position, CallSite call);
+[[gnu::always_inline]] inline Origin unlabelled_origin(const Batch& batch, const Execution& execution, Tick position,
+                                                       CallSite call) {
+    const Recording& recording = *execution.recording;
+    const auto& contexts = recording.summary.contexts;
+    return {call,
+            contexts.size() == 1 ? contexts.front().thread : context_at(recording.summary, position).thread,
+            batch.origin.frame,
+            batch.origin.submit,
+            {batch.lane(), execution.base + position},
+            recording.facts.command_buffer,
+            nullptr};
+}
+
+[[gnu::always_inline]] inline Origin origin_in(const Batch& batch, const Execution& execution, Tick position,
+                                               CallSite call) {
+    Origin origin = unlabelled_origin(batch, execution, position, call);
+    if (const Labels& labels = labels_at(batch, execution, position)) origin.labels = labels;
+    return origin;
+}
+
 // For any point that the host has not seen finish. If no command is there, it is that of the batch.
 Origin origin_at(const Schedule& schedule, Point point, CallSite call);
 

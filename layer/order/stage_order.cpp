@@ -78,10 +78,6 @@ Stages StageOrder::reach_of(uint32_t its_lane, Tick tick, Stages stages) const {
     return reach;
 }
 
-FirstScope StageOrder::first_scope(const Half& source, Tick until) const {
-    return {{lane, group_, subpass_start_, until, source.stages, source.accesses}, guarantees_};
-}
-
 void StageOrder::keep_outside() {
     if (in_subpass() && !std::exchange(has_outside_, true)) outside_ = guarantees_;
 }

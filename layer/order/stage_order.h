@@ -61,7 +61,9 @@ class StageOrder {
     Stages reach_of(uint32_t lane, Tick tick, Stages stages) const;
 
     // The first half of a dependency that is about to be added, on the work of this lane up to `until`.
-    FirstScope first_scope(const Half& source, Tick until) const;
+    FirstScope first_scope(const Half& source, Tick until) const {
+        return {{lane, group_, subpass_start_, until, source.stages, source.accesses}, guarantees_};
+    }
 
     // Dependencies that are added before one `commit` do not chain with each other.
     void add(const FirstScope& first, const Half& destination);

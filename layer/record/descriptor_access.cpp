@@ -45,7 +45,7 @@ Grade grade_of(const Footprint& footprint) {
 }
 
 DescriptorAccess::DescriptorAccess(const Descriptor& descriptor, uint32_t dynamic_offset, const Footprint& footprint,
-                                   uint32_t stage, Touch touch)
+                                   uint32_t stage, Touch touch, std::optional<uint32_t> deferring_family)
     : type(type_of(descriptor.type, stage, touch)),
       grade(grade_of(footprint)),
       layout(descriptor.layout),
@@ -54,9 +54,13 @@ DescriptorAccess::DescriptorAccess(const Descriptor& descriptor, uint32_t dynami
     Object& target = *descriptor.target.object;
     resource = resource_of(target);
     if (resource == nullptr) return;
+    is_deferred = deferring_family && resource->type == Image::kType && !is_write(type) &&
+                  resource->quiet.get().allows_read(layout, *deferring_family);
+    if (is_deferred) return;
     if (target.type == Buffer::kType) {
         const ByteRange window = descriptor.bytes.moved_by(dynamic_offset).clipped_to(resource->whole.span);
-        region = Region{.span = footprint.bytes, .stripes = footprint.stripes}.inside({.span = window});
+        region.span = footprint.bytes.inside(window);
+        if (footprint.stripes) region.stripes = footprint.stripes.moved_by(window.begin);
     } else if (target.type == BufferView::kType) {
         const auto& view = static_cast<const BufferView&>(target);
         region = view.region;

@@ -10,7 +10,7 @@ Grade grade_of(const shaders::Footprint& footprint);
 struct DescriptorAccess {
     // `resource` is null if the descriptor holds nothing live, or the footprint misses it.
     DescriptorAccess(const Descriptor& descriptor, uint32_t dynamic_offset, const shaders::Footprint& footprint,
-                     uint32_t stage, shaders::Touch touch);
+                     uint32_t stage, shaders::Touch touch, std::optional<uint32_t> deferring_family = {});
 
     // Sets what is left of an access that has its resource, region, type and grade.
     void complete(Access& access) const {
@@ -26,6 +26,7 @@ struct DescriptorAccess {
     Grade grade;
     Layout layout = kAnyLayout;
     bool atomic = false;
+    bool is_deferred = false;  // it reads an image that is quiet for `deferring_family`, and has no region
 };
 
 // As shaders::BoundSizes gives it.

@@ -247,8 +247,45 @@ void LaunchReplay::add_unseen(Route route, bool writes) {
         builder_.add_step(Step::Kind::UnseenAccess, static_cast<size_t>(route), writes);
 }
 
+// Null if an earlier access stands for this one, or it is deferred.
+[[gnu::always_inline]] inline Access* LaunchReplay::add_once(Resource& resource, const Region& region, AccessType type,
+                                                             Grade grade, Layout layout, Via via) {
+    if (!is_write(type)) {
+        const uint64_t which = mix(Handle(&resource).value, static_cast<uint32_t>(layout));
+        if (may_defer_ && resource.quiet.get().allows_read(layout, builder_.recording.facts.family)) {
+            if (!builder_.is_new_in_segment(which)) return nullptr;
+            Use& use = builder_.add_use(&resource, via == Via::Address && !grade.happens() ? Via::SharedAddress : via);
+            use.layout = layout;
+            use.deferred = builder_.summary.has_deferred = true;
+            return nullptr;
+        }
+        const uint64_t how = static_cast<uint64_t>(type) << 16 | static_cast<uint64_t>(grade.certainty) << 8 |
+                             static_cast<uint64_t>(grade.extent);
+        if (!builder_.is_new_in_segment(mix(which + how, hash_of(region)))) return nullptr;
+        builder_.summary.reads_of_draws += may_defer_ ? 1 : 0;
+    }
+    Access& access = builder_.add_access(resource, region, type, grade);
+    access.via = via;
+    return &access;
+}
+
+// Draws mostly push addresses in a few quiet buffers, and one deferred use stands for all their reads of each.
+bool LaunchReplay::repeats_deferred_read(const Program::Site& site) {
+    const DeferredPointer& last = deferred_pointer_of(site);
+    const uint32_t offset = site.site->pointer_offset;
+    uint64_t pointer = 0;
+    if (last.site != &site || last.segment != builder_.segment || last.launch != launch_.kind ||
+        offset + sizeof(pointer) > launch_.push_constants.size())
+        return false;
+    std::memcpy(&pointer, &launch_.push_constants[offset], sizeof(pointer));
+    if (pointer < last.addresses.begin || pointer >= last.addresses.end) return false;
+    doubt_ = std::max(doubt_, last.doubt);
+    return true;
+}
+
 void LaunchReplay::touch(const Program::Site& site) {
     const shaders::Site& facts = *site.site;
+    if (facts.pointer_offset != shaders::Site::kNoPointer && may_defer_ && repeats_deferred_read(site)) return;
     Footprint footprint =
         facts.fixed ? *facts.fixed : site.shader->evaluate(&facts - site.shader->sites.data(), launch_, *this);
     if (footprint.certainty == Certainty::Never) return;
@@ -282,6 +319,10 @@ void LaunchReplay::touch_address(const Program::Site& site, const Footprint& foo
         footprint.reaches_back ? ByteRange{} : ByteRange::of(footprint.bytes.begin - base, footprint.bytes.size());
     const Region region{.span = bytes.clipped_to(buffer->whole.span),
                         .stripes = stripes ? stripes.moved_by(stripes.period - base % stripes.period) : stripes};
+    if (may_defer_ && !site.writes && !conditional_ && !region.empty() && via == Via::Address &&
+        buffer->quiet.get().allows_read(kAnyLayout, builder_.recording.facts.family))
+        deferred_pointer_of(site) = {&site, builder_.segment, buffer->whole.span.moved_by(base), launch_.kind,
+                                     footprint.doubt};
     const AccessType type =
         shader_access(site.stage, site.writes ? ShaderAccess::StorageWrite : ShaderAccess::StorageRead);
     if (Access* access =
@@ -315,14 +356,14 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
                 hash_of({footprint.bytes, footprint.x, footprint.y}) + footprint.z.begin + dynamic_offset;
             const uint64_t how = uint64_t{index} << 16 | stage << 8 | static_cast<uint64_t>(footprint.certainty);
             if (!writes && !builder_.is_new_in_segment(mix(mix(place, bind.handle.value), how))) continue;
-            builder_.summary.table_reads.push_back({{bind.set, bind.handle, bind.generation},
-                                                    index,
-                                                    builder_.op,
-                                                    builder_.position,
-                                                    dynamic_offset,
-                                                    stage,
-                                                    touch,
-                                                    footprint});
+            append(builder_.summary.table_reads, {{bind.set, bind.handle, bind.generation},
+                                                  index,
+                                                  builder_.op,
+                                                  builder_.position,
+                                                  dynamic_offset,
+                                                  stage,
+                                                  touch,
+                                                  footprint});
             builder_.extend_step(Step::Kind::TableReads, builder_.summary.table_reads.size());
             continue;
         }
@@ -335,28 +376,6 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
             found.complete(*access);
         }
     }
-}
-
-// Null if an earlier access stands for this one, or it is deferred.
-Access* LaunchReplay::add_once(Resource& resource, const Region& region, AccessType type, Grade grade, Layout layout,
-                               Via via) {
-    if (!is_write(type)) {
-        const uint64_t which = mix(Handle(&resource).value, static_cast<uint32_t>(layout));
-        if (may_defer_ && resource.quiet.get().allows_read(layout, builder_.recording.facts.family)) {
-            if (!builder_.is_new_in_segment(which)) return nullptr;
-            Use& use = builder_.add_use(&resource, via == Via::Address && !grade.happens() ? Via::SharedAddress : via);
-            use.layout = layout;
-            use.deferred = builder_.summary.has_deferred = true;
-            return nullptr;
-        }
-        const uint64_t how = static_cast<uint64_t>(type) << 16 | static_cast<uint64_t>(grade.certainty) << 8 |
-                             static_cast<uint64_t>(grade.extent);
-        if (!builder_.is_new_in_segment(mix(which + how, hash_of(region)))) return nullptr;
-        builder_.summary.reads_of_draws += may_defer_ ? 1 : 0;
-    }
-    Access& access = builder_.add_access(resource, region, type, grade);
-    access.via = via;
-    return &access;
 }
 
 void LaunchReplay::read_bound(const BindBufferOp& bind, const Region& region, AccessType type, Grade grade) {

@@ -106,6 +106,20 @@ class LaunchReplay : shaders::BoundSizes {
         std::array<std::byte, PushConstantsOp::kMostBytes> constants;
     };
 
+    // The quiet buffer that a site's pushed pointer last led into.
+    struct DeferredPointer {
+        const Program::Site* site = nullptr;
+        uint64_t segment = 0;
+        ByteRange addresses{0, 0};
+        shaders::Launch::Kind launch{};
+        Doubt doubt{};
+    };
+
+    DeferredPointer& deferred_pointer_of(const Program::Site& site) {
+        return deferred_pointers_[Handle(&site).value / sizeof(site) % deferred_pointers_.size()];
+    }
+    bool repeats_deferred_read(const Program::Site& site);
+
     Bound& bound_at(const Op& op) { return bound_[static_cast<size_t>(op.bind_point)]; }
     bool expands(const BindBufferOp& op) { return op.handle && (is_sample_ || builder_.bind(op).expands); }
     Program::Traits read_stage(Stage& stage) {
@@ -154,6 +168,7 @@ class LaunchReplay : shaders::BoundSizes {
     uint64_t last_attachments_ = 0;
     uint64_t attachments_segment_ = 0;
     bool conditional_ = false;
+    std::array<DeferredPointer, 4> deferred_pointers_;
     std::array<uint32_t, static_cast<size_t>(Doubt::Count)> counts_{};
 
     // Of the command being expanded.

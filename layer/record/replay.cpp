@@ -148,35 +148,41 @@ class Replay {
     }
 
     void access(const AccessOp& op) {
-        Region region = op.region;
-        Resource* resource = nullptr;
-        Via via = Via::Name;
         if (op.kind == OpKind::AccessByAddress) {
-            Buffer* buffer = builder_.buffer_at(region.span.begin, via);
-            if (buffer != nullptr) region.span = ByteRange::of(region.span.begin - buffer->address, region.span.size());
-            resource = buffer;
+            Via via{};
+            Buffer* buffer = builder_.buffer_at(op.region.span.begin, via);
+            if (buffer == nullptr) return;
+            access(op, *buffer, op.region, op.region.span.moved_by(-buffer->address), via);
         } else if (is_view(op.type)) {
             auto* view = static_cast<View*>(builder_.name(op.type, op.handle));
-            if (view != nullptr) region = region.inside(view->region);
-            resource = view != nullptr ? resource_of(*view) : nullptr;
-        } else {
-            resource = static_cast<Resource*>(builder_.find(op.type, op.handle));
+            Resource* resource = view != nullptr ? resource_of(*view) : nullptr;
+            if (resource == nullptr) return;
+            const Region region = op.region.inside(view->region);
+            access(op, *resource, region, region.span, Via::Name);
+        } else if (auto* resource = static_cast<Resource*>(builder_.find(op.type, op.handle))) {
+            access(op, *resource, op.region, op.region.span, Via::Name);
         }
-        if (resource == nullptr) return;
-        if (resource->type == Image::kType) {
-            region = region.clipped_to(resource->whole);
-            static_cast<Image*>(resource)->open_edges(region);
-        } else {
-            region.span = region.span.clipped_to(resource->whole.span);
-        }
-        if (region.empty()) {
-            builder_.add_use(resource, via);
+    }
+
+    // `span` stands in for that of `region`.
+    void access(const AccessOp& op, Resource& resource, const Region& region, ByteRange span, Via via) {
+        span = span.clipped_to(resource.whole.span);
+        if (resource.type != Image::kType) return add_access(op, resource, region, span, via);
+        Region texels = region.clipped_to(resource.whole);
+        static_cast<Image&>(resource).open_edges(texels);
+        add_access(op, resource, texels, texels.empty() ? ByteRange{0, 0} : span, via);
+    }
+
+    void add_access(const AccessOp& op, Resource& resource, const Region& region, ByteRange span, Via via) {
+        if (span.empty()) {
+            builder_.add_use(&resource, via);
             return;
         }
         Grade grade = op.grade;
         if (conditional_ && op.access == AccessType::IndirectRead)
             grade.lower_to(Certainty::Possible, Doubt::ConditionalRendering);
-        Access& added = builder_.add_access(*resource, region, op.access, grade);
+        Access& added = builder_.add_access(resource, region, op.access, grade);
+        added.region.span = span;
         added.layout = op.layout;
         added.via = via;
     }
@@ -209,7 +215,7 @@ class Replay {
 
     void barrier(const BarrierOp& op) {
         if (!last_barrier_ || last_barrier_->masks != op.masks) last_scopes_ = Dependency(op.masks);
-        Barrier& barrier = summary_.barriers.emplace_back(Barrier{last_scopes_, &op});
+        Barrier& barrier = append(summary_.barriers, {last_scopes_, &op});
         if (op.starts_group) {
             builder_.add_step(Kind::Barriers, summary_.barriers.size() - 1, 1);
         } else {
@@ -225,10 +231,10 @@ class Replay {
         auto* resource = static_cast<Resource*>(builder_.name(op.type, op.handle));
         if (resource == nullptr) return;
         const auto& ranged = op.as<ResourceBarrierOp>();
+        barrier.region = ranged.region.clipped_to(resource->whole);
         // The layers of a barrier on a volume can only mean its slices, whose layouts are not followed.
-        Region region = ranged.region;
-        if (resource->type == Image::kType && static_cast<Image*>(resource)->volume) region.span = {};
-        barrier.region = region.clipped_to(resource->whole);
+        if (resource->type == Image::kType && static_cast<Image*>(resource)->volume)
+            barrier.region.span = resource->whole.span;
         if (barrier.region.empty()) return;
         barrier.resource = resource;
         barrier.kind = kind_of(*resource, ranged.handover);

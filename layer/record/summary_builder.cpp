@@ -84,10 +84,6 @@ Object* SummaryBuilder::find(ObjectType type, Handle handle) {
     return nullptr;
 }
 
-Use& SummaryBuilder::add_use(const Ref<>& object, Via via) {
-    return summary.uses.emplace_back(Use{.object = object, .op = op, .position = position, .via = via});
-}
-
 Object* SummaryBuilder::name(ObjectType type, Handle handle) {
     Object* object = find(type, handle);
     if (object != nullptr) add_use(object, Via::Name);
@@ -119,16 +115,6 @@ SummaryBuilder::Name SummaryBuilder::first_bind(const Op& bind_op) {
     return name;
 }
 
-Access& SummaryBuilder::add_access(Resource& resource, const Region& region, AccessType type, Grade grade) {
-    if (resource.sparse) grade.lower_to(Certainty::Possible, Doubt::SparseResource);
-    if (is_write(type)) note_written(resource);
-    summary.reads_buffers |= !is_write(type) && resource.type == Buffer::kType;
-    Access& access =
-        summary.accesses.emplace_back(Access{region, &resource, op->call, position, kAnyLayout, type, grade});
-    extend_step(Step::Kind::Accesses, summary.accesses.size());
-    return access;
-}
-
 Buffer* SummaryBuilder::buffer_at(uint64_t address, Via& via) {
     Buffer* last = last_buffer_.pin();
     if (last == nullptr || address - last->address >= last->whole.span.end) {
@@ -148,12 +134,9 @@ Buffer* SummaryBuilder::buffer_at(uint64_t address, Via& via) {
     return last_buffer_.pin();
 }
 
-bool SummaryBuilder::is_new(uint64_t hash) {
-    if (filter_size_ == 0) {
-        filter_size_ = std::min(std::bit_ceil(recording.size() / 16 + 1), filter_.size());
-        std::fill_n(filter_.begin(), filter_size_, 0);
-    }
-    return std::exchange(filter_[hash >> 40 & (filter_size_ - 1)], hash) != hash;
+void SummaryBuilder::start_filter() {
+    filter_size_ = std::min(std::bit_ceil(recording.size() / 16 + 1), filter_.size());
+    std::fill_n(filter_.begin(), filter_size_, 0);
 }
 
 }  // namespace fencepost

@@ -28,11 +28,12 @@ class SummaryBuilder {
         return bound.use != kNoUse ? summary.uses[bound.use].object.object : nullptr;
     }
     void note_lost(const Ref<>& object);
-    Use& add_use(const Ref<>& object, Via via);
+    Use& add_use(const Ref<>& object, Via via) {
+        return append(summary.uses, {.object = object, .op = op, .position = position, .via = via});
+    }
 
     Step& add_step(Step::Kind kind, size_t first = 0, size_t count = 0) {
-        return summary.steps.emplace_back(
-            Step{op, position, static_cast<uint32_t>(first), static_cast<uint32_t>(count), kind});
+        return append(summary.steps, {op, position, static_cast<uint32_t>(first), static_cast<uint32_t>(count), kind});
     }
     // Adds the last element of a list to the step of the elements before it.
     void extend_step(Step::Kind kind, size_t list_size) {
@@ -43,7 +44,13 @@ class SummaryBuilder {
         }
     }
     // Gives an access of the current op for the caller to fill in. The region must not be empty.
-    Access& add_access(Resource& resource, const Region& region, AccessType type, Grade grade);
+    [[gnu::always_inline]] Access& add_access(Resource& resource, const Region& region, AccessType type, Grade grade) {
+        if (resource.sparse) grade.lower_to(Certainty::Possible, Doubt::SparseResource);
+        if (is_write(type)) note_written(resource);
+        summary.reads_buffers |= !is_write(type) && resource.type == Buffer::kType;
+        extend_step(Step::Kind::Accesses, summary.accesses.size() + 1);
+        return append(summary.accesses, {region, &resource, op->call, position, kAnyLayout, type, grade});
+    }
     void note_written(Resource& resource) {
         if (summary.written.empty() || summary.written.back().object != &resource)
             summary.written.emplace_back(&resource);
@@ -54,7 +61,12 @@ class SummaryBuilder {
     // Between two dependencies, one read stands for all that are like it.
     void end_segment() { ++segment; }
     bool is_new_in_segment(uint64_t hash) { return is_new(mix(hash, segment)); }
-    bool is_new(uint64_t hash);
+    bool is_new(uint64_t hash) {
+        if (filter_size_ == 0) [[unlikely]] {
+            start_filter();
+        }
+        return std::exchange(filter_[hash >> 40 & (filter_size_ - 1)], hash) != hash;
+    }
 
     const Catalog& catalog;
     const Recording& recording;
@@ -75,6 +87,7 @@ class SummaryBuilder {
     Name first_bind(const Op& bind_op);
     void remember(const Name& name);
     void resize_names(size_t size);
+    void start_filter();
 
     Name* names_ = nullptr;  // open addressing, at most half full
     int name_shift_ = 0;

@@ -500,7 +500,15 @@ bool Plan::depends_on_launch() const {
                                [](const Step& step) { return step.kind == StepKind::Id && step.id != IdKind::Local; });
 }
 
-Footprint Plan::evaluate(const Launch& launch, const BoundSizes& sizes) const {
+uint32_t Plan::sole_pushed_pointer() const {
+    if (!is_address || anchor < constants.size() || std::ranges::count(operations, Op::Push, &Operation::op) != 1)
+        return Site::kNoPointer;
+    const Operation& source = operations[anchor - constants.size()];
+    const bool is_pushed = source.op == Op::Push && source.width == 64 && source.a < constants.size();
+    return is_pushed ? static_cast<uint32_t>(constants[source.a]) : Site::kNoPointer;
+}
+
+[[gnu::flatten]] Footprint Plan::evaluate(const Launch& launch, const BoundSizes& sizes) const {
     Evaluation evaluation(*this, launch);
     Footprint footprint;
     evaluation.run(sizes, footprint);

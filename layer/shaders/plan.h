@@ -116,6 +116,7 @@ struct Plan {
 
     bool operator==(const Plan&) const = default;
     bool depends_on_launch() const;
+    uint32_t sole_pushed_pointer() const;  // as Site::pointer_offset
     Footprint evaluate(const Launch& launch, const BoundSizes& sizes) const;
 
     std::vector<int64_t> constants;

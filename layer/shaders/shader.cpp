@@ -36,6 +36,7 @@ class PlannedShader final : public Shader {
         std::vector<PlannedSite> found = plan_sites(trace, stage, nodes, budget);
         sites.reserve(found.size());
         for (PlannedSite& planned : found) {
+            if (!planned.site.fixed) planned.site.pointer_offset = planned.plan.sole_pushed_pointer();
             sites.push_back(planned.site);
             plan_of_site_.push_back(plans_.size());
             if (!planned.site.fixed) plans_.push_back(std::move(planned.plan));

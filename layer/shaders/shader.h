@@ -63,6 +63,7 @@ struct Footprint {
 // Loads or stores of one kind through one binding or one address. Neighbouring ones are merged.
 struct Site {
     static constexpr uint32_t kAddress = ~0U;
+    static constexpr uint32_t kNoPointer = ~0U;
 
     uint32_t set = 0;  // or kAddress
     uint32_t binding = 0;
@@ -71,6 +72,8 @@ struct Site {
     bool reads_own_write = false;
     // Set if the footprint is the same in every direct launch. Otherwise it takes Shader::evaluate.
     std::optional<Footprint> fixed;
+    // Where its address lies in the push constants, if it needs none of the others.
+    uint32_t pointer_offset = kNoPointer;
 };
 
 // A binding that the entry point uses statically, in the specification's sense, even if only to ask for a size.

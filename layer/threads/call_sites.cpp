@@ -49,6 +49,7 @@ void CallSites::earn(Nanoseconds now) {
     earned_until_ = now;
     commands_left_ = std::min(commands_left_ + periods * kCommandsPerPeriod, kMostCommands);
     walks_left_ = std::min(walks_left_ + periods * kWalksPerPeriod, kMostWalks);
+    for (uint16_t& taken : stacks_taken_) taken -= std::min<int64_t>(taken, periods * kOfOneCommandPerPeriod);
 }
 
 }  // namespace fencepost

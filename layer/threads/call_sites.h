@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "api/api.h"
 #include "platform/clock.h"
@@ -21,7 +22,13 @@ class CallSites {
     };
 
     // `call` holds the hook's return address. The result is in the application, and has a stack if one was taken.
-    CallSite locate(CallSite call, const Context& context) { return locate(call, context, true); }
+    // Each command has a budget of its own, so that polls cannot use up that of submits.
+    CallSite locate(CallSite call, const Context& context) {
+        uint16_t& taken = stacks_taken_[static_cast<size_t>(call.command())];
+        const bool in_budget = taken < kMostOfOneCommand;
+        taken += in_budget ? 1 : 0;
+        return locate(call, context, in_budget);
+    }
     CallSite locate_recorded(CallSite call, const Context& context) {
         const bool in_budget = commands_left_ > 0;
         commands_left_ -= in_budget ? 1 : 0;
@@ -44,6 +51,8 @@ class CallSites {
     static constexpr int64_t kCommandsPerPeriod = 25'000;
     static constexpr int64_t kWalksPerPeriod = 100;
     static constexpr int64_t kMostCommands = 100'000;
+    static constexpr int64_t kOfOneCommandPerPeriod = 10'000;
+    static constexpr int64_t kMostOfOneCommand = 60'000;
     static constexpr int64_t kMostWalks = 20'000;
 
     CallSite locate(CallSite call, const Context& context, bool in_budget);
@@ -53,6 +62,7 @@ class CallSites {
     int64_t walks_left_ = kMostWalks;
     Nanoseconds earned_until_{};
     StackCache cache_;
+    std::array<uint16_t, static_cast<size_t>(Command::Count)> stacks_taken_{};
 };
 
 }  // namespace fencepost

@@ -103,6 +103,10 @@ void add_resource_commands(Implementations& table) {
     COMMAND(vkCreateImage) = [](VkDevice, auto info, auto, VkImage* image) {
         return give(image, new VkDeviceSize(image_size(*info)));
     };
+    // Heap addresses are 16 bytes apart, so buffers of up to 256 MB do not overlap.
+    COMMAND(vkGetBufferDeviceAddress) = [](VkDevice, auto info) -> VkDeviceAddress {
+        return reinterpret_cast<uintptr_t>(info->buffer) % (uint64_t{1} << 39) << 24;
+    };
     COMMAND(vkDestroyBuffer) = destroy<VkDeviceSize>;
     COMMAND(vkDestroyImage) = destroy<VkDeviceSize>;
     // A buffer or an image is just its size.
