@@ -150,7 +150,7 @@ TEST_P(Ranges, EachCellOfAMapHasTheLastEntryAssignedToIt) {
         if (erases) {
             map.update(region, [](const Entry&) { return Fate::Cut; });
         } else {
-            map.assign({region, round});
+            map.take(region) = {region, round};
         }
         const Cells changed = resource.cells_of(region);
         for (size_t cell = 0; cell < expected.size(); ++cell) {

@@ -8,7 +8,6 @@ namespace {
 using Commands = VkCommandBuffer;
 using enum Grade;
 
-constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 constexpr VkDescriptorBindingFlags kBindless =
     VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT;
 constexpr VkExtent3D kAllTexels{16, 16, 1};

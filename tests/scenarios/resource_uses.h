@@ -22,6 +22,7 @@ struct Use {
 inline constexpr const char* kDestroyed = "lifetime.destroyed-in-use";
 inline constexpr const char* kInvalidated = "command-buffer.invalidated";
 
+inline constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 inline constexpr VkImageAspectFlags kColor = VK_IMAGE_ASPECT_COLOR_BIT;
 inline constexpr VkImageSubresourceLayers kFirstLevel{kColor, 0, 0, 1};
 

@@ -45,7 +45,6 @@ inline constexpr Scope kDepthUse{kEarlyTests | kLateTests,
                                  kDepthStore.access | VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_READ_BIT};
 
 inline constexpr VkImageLayout kUndefined = VK_IMAGE_LAYOUT_UNDEFINED;
-inline constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 inline constexpr VkImageLayout kSource = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
 inline constexpr VkImageLayout kDestination = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
 inline constexpr VkImageLayout kSampled = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL;

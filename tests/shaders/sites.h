@@ -30,12 +30,12 @@ struct Work : shaders::BoundSizes {
 
     shaders::Launch::Kind kind = shaders::Launch::Kind::Groups;
     std::array<uint32_t, 3> first{};
-
-inline Work pushing(std::vector<uint32_t> push) { return {{4, 1, 1}, std::move(push)}; }
     std::array<uint32_t, 3> count;
     std::vector<uint32_t> push;
     std::map<uint32_t, std::array<uint64_t, 3>> sizes;
 };
+
+inline Work pushing(std::vector<uint32_t> push) { return {{4, 1, 1}, std::move(push)}; }
 
 using Constants = std::vector<shaders::StageSource::Constant>;
 
