@@ -130,11 +130,19 @@ void MergedLog::add_usage(const ObjectUsage& usage, const ThreadNames& names) {
     for (const std::string& thread : threads) usage_is_cut_ |= !insert_bounded(merged.threads, thread, kThreadLimit);
 }
 
+// One run calls a suppression unused that another has used.
+bool MergedLog::is_disproved(const MergedFinding& merged) const {
+    return merged.rule == rule_info(Rule::LayerUnusedSuppression).id &&
+           std::ranges::any_of(suppressed_, [&](const auto& entry) {
+               return entry.second > 0 && merged.finding.message.find('`' + entry.first + "` at ") != std::string::npos;
+           });
+}
+
 std::vector<const MergedFinding*> MergedLog::findings() const {
     std::vector<const MergedFinding*> sorted;
     for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
         for (const MergedFinding& merged : findings_) {
-            if (merged.finding.severity == severity) sorted.push_back(&merged);
+            if (merged.finding.severity == severity && !is_disproved(merged)) sorted.push_back(&merged);
         }
     }
     std::unordered_map<std::string_view, size_t> places;
@@ -178,6 +186,7 @@ RunSummary MergedLog::summary() const {
         return std::tie(second.commands, first.text) < std::tie(first.commands, second.text);
     });
     for (const MergedFinding& merged : findings_) {
+        if (is_disproved(merged)) continue;
         summary.count(merged.finding.severity);
         summary.findings.push_back({merged.finding.id, merged.rule, merged.count});
     }

@@ -83,6 +83,7 @@ class MergedLog {
     void add_summary(const OpenRun& run, const RunSummary& summary);
     void add_activity(const Activity& activity);
     void add_usage(const ObjectUsage& usage, const ThreadNames& names);
+    bool is_disproved(const MergedFinding& merged) const;
     RunSummary lost_findings() const;
 
     std::function<void(Finding&)> prepare_;

@@ -75,25 +75,6 @@ Json location_of_program(const MergedFinding& merged) {
     return place;
 }
 
-// The side that comes too early, if it is at the application's own source. Or else the first that is, or the first that
-// is anywhere.
-const Side* leading_side(const Finding& finding) {
-    const auto is_own = [](const StackFrame* site) {
-        return site != nullptr && !site->file.empty() && !is_plumbing(*site);
-    };
-    if (const auto& missing = finding.ordering.missing;
-        missing && missing->to < finding.sides.size() && is_own(call_site(finding.sides[missing->to])))
-        return &finding.sides[missing->to];
-    const Side* leading = nullptr;
-    for (const Side& side : finding.sides) {
-        const StackFrame* site = call_site(side);
-        if (site == nullptr || !has_place(*site)) continue;
-        if (is_own(site)) return &side;
-        if (leading == nullptr) leading = &side;
-    }
-    return leading;
-}
-
 std::string describe_side(const Side& side, const ThreadNames& threads) {
     std::vector<std::string> parts{describe_operation(side), printable(side.detail), describe_origin(side, threads)};
     std::erase(parts, "");

@@ -76,6 +76,9 @@ bool is_wrapper_function(const std::string& function) {
     return is_vma_call || matches_any(kWrapperFunctions, without_return_type(without_arguments(function)));
 }
 
+// For a finding with no missing edge, likeliest first. Other roles tell what led up to the mistake.
+constexpr std::array kRolesAtFault{"stuck", "wait", "again", "second", "use", "execute", "submit", "acquire", "read"};
+
 }  // namespace
 
 bool is_plumbing(const StackFrame& frame) {
@@ -88,6 +91,27 @@ const StackFrame* call_site(const std::vector<StackFrame>& stack) {
     if (stack.empty()) return nullptr;
     const auto own = std::find_if_not(stack.begin(), stack.end(), is_plumbing);
     return own == stack.end() ? &stack.front() : &*own;
+}
+
+const Side* leading_side(const Finding& finding) {
+    const auto& sides = finding.sides;
+    std::vector<size_t> candidates;
+    for (const StageStep& step : finding.stage_steps) {
+        if (step.is_barrier && step.side) candidates.push_back(*step.side);
+    }
+    if (const auto& missing = finding.ordering.missing) candidates.push_back(missing->to);
+    for (const char* role : kRolesAtFault)
+        candidates.push_back(std::ranges::find(sides, role, &Side::role) - sides.begin());
+    for (size_t index = 0; index < sides.size(); ++index) candidates.push_back(index);
+
+    const Side* anywhere = nullptr;
+    for (const size_t index : candidates) {
+        const StackFrame* site = index < sides.size() ? call_site(sides[index]) : nullptr;
+        if (site == nullptr || (site->file.empty() && site->module.empty())) continue;
+        if (!site->file.empty() && !is_plumbing(*site)) return &sides[index];
+        if (anywhere == nullptr) anywhere = &sides[index];
+    }
+    return anywhere;
 }
 
 std::string describe_function(const StackFrame& frame) {

@@ -15,6 +15,10 @@ bool is_plumbing(const StackFrame& frame);
 const StackFrame* call_site(const std::vector<StackFrame>& stack);
 inline const StackFrame* call_site(const Side& side) { return call_site(side.stack); }
 
+// The side whose line a person would change: a barrier at fault, or else the call that comes too early. A side in the
+// application's own source is preferred. Null if no side has a place.
+const Side* leading_side(const Finding& finding);
+
 // "lambda in Renderer::draw". A long name loses its template arguments and parameter lists.
 std::string describe_function(const StackFrame& frame);
 

@@ -96,27 +96,22 @@ class Table {
     std::string text_;
 };
 
-std::string describe_mask(const std::vector<std::string>& stages) {
-    return stages.empty() ? "NONE" : printable(join(stages, " | "));
+// The log has the handle of a command buffer that has no name.
+std::string describe_command_buffer(const std::string& name) {
+    const bool is_handle =
+        name.starts_with("0x") && name.size() > 2 && name.find_first_not_of("0123456789abcdef", 2) == std::string::npos;
+    return is_handle ? "VkCommandBuffer " + printable(name, kNameLimit) : in_quotes(name);
 }
 
-// ` in std::mutex::lock at queue.cpp:12`
-std::string describe_blockage(const std::vector<StackFrame>& stack) {
-    const StackFrame* site = call_site(stack);
-    const StackFrame* callee = site != stack.data() ? site - 1 : nullptr;
-    const bool has_name = callee != nullptr && !callee->function.empty();
-    return (has_name ? " in " + describe_function(*callee) : "") + " at " + describe_location(*site);
+std::string describe_mask(const std::vector<std::string>& stages) {
+    return stages.empty() ? "NONE" : printable(join(stages, " | "));
 }
 
 void add_threads(Table& table, const Finding& finding, const ThreadNames& names) {
     table.start(std::string(kThreadsHeading));
     for (const ThreadActivity& thread : finding.threads) {
         table.add(fmt::format("{}: {}", names.describe(thread.last_call), describe_activity(thread)));
-        const bool is_shown_above = thread.inside && !finding.sides.empty() &&
-                                    finding.sides[0].thread_id == thread.last_call.thread_id &&
-                                    finding.sides[0].command == thread.last_call.command;
-        if (!thread.exited && !is_shown_above)
-            table.add_stack(thread.blocked_at.empty() ? thread.last_call.stack : thread.blocked_at);
+        if (const auto* stack = stack_to_show(finding, thread)) table.add_stack(*stack);
     }
     table.end_paragraph();
 }
@@ -147,6 +142,10 @@ std::vector<std::string> code_lines(std::string_view code) {
     return lines;
 }
 
+bool has_dependency_that_fails(const Finding& finding) {
+    return std::ranges::any_of(finding.stage_steps, &StageStep::is_barrier);
+}
+
 std::string describe_missing(const Finding& finding) {
     const auto& missing = finding.ordering.missing;
     const auto& sides = finding.sides;
@@ -155,11 +154,8 @@ std::string describe_missing(const Finding& finding) {
         return printable(side.command.empty() ? "the " + side.role : side.command, kNameLimit);
     };
     const char* article = missing->what.find_first_of("aeiou") == 0 ? "an" : "a";
-    const bool has_one_that_fails =
-        missing->what == "barrier" && std::any_of(finding.stage_steps.begin(), finding.stage_steps.end(),
-                                                  [](const auto& step) { return step.is_barrier; });
     return fmt::format("{} {} {} {} and {}", article, printable(missing->what, kNameLimit),
-                       has_one_that_fails ? "that covers both" : "between", name(sides[missing->from]),
+                       has_dependency_that_fails(finding) ? "that covers both" : "between", name(sides[missing->from]),
                        name(sides[missing->to]));
 }
 
@@ -179,13 +175,17 @@ std::string describe_step(const Finding& finding, const StageStep& step) {
     return stages.empty() ? text : text + ": " + stages;
 }
 
+std::string_view kind_of_submission(std::string_view command) {
+    if (command.starts_with("vkAcquireNextImage")) return "acquire";
+    return command == "vkQueuePresentKHR" ? "present" : "submit";
+}
+
 std::string describe_operation(const Side& side) {
     std::vector<std::string> parts;
     std::string call = printable(side.command, kNameLimit);
-    if (!side.command_buffer.empty()) call += (call.empty() ? "" : " in ") + in_quotes(side.command_buffer);
-    // Acquires and presents have numbers only so that pictures can place them.
-    const bool is_submit =
-        side.submit && !side.command.starts_with("vkAcquireNextImage") && side.command != "vkQueuePresentKHR";
+    if (!side.command_buffer.empty())
+        call += (call.empty() ? "" : " in ") + describe_command_buffer(side.command_buffer);
+    const bool is_submit = side.submit && kind_of_submission(side.command) == "submit";
     if (!is_submit && !side.queue.empty()) call += (call.empty() ? "queue " : " on ") + in_quotes(side.queue);
     if (!call.empty()) parts.push_back(call);
     if (is_submit) {
@@ -211,6 +211,21 @@ std::string describe_origin(const Side& side, const ThreadNames& threads) {
     return text;
 }
 
+std::string describe_blockage(const std::vector<StackFrame>& stack) {
+    const StackFrame* site = call_site(stack);
+    const StackFrame* callee = site != stack.data() ? site - 1 : nullptr;
+    const bool has_name = callee != nullptr && !callee->function.empty();
+    return "now blocked" + (has_name ? " in " + describe_function(*callee) : "") + " at " + describe_location(*site);
+}
+
+const std::vector<StackFrame>* stack_to_show(const Finding& finding, const ThreadActivity& thread) {
+    const bool is_first_side = thread.inside && !finding.sides.empty() &&
+                               finding.sides[0].thread_id == thread.last_call.thread_id &&
+                               finding.sides[0].command == thread.last_call.command;
+    if (thread.exited || is_first_side) return nullptr;
+    return thread.blocked_at.empty() ? &thread.last_call.stack : &thread.blocked_at;
+}
+
 std::string describe_activity(const ThreadActivity& thread) {
     const StackFrame* site = call_site(thread.last_call);
     std::string call = thread.last_call.command.empty() ? "its last call" : describe_operation(thread.last_call);
@@ -218,10 +233,10 @@ std::string describe_activity(const ThreadActivity& thread) {
     std::string text = thread.exited   ? "exited after " + call
                        : thread.inside ? fmt::format("for {} ms inside {}", thread.idle_ms, call)
                                        : fmt::format("no Vulkan call for {} ms, since {}", thread.idle_ms, call);
-    if (!thread.blocked_at.empty()) text += "; now blocked" + describe_blockage(thread.blocked_at);
+    if (!thread.blocked_at.empty()) text += "; " + describe_blockage(thread.blocked_at);
     std::vector<std::string> open;
     open.reserve(thread.open_recordings.size());
-    for (const std::string& name : thread.open_recordings) open.push_back(in_quotes(name));
+    for (const std::string& name : thread.open_recordings) open.push_back(describe_command_buffer(name));
     return open.empty() ? text : text + "; still recording " + join(open, ", ");
 }
 
@@ -252,8 +267,7 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
         table.add(printable(side.detail));
         table.add(describe_origin(side, threads));
         table.add_stack(side.stack);
-        if (side.lacks_callers)
-            table.add(paint("  its callers were not taken; stacks = all takes them", kFaint, style.colour));
+        if (side.lacks_callers) table.add(paint("  " + std::string(kCallersNotTaken), kFaint, style.colour));
     }
     for (const NamedObject& object : finding.objects) {
         if (has_creation(object))
@@ -272,10 +286,13 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
     if (!style.follows_its_group) table.add("spec", printable(join(finding.vuids, ", ")));
     table.end_paragraph();
 
-    return fmt::format("fencepost: {}: {} (frame {}{})\n  {}\n\n{}",
+    const Side* leading = leading_side(finding);
+    return fmt::format("fencepost: {}: {} (frame {}{}){}\n  {}\n\n{}",
                        paint(severity_name(finding.severity), colour_of(finding.severity), style.colour),
                        paint(printable(rule, kNameLimit), kBold, style.colour), finding.frame,
-                       style.remark.empty() ? "" : ", " + style.remark, printable(finding.message), table.text());
+                       style.remark.empty() ? "" : ", " + style.remark,
+                       leading != nullptr ? " at " + describe_location(*call_site(*leading)) : "",
+                       printable(finding.message), table.text());
 }
 
 std::string describe_coverage(const Activity& activity) {

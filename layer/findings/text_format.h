@@ -17,6 +17,8 @@ struct TextStyle {
     bool follows_its_group = false;  // a finding about the same calls has been shown, with the reasons
 };
 
+inline constexpr std::string_view kCallersNotTaken = "its callers were not taken; stacks = all takes them";
+
 // Ends in an empty line.
 std::string format_finding(std::string_view rule, const Finding& finding, const TextStyle& style = {});
 
@@ -33,6 +35,9 @@ std::string describe_coverage(const Activity& activity);
 // The lines of Finding::fix_code, with their indentation.
 std::vector<std::string> code_lines(std::string_view code);
 
+// Whether a barrier or semaphore lies between the two accesses of a barrier hazard.
+bool has_dependency_that_fails(const Finding& finding);
+
 // "a barrier between vkCmdDispatch and vkCmdDraw", or nothing if the finding does not name what is missing.
 std::string describe_missing(const Finding& finding);
 
@@ -45,6 +50,9 @@ const Side* side_of_step(const Finding& finding, const StageStep& step);
 // "vkCmdDispatch (write): COMPUTE_SHADER"
 std::string describe_step(const Finding& finding, const StageStep& step);
 
+// "submit", "acquire" or "present". The last two have numbers only so that pictures can place them.
+std::string_view kind_of_submission(std::string_view command);
+
 // `vkCmdResetEvent in "cull[2]", submit 640 on "compute", label "Frame 212 > Cull"`
 std::string describe_operation(const Side& side);
 
@@ -53,6 +61,12 @@ const char* verb_of(const Side& side);
 
 // `recorded by thread "worker-3" at cull_pass.cpp:88`
 std::string describe_origin(const Side& side, const ThreadNames& threads);
+
+// `now blocked in std::mutex::lock at queue.cpp:12`. The stack must not be empty.
+std::string describe_blockage(const std::vector<StackFrame>& stack);
+
+// Where a thread is, or last was; null if it has exited or is the finding's first side.
+const std::vector<StackFrame>* stack_to_show(const Finding& finding, const ThreadActivity& thread);
 
 // `inside vkWaitForFences for 5012 ms at frame.cpp:40`
 std::string describe_activity(const ThreadActivity& thread);

@@ -104,7 +104,6 @@ using Causes = std::vector<uint64_t>;
 struct Notes {
     Causes causes;
     ThreadWatch threads;
-    uint64_t request = report::latest_request();
 };
 
 // One round of looking at every wait and thread.
@@ -115,8 +114,7 @@ class Round {
 
     // Gives the time until the next round, or nothing if there is nothing to watch.
     std::optional<Nanoseconds> run() {
-        const uint64_t request = report::latest_request();
-        const bool is_asked = request > std::exchange(notes_.request, request);
+        const bool is_asked = report::take_request();
         {
             std::unique_lock device_list(device_list_lock());
             for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {

@@ -49,11 +49,20 @@ struct Run {
     Run(const Settings& chosen, uint64_t first_id)
         : settings(chosen),
           suppressions(load_suppressions(chosen.suppressions)),
+          has_matched(suppressions.size()),
           text({&chosen.log_file, 1}, chosen.log_level),
           json(json_targets(chosen)),
           tally(suppressions, first_id) {
         for (const std::string& log : settings.run_logs)
             unlogged.emplace_back(log, platform::UnloggedFindings::Role::Guest);
+        // Not left to the watchdog, whose thread may first run after a request has come.
+        requests_taken = requests();
+    }
+
+    uint64_t requests() const {
+        uint64_t total = 0;
+        for (const auto& shared : unlogged) total += shared.requests();
+        return total;
     }
 
     template <typename Body>
@@ -67,10 +76,12 @@ struct Run {
 
     const Settings settings;
     const std::vector<Suppression> suppressions;
+    std::vector<std::atomic<bool>> has_matched;  // of each, although only the first that matches counts a finding
     const uint64_t process = platform::process_id();
     Output text;
     Output json;
     std::list<platform::UnloggedFindings> unlogged;  // one for each enclosing `fencepost run`
+    std::atomic<uint64_t> requests_taken = 0;
     std::atomic<int> threads_logging = 0;
     std::atomic<bool> has_failed = false;
     std::atomic<bool> ended = false;
@@ -140,8 +151,10 @@ bool settle(Run& run, Finding& finding) {
             thread.blocked_at = platform::resolve_stack(platform::stack_of_sleeping_thread(thread.last_call.thread_id));
     }
     std::optional<size_t> suppression;
-    for (size_t index = 0; index < run.suppressions.size() && !suppression; ++index) {
-        if (run.suppressions[index].matches(finding)) suppression = index;
+    for (size_t index = 0; index < run.suppressions.size(); ++index) {
+        if (!run.suppressions[index].matches(finding)) continue;
+        run.has_matched[index] = true;
+        if (!suppression) suppression = index;
     }
     const std::lock_guard lock(reporter().mutex);
     return run.tally.settle(finding, suppression);
@@ -178,14 +191,19 @@ RunSummary summary_of(const Run& run) {
     return run.tally.summary();
 }
 
-void note_unused_suppressions(Run& run, uint64_t frame) {
-    if (!run.settings.enabled(Rule::LayerUnusedSuppression)) return;
-    for (const SuppressionCount& suppression : summary_of(run).suppressions) {
-        if (suppression.count > 0) continue;
+void note_unused_suppressions(Run& run, const Activity& activity) {
+    const RunSummary summary = summary_of(run);
+    // Many programs first make an instance only to see which devices there are.
+    const bool did_nothing = activity.submits == 0 && summary.findings.empty() &&
+                             std::ranges::none_of(summary.suppressions, &SuppressionCount::count);
+    if (did_nothing || !run.settings.enabled(Rule::LayerUnusedSuppression)) return;
+    for (size_t index = 0; index < summary.suppressions.size(); ++index) {
+        if (run.has_matched[index]) continue;
+        const SuppressionCount& suppression = summary.suppressions[index];
         Finding note{Rule::LayerUnusedSuppression, Severity::Note};
         note.message = "The suppression `" + suppression.pattern + "` at " + run.settings.suppressions + ':' +
                        std::to_string(suppression.line) + " matched nothing.";
-        note.frame = frame;
+        note.frame = activity.frames;
         run.count_unlogged(note.severity, 1);
         record(run, note);
     }
@@ -197,7 +215,7 @@ void finish(Run& run, const Activity& activity, Ending ending) {
     if (run.process != platform::process_id() || run.ended.exchange(true)) return;
     Logging::wait_for_others(run);
     HeldTexts::print_those_of_this_thread();
-    if (ending == Ending::Complete) note_unused_suppressions(run, activity.frames);
+    if (ending == Ending::Complete) note_unused_suppressions(run, activity);
     RunSummary summary = summary_of(run);
     summary.activity = activity;
     run.write_json(summary);
@@ -293,12 +311,11 @@ bool is_logging() {
     return run && run->threads_logging > 0;
 }
 
-uint64_t latest_request() {
-    uint64_t requests = 0;
-    if (const auto run = current_run()) {
-        for (const auto& shared : run->unlogged) requests += shared.requests();
-    }
-    return requests;
+bool take_request() {
+    const auto run = current_run();
+    if (!run) return false;
+    const uint64_t requests = run->requests();
+    return requests > run->requests_taken.exchange(requests);
 }
 
 void answer_request() {

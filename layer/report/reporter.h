@@ -32,8 +32,8 @@ bool needs_all_stacks();
 // Whether a thread is writing a finding, which can take seconds.
 bool is_logging();
 
-// The number of the latest request of an enclosing `fencepost run` to say what every thread is doing, or 0.
-uint64_t latest_request();
+// Whether an enclosing `fencepost run` has asked what every thread is doing, since the last call or the run's start.
+bool take_request();
 void answer_request();
 
 // Where the summary gets its figures when `on_error` ends the process. Called from publish.

@@ -11,10 +11,13 @@ namespace {
 struct Party {
     std::string_view role() const {
         if (type == AccessType::PresentRead) return lane_kind == LaneKind::Acquire ? "acquire" : "present";
+        if (transfer != nullptr) return releases() ? "release" : "acquire";
         return type == AccessType::Transition ? "transition" : writes() ? "write" : "read";
     }
     bool writes() const { return is_write(type) || stands_for_writes; }
+    bool releases() const { return transfer->kind == Barrier::Kind::Release; }
     std::string_view verb() const {
+        if (transfer != nullptr) return role();
         return type == AccessType::Transition ? "change the layout of" : writes() ? "write" : "read";
     }
 
@@ -26,8 +29,29 @@ struct Party {
     Point at;
     CallSite call;
     LaneKind lane_kind;
-    bool stands_for_writes = false;  // a load that reads is checked for the pass's writes as well
+    bool stands_for_writes = false;     // a load that reads is checked for the pass's writes as well
+    const Barrier* transfer = nullptr;  // set if it changes the owner, and no layout
 };
+
+// The history keeps an ownership transfer as a transition, so only its recording tells the two apart.
+void find_transfer(const Schedule& schedule, Party& party) {
+    const Batch* batch = party.type == AccessType::Transition ? schedule.find(party.at) : nullptr;
+    if (batch == nullptr) return;
+    for_each_step(*batch, [&](const Execution& execution, const Step& step) {
+        if (step.kind != Step::Kind::Barriers || execution.base + step.position != party.at.tick) return;
+        for (const Barrier& each : Summary::run_of(step, execution.recording->summary.barriers)) {
+            const bool is_transfer = each.kind == Barrier::Kind::Release || each.kind == Barrier::Kind::Acquire;
+            if (is_transfer && !each.handover().changes_layout() && each.resource.object == &party.resource &&
+                each.region.overlaps(party.region))
+                party.transfer = &each;
+        }
+    });
+}
+
+std::string_view role_of(const Culprit& culprit) {
+    if (culprit.kind == Culprit::Kind::SemaphoreWait) return "wait";
+    return culprit.kind == Culprit::Kind::SemaphoreSignal ? "signal" : "barrier";
+}
 
 class ConflictReport {
   public:
@@ -63,6 +87,14 @@ class ConflictReport {
     }
 
   private:
+    Draft open(Rule rule, Severity severity) {
+        Draft finding = check_.report(rule, severity, &second_.resource, first_.call, second_.call);
+        if (!finding) return finding;
+        find_transfer(check_.schedule(), first_);
+        find_transfer(check_.schedule(), second_);
+        return finding;
+    }
+
     bool involves_presentation() const {
         return first_.type == AccessType::PresentRead || second_.type == AccessType::PresentRead;
     }
@@ -89,6 +121,11 @@ class ConflictReport {
             return party.lane_kind == LaneKind::Acquire
                        ? "The presentation engine reads the image until this call's semaphore or fence is signaled."
                        : "The presentation engine reads the image once this call's waits are met.";
+        if (party.transfer != nullptr) {
+            const Handover& handover = party.transfer->handover();
+            return party.releases() ? text("Releases ", what, " to family ", handover.to_family, ".")
+                                    : text("Acquires ", what, " from family ", handover.from_family, ".");
+        }
         if (party.type == AccessType::Transition) return text("Changes the layout of ", what, ".");
         const bool version2 = check_.device().uses_barrier2;
         if (party.stands_for_writes)
@@ -129,8 +166,7 @@ class ConflictReport {
     }
 
     void report_race() {
-        Draft finding =
-            check_.report(Rule::MemoryCrossQueueRace, severity(), &second_.resource, first_.call, second_.call);
+        Draft finding = open(Rule::MemoryCrossQueueRace, severity());
         if (!finding) return;
         const Batch& first = *check_.schedule().find(first_.at);
         finding
@@ -163,8 +199,9 @@ class ConflictReport {
     std::string reason(const Blame& blame) const {
         if (first_.at.lane != second_.at.lane && later_.follows(first_.at))
             return second_.type == AccessType::Transition
-                       ? "A semaphore orders only the stages that it names. A layout transition runs in none, so its "
-                         "barrier must chain from them."
+                       ? text("A semaphore orders only the stages that it names. ",
+                              second_.transfer != nullptr ? "An ownership transfer" : "A layout transition",
+                              " runs in none, so its barrier must chain from them.")
                        : "A semaphore orders only the stages that its signal and its wait name.";
         if (first_.lane_kind == LaneKind::Acquire)
             return "An acquire returns an index before the image is free, and nothing here waits for its semaphore or "
@@ -200,15 +237,22 @@ class ConflictReport {
                                            side});
         };
         const auto add_barrier = [&](const Culprit& barrier, std::optional<uint32_t> side) {
-            finding.stage_steps.push_back(
-                {name_of(barrier.call.command()), stage_names(barrier.masks.source_stages, barrier.version2),
-                 stage_names(barrier.masks.destination_stages, barrier.version2), true, side});
+            const auto names = [&](Stages stages) { return stage_names(stages, barrier.version2); };
+            const std::vector<std::string> semaphore{"semaphore"};
+            if (barrier.awaited != 0)
+                finding.stage_steps.push_back({"semaphore wait", semaphore, names(barrier.awaited), true});
+            StageStep step{name_of(barrier.call.command()), names(barrier.masks.source_stages),
+                           names(barrier.masks.destination_stages), true, side};
+            if (barrier.kind == Culprit::Kind::SemaphoreWait) step.source = semaphore;
+            if (barrier.kind == Culprit::Kind::SemaphoreSignal)
+                step.source = std::exchange(step.destination, semaphore);
+            finding.stage_steps.push_back(std::move(step));
         };
-        if (first_.at.lane != second_.at.lane) return;
+        if (first_.at.lane != second_.at.lane && !blame.culprit) return;
         add_access(first_, 0);
         bool is_shown = !blame.culprit;
         for (const Culprit& each : blame.between) {
-            if (!is_shown && each.at.tick >= blame.culprit->at.tick) {
+            if (!is_shown && (each.at.lane != blame.culprit->at.lane || each.at.tick >= blame.culprit->at.tick)) {
                 add_barrier(*blame.culprit, 2);
                 is_shown = true;
             }
@@ -230,7 +274,7 @@ class ConflictReport {
     }
 
     void report_hazard(Severity severity, std::optional<Blame> blame) {
-        Draft finding = check_.report(rule(), severity, &second_.resource, first_.call, second_.call);
+        Draft finding = open(rule(), severity);
         if (!finding) return;
         if (!blame) blame = find_blame(check_, later_, conflict_);
         finding.says(headline())
@@ -243,10 +287,8 @@ class ConflictReport {
         constexpr Rule kFamily = Rule::BarrierReadAfterWrite;
         std::vector<uint64_t> causes{cause_of(check_, kFamily, first_.at, 1), cause_of(check_, kFamily, second_.at, 2)};
         if (const std::optional<Culprit>& culprit = blame->culprit) {
-            finding.side(culprit->kind == Culprit::Kind::SemaphoreWait     ? "wait"
-                         : culprit->kind == Culprit::Kind::SemaphoreSignal ? "signal"
-                                                                           : "barrier",
-                         origin_at(check_.schedule(), culprit->at, culprit->call), describe_faults(check_, *culprit));
+            finding.side(role_of(*culprit), origin_at(check_.schedule(), culprit->at, culprit->call),
+                         describe_faults(check_, *culprit));
             causes.push_back(cause_of(check_, kFamily, culprit->at, 3));
         }
         const bool lacks_wait = involves_presentation() && !blame->culprit;
@@ -256,11 +298,12 @@ class ConflictReport {
             write_fix(check_, later_, conflict_, *blame, first_.role(), second_.role(), finding.finding());
         }
         add_stage_steps(finding.finding(), *blame);
-        finding.missing_edge(0, 1, lacks_wait ? "wait" : "barrier").finding().causes = std::move(causes);
+        const std::string_view missing = lacks_wait ? "wait" : blame->culprit ? role_of(*blame->culprit) : "barrier";
+        finding.missing_edge(0, 1, missing).finding().causes = std::move(causes);
     }
 
     void report_unproved(bool is_race, const Blame& blame) {
-        Draft note = check_.report(Rule::BarrierUnproved, Severity::Note, &second_.resource, first_.call, second_.call);
+        Draft note = open(Rule::BarrierUnproved, Severity::Note);
         if (!note) return;
         const Doubt doubt = std::max(first_.grade.doubt, second_.grade.doubt);
         note.says("No dependency orders the ", second_.role(), " of ", describe(check_, &second_.resource), " by ",
@@ -270,12 +313,14 @@ class ConflictReport {
                  doubt != Doubt::None ? describe_doubt(doubt) : "where one of them lands cannot be worked out", ".",
                  aliasing());
         add_sides(note);
+        note.missing_edge(0, 1);
         if (is_race || first_.at.lane != second_.at.lane) {
             note.fix("Nothing, if they never meet. Otherwise order the two submits with a semaphore.");
             return;
         }
         Blame unblamed = blame;
         unblamed.culprit.reset();
+        add_stage_steps(note.finding(), unblamed);
         write_fix(check_, later_, conflict_, unblamed, first_.role(), second_.role(), note.finding());
         note.finding().fix.replace(0, 1, "Nothing, if they never meet. Otherwise r");
     }
@@ -283,8 +328,8 @@ class ConflictReport {
     Check& check_;
     const DeviceAccess& later_;
     const Conflict& conflict_;
-    const Party first_;
-    const Party second_;
+    Party first_;
+    Party second_;
 };
 
 }  // namespace

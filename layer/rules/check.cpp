@@ -90,8 +90,11 @@ Draft& Draft::submits_around_sides() {
         const bool drawn =
             std::ranges::find(picture.submits, lane->last_finished, &Ordering::Submit::submit) != picture.submits.end();
         if (lane->last_finished == 0 || drawn || std::ranges::none_of(points_, is_here)) continue;
+        const char* command = lane->kind == LaneKind::Acquire   ? "vkAcquireNextImageKHR"
+                              : lane->kind == LaneKind::Present ? "vkQueuePresentKHR"
+                                                                : "";
         picture.submits.push_back(
-            {lane->last_finished, lane_name(*check_, lane->index), "", lane->last_finished_frame, true});
+            {lane->last_finished, lane_name(*check_, lane->index), command, lane->last_finished_frame, true});
         const Proof& proof = check_->device().last_proof;
         if (proof.submit == lane->last_finished && proof.object) {
             picture.edges.push_back({proof.submit, std::nullopt, proof.value != 0 ? "timeline" : "fence",

@@ -7,6 +7,8 @@
 namespace fencepost::rules {
 namespace {
 
+constexpr std::string_view kExecutedInvalid = "vkCmdExecuteCommands-pCommandBuffers-00089";
+
 // The batch of a retained recording's latest run that the host cannot know to have finished, or null.
 const Batch* pending_run(const Check& check, const Recording& recording) {
     const Schedule& schedule = check.schedule();
@@ -30,6 +32,15 @@ Origin run_in(const Batch& batch, const Recording& recording) {
     Origin origin = batch.origin;
     origin.command_buffer = recording.facts.command_buffer;
     return origin;
+}
+
+// The epoch in which an op was recorded.
+uint64_t epoch_of(const Recording& recording, const Op& op) {
+    uint64_t epoch = 0;
+    for (size_t offset = 0; offset < recording.offset_of(op); offset += recording.op_at(offset).size) {
+        if (const Op& each = recording.op_at(offset); each.kind == OpKind::Context) epoch = each.as<ContextOp>().epoch;
+    }
+    return epoch;
 }
 
 class Admission {
@@ -87,14 +98,21 @@ class Admission {
         return check_.error(rule, recording.facts.command_buffer, cause, check_.call);
     }
 
-    Draft open_invalidated(const Recording& recording, CallSite cause, bool of_secondary = false) {
-        Draft finding = open(Rule::CommandBufferInvalidated, recording, cause);
-        if (!finding) return finding;
-        return finding.spec(
-            of_secondary || !recording.facts.is_primary
-                ? by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00072", "vkQueueSubmit2-commandBuffer-03876")
-                : by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00070",
-                             "vkQueueSubmit2-commandBuffer-03874"));
+    std::string_view invalid_state_vuid(bool of_secondary) const {
+        return of_secondary ? by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00072",
+                                         "vkQueueSubmit2-commandBuffer-03876")
+                            : by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00070",
+                                         "vkQueueSubmit2-commandBuffer-03874");
+    }
+
+    // The step of its parent that runs a secondary, or null for a primary.
+    const Step* step_that_runs(const Execution& execution) const {
+        if (execution.is_primary()) return nullptr;
+        const Execution& parent = batch_.executions[execution.parent];
+        for (const Step& step : parent.recording->summary.steps) {
+            if (step.kind == Step::Kind::Execute && parent.end_of(step) == execution.base) return &step;
+        }
+        return nullptr;
     }
 
     void admit_secondaries(uint32_t index) {
@@ -140,12 +158,13 @@ class Admission {
     }
 
     void report_second_run(const Recording& recording) {
-        if (Draft finding = open_invalidated(recording, recording.last_submit)) {
+        if (Draft finding = open(Rule::CommandBufferInvalidated, recording, recording.last_submit)) {
             finding
                 .says(describe(check_, recording.facts.command_buffer),
                       " is submitted a second time, but was recorded for one.")
                 .why("It was begun with VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, so its first run left it invalid.")
                 .fix("Record it again before each submit, or drop that flag.")
+                .spec(invalid_state_vuid(!recording.facts.is_primary))
                 .side("first", {recording.last_submit, recording.last_submitter})
                 .side("submit", run_in(batch_, recording));
         }
@@ -159,26 +178,41 @@ class Admission {
         ObjectType type{};  // if the object is not known
     };
 
-    void report_change(const Execution& execution, const Needed& needed, std::string_view verb, const Origin& change) {
+    // `epoch` is that of the change, if it is known.
+    void report_change(const Execution& execution, const Needed& needed, std::string_view verb, const Origin& change,
+                       uint64_t epoch = 0) {
         const Recording& recording = *execution.recording;
-        Draft finding = open_invalidated(recording, change ? change.call : needed.call,
-                                         needed.object && needed.object.object->type == CommandBuffer::kType);
+        Draft finding = open(Rule::CommandBufferInvalidated, recording, change ? change.call : needed.call);
         if (!finding) return;
+        const Step* execute = step_that_runs(execution);
+        const Execution& parent = execute != nullptr ? batch_.executions[execution.parent] : execution;
+        const bool was_invalid_then =
+            execute != nullptr && epoch != 0 && epoch < epoch_of(*parent.recording, *execute->op);
+        const bool lost_a_secondary = needed.object && needed.object.object->type == CommandBuffer::kType;
         const std::string what =
             needed.object ? describe(check_, needed.object) : text("a ", facts_of(needed.type).name, " that it uses");
         const ThreadId recorder = unlabelled_origin(batch_, execution, needed.position, needed.call).thread;
         finding
-            .says(describe(check_, recording.facts.command_buffer), " is submitted, but ", what, " was ", verb,
-                  " and it has not been recorded again.")
+            .says(describe(check_, recording.facts.command_buffer),
+                  execute != nullptr
+                      ? text(" is executed by ", describe(check_, parent.recording->facts.command_buffer))
+                      : " is submitted",
+                  ", but ", what, " was ", verb, " and it has not been recorded again.")
             .why(
                 "A recording is valid only while everything that its commands name, and every descriptor that their "
                 "shaders use, stays as it was.")
             .fix("Record the command buffer again after that change, or put the change off until it has run.")
+            .spec(was_invalid_then ? kExecutedInvalid
+                                   : invalid_state_vuid(lost_a_secondary || !recording.facts.is_primary))
             .object(needed.object)
             .side("recorded",
                   {.call = needed.call, .thread = recorder, .command_buffer = recording.facts.command_buffer});
         if (change) finding.side(verb.substr(0, verb.find(' ')), change);
-        finding.side("submit", run_in(batch_, recording));
+        if (was_invalid_then) {
+            finding.side("execute", origin_in(batch_, parent, execute->position, execute->op->call));
+        } else {
+            finding.side("submit", run_in(batch_, *parent.recording));
+        }
     }
 
     // A set that is still there has been updated.
@@ -189,7 +223,7 @@ class Admission {
         }
         if (!grave && needed.object) grave = check_.scope.objects.grave_of(needed.object);
         report_change(execution, {needed.call, needed.position, grave ? grave->object : needed.object, needed.type},
-                      "destroyed", grave ? Origin{grave->call, grave->thread} : Origin{});
+                      "destroyed", grave ? Origin{grave->call, grave->thread} : Origin{}, grave ? grave->epoch : 0);
     }
 
     // Returns whether it finds one. `descriptors` says whether to look at what shaders use, or else at what commands
@@ -300,7 +334,7 @@ void report_unrecorded_secondary(Check& check, CommandBuffer& secondary) {
             "Only a secondary that has been ended, and not reset since, can be executed. Resetting a pool resets all "
             "its buffers.")
         .fix("Record and end it first.")
-        .spec("vkCmdExecuteCommands-pCommandBuffers-00089");
+        .spec(kExecutedInvalid);
     if (change) finding.side("reset", change);
     finding.side_here("execute");
 }

@@ -288,7 +288,7 @@ void EventJudge::report_overlap(const Overlap& overlap) {
                 by_version(batch_.origin, "vkQueueSubmit-pCommandBuffers-00065", "vkQueueSubmit2-commandBuffer-03867"))
             .side(role_of(overlap.theirs.kind), theirs)
             .side(role_of(overlap.ours.kind), overlap.ours.origin)
-            .submits_around_sides();
+            .missing_edge(0, 1);
     }
 }
 

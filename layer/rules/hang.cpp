@@ -1,5 +1,6 @@
 #include "rules/hang.h"
 
+#include "findings/thread_names.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -30,9 +31,21 @@ void add_thread_table(Check& check, Finding& finding) {
     }
 }
 
-std::string describe_stall(const Thread& waiter, const HostWait& wait, const HangChain& chain,
+// With its id, if another thread in the table has its name.
+std::string describe_thread(const Check& check, ThreadId id) {
+    ThreadNames names;
+    for (const Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
+        if ((thread->devices & check.scope.bit) == 0) continue;
+        const ThreadName other = Thread::name_of(thread->id);
+        names.add(other.name, other.system_id);
+    }
+    const ThreadName own = Thread::name_of(id);
+    return names.describe(own.name, own.system_id);
+}
+
+std::string describe_stall(const Check& check, const Thread& waiter, const HostWait& wait, const HangChain& chain,
                            std::optional<Nanoseconds> stalled) {
-    const std::string thread = text("Thread \"", thread_name(waiter.id), "\"");
+    const std::string thread = "Thread " + describe_thread(check, waiter.id);
     const std::string subject = chain.subject.empty() ? "the device" : chain.subject;
     if (!stalled) return text(thread, " timed out waiting for ", subject, ", and then ended the process.");
     if (wait.attempts > 1)
@@ -162,7 +175,7 @@ bool report_stall(Check& check, const Thread& waiter, const HostWait& wait, cons
                                  chain.links.empty() ? CallSite() : chain.links.back().origin.call);
     if (!finding) return false;
     const bool is_met = chain.root == Root::Satisfied;
-    finding.says(describe_stall(waiter, wait, chain, stalled))
+    finding.says(describe_stall(check, waiter, wait, chain, stalled))
         .why(is_met ? "What the call was given to wait for has happened, yet the driver has not returned." : chain.why)
         .fix(is_met ? "See whether another thread changes the call's arguments while it runs, or resets or destroys "
                       "what it waits for. If none does, the fault is in the driver or another layer."
@@ -180,7 +193,7 @@ void report_blocked_call(Check& check) {
     const Origin stuck = last_call_of(check);
     Draft note = check.report(Rule::HangStall, Severity::Note, {}, stuck.call);
     if (!note) return;
-    note.says("Thread \"", thread_name(stuck.thread), "\" has been inside ",
+    note.says("Thread ", describe_thread(check, stuck.thread), " has been inside ",
               stuck ? name_of(stuck.call.command()) : "a command", " for ", check.scope.settings.hang_timeout_ms,
               " ms.")
         .why(
@@ -231,7 +244,8 @@ void report_interruption(Check& check) {
 
 void report_end_of_hang(Check& check, CallSite wait) {
     if (Draft note = check.report(Rule::HangEnded, Severity::Note, {}, wait)) {
-        note.says("The wait of thread \"", thread_name(check.thread.id), "\" that was reported as a hang has ended.")
+        note.says("The wait of thread ", describe_thread(check, check.thread.id),
+                  " that was reported as a hang has ended.")
             .why("What it waited for came late, but it came.")
             .fix("If such a delay is expected, raise hang_timeout_ms.")
             .side_here("wait");

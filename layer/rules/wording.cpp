@@ -79,15 +79,15 @@ std::pair<std::string, std::string> describe_threads(ThreadId first, ThreadId se
     return {names.describe(one.name, one.system_id), names.describe(other.name, other.system_id)};
 }
 
-std::string thread_name(ThreadId thread) { return Thread::name_of(thread).name; }
-
 Side side_of(const Check& check, const Origin& origin) {
     Side side;
-    if (!origin) return side;
+    // A command that is newer than the layer has a thread, but no call.
+    if (!origin && origin.thread == 0) return side;
     ThreadName thread = Thread::name_of(origin.thread);
-    side.command = name_of(origin.call.command());
     side.thread = std::move(thread.name);
     side.thread_id = thread.system_id;
+    if (!origin) return side;
+    side.command = name_of(origin.call.command());
     side.return_addresses = return_addresses_of(origin.call);
     side.lacks_callers = origin.call.stack() == nullptr && origin.call.address() != 0;
     if (origin.frame != Origin::kUnknownFrame) side.frame = origin.frame;

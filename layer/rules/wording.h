@@ -9,7 +9,6 @@ NamedObject named_object(const Scope& scope, const Ref<>& object);
 // Adds where the object was created and what it is like, if that is still known.
 void add_traits(NamedObject& named, const Ref<>& object);
 Side side_of(const Check& check, const Origin& origin);
-std::string thread_name(ThreadId thread);
 
 // Each in quotes, and with its id if they share a name.
 std::pair<std::string, std::string> describe_threads(ThreadId first, ThreadId second);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "platform/clock.h"
 #include "platform/tsan.h"
 
 namespace fencepost {
@@ -56,6 +57,7 @@ Thread* Thread::adopt() noexcept {
         thread->id = ++threads.last_id;
         thread->system = SystemThread::current();
         thread->last_command_buffer = nullptr;
+        thread->last_seen = coarse_now();  // recorded commands read no clock
         thread->devices = 0;
         thread->drives_devices = 0;
         thread->running = true;

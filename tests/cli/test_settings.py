@@ -1,6 +1,7 @@
 """Settings, suppressions and messengers, through the loader and without `fencepost run`."""
 
 import json
+import re
 import signal
 
 from support import APP, BUILD, LAYER, Case
@@ -48,6 +49,14 @@ class Settings(Case):
         self.assertEqual(reported["objects"][0]["name"], "new")
         self.assertEqual(unused["rule"], "layer.unused-suppression")
         self.assertEqual([entry["count"] for entry in self.records("log.jsonl", "summary")[0]["suppressions"]], [2, 0])
+
+    def test_a_suppression_that_any_merged_run_used_is_not_unused(self) -> None:
+        (self.directory / "known.txt").write_text("object:old\nobject:older\nobject:gone\n")
+        for name in ("old", "older"):
+            self.execute(APP, "suppressions=known.txt", "log_json=log.jsonl", name)
+        report = self.fencepost("report", "log.jsonl").stdout
+        self.assertEqual(re.findall("The suppression `(.*)` at", report), ["object:gone"])
+        self.assertIn("0 warnings, 1 note,", report)
 
     def test_a_suppression_by_function_or_module_keeps_on_error_from_acting(self) -> None:
         for pattern in ("function:misuse_event", "module:sample_app"):

@@ -376,7 +376,7 @@ SCENARIO(HangDeadlock, AnEndlessAcquireWithEveryImageTaken, .settings = kImpatie
     const LoggedFinding finding = await_finding("hang.deadlock");
     gpu::make_out_of_date(chain);
     EXPECT_TRUE(finding.mentions("07783"));
-    expect_error("hang.deadlock");
+    expect_findings({error("swapchain.acquire-limit"), error("hang.deadlock")});
 }
 
 SCENARIO(HangStallLegal, AHiddenWindowIsANote, .settings = kImpatient, .speeds = kImmediate) {

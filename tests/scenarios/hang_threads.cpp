@@ -44,6 +44,34 @@ SCENARIO(HangThreads, AnotherThreadShowsTheMutexThatItWaitsFor, .settings = kTol
     })) << sandbox->text_log();
 }
 
+SCENARIO(HangThreads, OneThatOnlyRecordedAnUnknownCommandHasItsNameAndTime, .settings = kTolerant,
+         .speeds = kImmediate) {
+    const auto start = std::chrono::steady_clock::now();
+    VkFence done = fence();
+    VkCommandBuffer commands = command_buffer();
+    begin(commands);
+    const auto unknown = proc<newer::CmdWithInfo>("vkCmdWriteFromTheFutureEXT");
+    std::latch has_recorded(1);
+    std::latch may_end(1);
+    const auto recorder = spawn("worker", [&] {
+        unknown(commands, nullptr);
+        has_recorded.count_down();
+        may_end.wait();
+    });
+    has_recorded.wait();
+    const auto stuck = spawn("worker", [&] { wait(done); });
+    const LoggedFinding found = await_finding("hang.stall");
+    const auto elapsed = std::chrono::steady_clock::now() - start;
+    gpu::signal_externally(done);
+    may_end.count_down();
+    EXPECT_TRUE(found.message.starts_with("Thread \"worker\" (id ")) << found.message;
+    for (const std::string row : {"/threads/0", "/threads/1", "/threads/2"}) {
+        EXPECT_NE(found.fields.at(row + "/last_call/thread"), "");
+        EXPECT_LT(std::chrono::milliseconds(std::stoll(found.fields.at(row + "/idle_ms"))),
+                  elapsed + std::chrono::seconds(1));
+    }
+}
+
 SCENARIO(HangThreads, AnyCallThatStaysBlocked, .settings = kImpatient, .speeds = kImmediate) {
     gpu::Gate gate("vkAllocateMemory");
     const auto stuck = spawn("loader", [&] { memory(256); });

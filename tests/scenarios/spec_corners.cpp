@@ -216,8 +216,49 @@ BUGGY(Wording, PrimaryWhoseSecondaryIsInvalid, error("command-buffer.invalidated
     VkCommandBuffer inner = record([&](auto c) { fill(c, data); }, {.secondary = true});
     destroy(data.handle);
     vkCmdExecuteCommands(commands(), 1, &inner);
+    const LoggedFinding found = verify();
+    expect_vuid(found, "vkCmdExecuteCommands-pCommandBuffers-00089");
+    EXPECT_TRUE(found.mentions(" is executed by ")) << found.message;
+    EXPECT_EQ(found.sides.at(2).command, "vkCmdExecuteCommands");
+}
+
+BUGGY(Wording, PrimaryWhoseSecondaryBecomesInvalid, error("command-buffer.invalidated")) {
+    const Buffer data = buffer();
+    in_secondary([&] { fill(commands(), data); });
+    destroy(data.handle);
     expect_vuid(verify(),
                 api == Api::Sync1 ? "vkQueueSubmit-pCommandBuffers-00072" : "vkQueueSubmit2-commandBuffer-03876");
+}
+
+BUGGY(Wording, ReleaseThatChangesNoLayout, error(kWriteAfterWrite)) {
+    const Barrier move{.buffer = buffer(), .from = graphics, .to = compute};
+    overwrite(move.buffer);
+    sync(kComputeWrite, {kBottom}, move);
+    const LoggedFinding found = verify();
+    EXPECT_TRUE(found.mentions("can release VkBuffer") && found.mentions("Releases bytes")) << found.message;
+    EXPECT_FALSE(found.mentions("layout") || found.mentions("transition"));
+}
+
+BUGGY(Wording, AcquireThatChangesNoLayout, error(kReadAfterWrite)) {
+    const Image picture = image();
+    const Barrier move{.image = picture, .from = graphics, .to = compute};
+    overwrite(picture);
+    sync(kTransferWrite, {kBottom}, move);
+    VkSemaphore released = semaphore();
+    flush({.signals = {{released}}}, compute);
+    sync({kTop}, kComputeRead, move);
+    copy_out(picture);
+    flush({.waits = {{released}}});
+    const LoggedFinding found = verify();
+    EXPECT_TRUE(found.mentions("before the acquire by") && found.mentions("Acquires mip")) << found.message;
+    EXPECT_FALSE(found.mentions("layout") || found.mentions("transition"));
+}
+
+BUGGY(Wording, TwoWritesAndAnUnnamedCommandBuffer, error(kWriteAfterWrite)) {
+    const Buffer data = buffer();
+    for (int count = 0; count < 2; ++count) overwrite(data);
+    EXPECT_TRUE(verify().mentions("after the first write and before the second write"));
+    EXPECT_NE(sandbox->text_log().find(" in VkCommandBuffer 0x"), std::string::npos) << sandbox->text_log();
 }
 
 BUGGY(Wording, WriteAfterARelease, error("transfer.acquire-without-release")) {

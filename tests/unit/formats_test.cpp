@@ -11,7 +11,7 @@ using samples::contains;
 
 TEST(TextFormat, ShowsBothSidesThenWhyAndFix) {
     EXPECT_EQ(format_finding("event.cross-queue-reset", samples::cross_queue_reset()),
-              R"(fencepost: error: event.cross-queue-reset (frame 212)
+              R"(fencepost: error: event.cross-queue-reset (frame 212) at cull_pass.cpp:88
   Queue "compute" can reset VkEvent "shadow-done" while queue "graphics" still waits on it.
 
   reset  vkCmdResetEvent in "cull[2]", submit 640 on "compute", label "Frame 212 > Cull"
@@ -154,7 +154,7 @@ TEST(JsonFormat, EveryRecordSurvivesTheRoundTrip) {
         EXPECT_EQ(line.find('\n'), line.size() - 1);
     }
     EXPECT_TRUE(
-        contains(samples::finding_line(7), R"({"type":"VkEvent","handle":"0xfffffffffffffff1","name":"shadow-done"})"));
+        contains(samples::finding_line(7), R"({"type":"VkEvent","handle":"0xfffffffffffffff1","name":"shadow-done",)"));
 }
 
 TEST(JsonFormat, NamesStayWholeAndBecomeValidUtf8) {

@@ -120,6 +120,33 @@ TEST_F(Reporter, ASuppressedObjectHidesNoOtherObject) {
     EXPECT_TRUE(contains(findings[1].finding.message, "`rule:hang`"));
 }
 
+TEST_F(Reporter, ASuppressionThatAnEarlierOneCoversIsNotUnused) {
+    settings_.suppressions = directory_.write("known.txt", "rule:event\nobject:shadow-*\n");
+    begin();
+    occur(1);
+    EXPECT_EQ(end().notes, 0U);
+    EXPECT_TRUE(contains(text(), "1 suppressed"));
+}
+
+TEST_F(Reporter, OnlyARunThatDidSomethingHasUnusedSuppressions) {
+    settings_.suppressions = directory_.write("known.txt", "rule:hang\n");
+    for (const uint64_t submits : {0, 1}) {
+        begin();
+        report::end_run({.calls = 9, .submits = submits});
+        EXPECT_EQ(logged<LoggedFinding>().size(), submits);
+    }
+}
+
+TEST_F(Reporter, ARequestThatComesBeforeTheFirstLookIsTakenOnce) {
+    settings_.run_logs = {directory_.path("fencepost-test-" + std::to_string(getpid()))};
+    platform::UnloggedFindings owner(settings_.run_logs[0], platform::UnloggedFindings::Role::Owner);
+    begin();
+    owner.request();
+    EXPECT_TRUE(report::take_request());
+    EXPECT_FALSE(report::take_request());
+    end();
+}
+
 TEST_F(Reporter, AFindingThatSharesACauseIsARepeat) {
     begin();
     occur(1, 1, "first", Severity::Error, {10, 11});
