@@ -23,9 +23,11 @@ int width_of_cells(int cells) { return (cells * kTenCellsWide + 9) / 10; }
 int cells_in_width(int width) { return width * 10 / kTenCellsWide; }
 
 void TextBlock::add(const std::string& text, std::string_view style, const std::vector<std::string>& others) {
-    for (std::string& line : wrap(abbreviate(text, others, std::max(2 * cells_, kLeastCellsKept)), cells_)) {
-        lines_.push_back({std::move(line), std::string(style)});
-    }
+    add_whole(abbreviate(text, others, std::max(2 * cells_, kLeastCellsKept)), style);
+}
+
+void TextBlock::add_whole(const std::string& text, std::string_view style) {
+    for (std::string& line : wrap(text, cells_)) lines_.push_back({std::move(line), std::string(style)});
 }
 
 int TextBlock::width() const {

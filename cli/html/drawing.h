@@ -32,6 +32,7 @@ class TextBlock {
 
     // Text that would take more than about two lines is abbreviated so that it still differs from `others`.
     void add(const std::string& text, std::string_view style = {}, const std::vector<std::string>& others = {});
+    void add_whole(const std::string& text, std::string_view style = {});
 
     int width() const;
     int height() const { return static_cast<int>(lines_.size()) * kLineHeight; }

@@ -29,16 +29,6 @@ std::string source_html(std::vector<SourceLine> lines, int hit) {
     return html.empty() ? "" : R"(<pre class="source">)" + html + "</pre>";
 }
 
-std::string threads_html(const Finding& finding) {
-    const ThreadNames threads(finding);
-    std::string rows;
-    for (const ThreadActivity& thread : finding.threads) {
-        rows += fmt::format("<tr><th>{}</th><td>{}</td></tr>", escape(threads.describe(thread.last_call)),
-                            escape(describe_activity(thread)));
-    }
-    return rows.empty() ? "" : R"(<table class="threads"><caption>Threads</caption>)" + rows + "</table>";
-}
-
 std::string code_html(std::string_view code) {
     std::vector<std::string> lines = code_lines(code);
     for (std::string& line : lines) line = escape(line);
@@ -56,15 +46,30 @@ std::string pictures_html(const MergedFinding& merged) {
     return has_lanes ? stages + lane_picture(merged.rule, finding) : stages;
 }
 
-// "cull_pass.cpp:88 and lighting_pass.cpp:141"
+// "cull_pass.cpp:88, with lighting_pass.cpp:141"
 std::string describe_sites(const Finding& finding) {
-    std::vector<std::string> sites;
+    const Side* leading = leading_side(finding);
+    if (leading == nullptr) return {};
+    std::string text = describe_location(*call_site(*leading));
     for (const Side& side : finding.sides) {
         const StackFrame* site = call_site(side);
-        if (site == nullptr || sites.size() == 2) continue;
-        if (const std::string text = describe_location(*site); sites.empty() || text != sites[0]) sites.push_back(text);
+        if (site != nullptr && describe_location(*site) != text) return text + ", with " + describe_location(*site);
     }
-    return join(sites, " and ");
+    return text;
+}
+
+// "from shadow_pass.cpp:12": where a finding's stacks part from those of another about the same calls.
+std::string describe_callers(const Finding& finding, const Finding& other) {
+    std::vector<std::string> places;
+    for (size_t index = 0; index < std::min(finding.sides.size(), other.sides.size()); ++index) {
+        const auto& stack = finding.sides[index].stack;
+        const auto parting =
+            std::ranges::mismatch(stack, other.sides[index].stack, {}, describe_location, describe_location).in1;
+        const auto own = std::find_if_not(parting, stack.end(), is_plumbing);
+        if (own != stack.end() && std::ranges::count(places, describe_location(*own)) == 0)
+            places.push_back(describe_location(*own));
+    }
+    return places.empty() ? "" : "from " + join(places, " and ");
 }
 
 }  // namespace
@@ -73,13 +78,13 @@ std::string anchor_of(const MergedFinding& merged) { return fmt::format("f{:016x
 
 // The call site's source is shown, and since one in a header is mostly a wrapper, that of the first caller outside
 // headers too. The other frames open on a click.
-std::string FindingCards::stack_html(const Side& side) {
-    const StackFrame* site = call_site(side);
-    const auto outside_headers = std::find_if(side.stack.begin(), side.stack.end(), [](const StackFrame& frame) {
+std::string FindingCards::stack_html(const std::vector<StackFrame>& stack) {
+    const StackFrame* site = call_site(stack);
+    const auto outside_headers = std::find_if(stack.begin(), stack.end(), [](const StackFrame& frame) {
         return !is_plumbing(frame) && !wildcard_match("*.h", frame.file) && !wildcard_match("*.hpp", frame.file);
     });
     std::string html;
-    for (const StackFrame& frame : side.stack) {
+    for (const StackFrame& frame : stack) {
         if (&frame != site && is_plumbing(frame)) continue;
         const std::string name = fmt::format(R"(<span class="path" title="{}">{}</span> <span class="minor">{}</span>)",
                                              escape(frame.file.empty() ? frame.module : frame.file),
@@ -103,14 +108,26 @@ std::string FindingCards::sides_html(const MergedFinding& merged) {
     const ThreadNames threads(merged.finding);
     std::string html;
     for (const Side& side : merged.finding.sides) {
-        html += fmt::format(R"(<li><p class="operation"><span class="role">{}</span> {}</p>{}{}{}</li>)",
-                            escape(side.role, kNameLimit), escape(describe_operation(side)),
-                            paragraph("detail", side.detail), paragraph("minor", describe_origin(side, threads)),
-                            stack_html(side));
+        html += fmt::format(
+            R"(<li><p class="operation"><span class="role">{}</span> {}</p>{}{}{}</li>)", escape(side.role, kNameLimit),
+            escape(describe_operation(side)), paragraph("detail", side.detail),
+            paragraph("minor", describe_origin(side, threads)),
+            stack_html(side.stack) + paragraph("minor left-out", side.lacks_callers ? kCallersNotTaken : ""));
     }
     const Shape shape = shape_of(merged.rule, merged.finding);
     const bool is_chain = shape == Shape::Chain || shape == Shape::Cycle;
     return html.empty() ? "" : fmt::format(R"(<ol class="{}">{}</ol>)", is_chain ? "chain" : "sides", html);
+}
+
+std::string FindingCards::threads_html(const Finding& finding) {
+    const ThreadNames threads(finding);
+    std::string rows;
+    for (const ThreadActivity& thread : finding.threads) {
+        const std::vector<StackFrame>* stack = stack_to_show(finding, thread);
+        rows += fmt::format("<tr><th>{}</th><td>{}{}</td></tr>", escape(threads.describe(thread.last_call)),
+                            paragraph("", describe_activity(thread)), stack != nullptr ? stack_html(*stack) : "");
+    }
+    return rows.empty() ? "" : R"(<table class="threads"><caption>Threads</caption>)" + rows + "</table>";
 }
 
 std::string FindingCards::describe_runs(const MergedFinding& merged) const {
@@ -148,10 +165,11 @@ std::string FindingCards::facts_html(const MergedFinding& merged) const {
     return "<dl>" + html + "</dl>";
 }
 
-std::string FindingCards::card(const MergedFinding& merged, bool open) {
+std::string FindingCards::card(const MergedFinding& merged, const MergedFinding* sibling, bool open) {
     const Finding& finding = merged.finding;
-    std::vector<std::string> remarks{describe_sites(finding), fmt::format("frame {}", finding.frame),
-                                     merged.frequency()};
+    std::vector<std::string> remarks{describe_sites(finding),
+                                     sibling != nullptr ? describe_callers(finding, sibling->finding) : "",
+                                     fmt::format("frame {}", finding.frame), merged.frequency()};
     std::erase(remarks, "");
     return fmt::format(
         R"(<details class="finding {0}" data-severity="{0}" id="{1}"{2}><summary><span class="badge">{0}</span> )"

@@ -16,13 +16,15 @@ class FindingCards {
   public:
     FindingCards(const SourceTree& sources, bool names_logs) : sources_(sources), names_logs_(names_logs) {}
 
-    std::string card(const MergedFinding& merged, bool open);
+    // `sibling` is another finding about the same calls, if there is one.
+    std::string card(const MergedFinding& merged, const MergedFinding* sibling, bool open);
 
     // "/src/pass.cpp is not a source file under the source root"
     const std::set<std::string>& sources_left_out() const { return sources_left_out_; }
 
   private:
-    std::string stack_html(const Side& side);
+    std::string stack_html(const std::vector<StackFrame>& stack);
+    std::string threads_html(const Finding& finding);
     std::string sides_html(const MergedFinding& merged);
     std::string describe_runs(const MergedFinding& merged) const;
     std::string facts_html(const MergedFinding& merged) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "findings/rule_table.h"
 #include "findings/text_format.h"
@@ -30,6 +31,15 @@ std::vector<RuleGroup> group_by_rule(const MergedLog& log) {
     return groups;
 }
 
+// One mistake in a wrapper is found once for each caller, and reads as one.
+std::string same_calls_html(std::span<const MergedFinding* const> findings, FindingCards& cards, bool open) {
+    if (findings.size() == 1) return cards.card(*findings[0], nullptr, open);
+    std::string html = paragraph("minor", fmt::format("The same calls, reached in {} ways", findings.size())) +
+                       cards.card(*findings[0], findings[1], open);
+    for (const MergedFinding* merged : findings.subspan(1)) html += cards.card(*merged, findings[0], false);
+    return R"(<div class="same-calls">)" + html + "</div>";
+}
+
 std::string findings_html(const std::vector<RuleGroup>& groups, FindingCards& cards) {
     if (groups.empty()) return {};
     std::string options;
@@ -41,8 +51,12 @@ std::string findings_html(const std::vector<RuleGroup>& groups, FindingCards& ca
         options += fmt::format(R"(<option value="{0}">{0}</option>)", id);
         sections += fmt::format(R"(<section class="rule" id="{0}" data-rule="{1}"><h2><code>{1}</code> {2}</h2>)",
                                 anchor_of(group), id, info != nullptr ? escape(info->title) : "");
-        for (const MergedFinding* merged : group.findings)
-            sections += cards.card(*merged, shown++ < kFindingsOpenAtFirst);
+        for (auto first = group.findings.begin(); first != group.findings.end();) {
+            const auto end = std::find_if(first, group.findings.end(),
+                                          [&](const auto* each) { return each->group != (*first)->group; });
+            sections += same_calls_html({first, end}, cards, shown++ < kFindingsOpenAtFirst);
+            first = end;
+        }
         sections += "</section>";
     }
     std::string boxes;

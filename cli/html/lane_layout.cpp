@@ -19,6 +19,7 @@ using Node = LaneLayout::Node;
 constexpr size_t kSideLimit = 12;
 constexpr size_t kBystanderLimit = 6;
 constexpr size_t kEdgeLimit = 16;
+constexpr size_t kOtherThreadLimit = 2;
 
 size_t lane_index(std::vector<Lane>& lanes, bool is_queue, const std::string& name) {
     for (size_t index = 0; index < lanes.size(); ++index) {
@@ -36,7 +37,7 @@ std::map<uint64_t, Ordering::Submit> choose_submits(const Ordering& ordering, st
     std::set<uint64_t> anchors;
     for (const Side& side : sides) {
         if (!side.submit) continue;
-        submits.emplace(*side.submit, Ordering::Submit{*side.submit, side.queue, "", side.frame.value_or(0)});
+        submits.emplace(*side.submit, Ordering::Submit{*side.submit, side.queue, side.command, side.frame.value_or(0)});
         anchors.insert(*side.submit);
     }
     std::set<uint64_t> linked;
@@ -96,6 +97,31 @@ void add_nodes(LaneLayout& layout, std::string_view rule, const Finding& finding
     }
 }
 
+// With no chain to follow, what each thread last did is the picture of a hang.
+void add_threads(LaneLayout& layout, const Finding& finding) {
+    const ThreadNames names(finding);
+    const size_t first_side = node_of_side(layout, finding, 0).value_or(layout.nodes.size());
+    std::vector<const ThreadActivity*> others;
+    for (const ThreadActivity& thread : finding.threads) {
+        if (first_side < layout.nodes.size() && thread.last_call.thread_id == finding.sides[0].thread_id) {
+            layout.nodes[first_side].activity = &thread;
+        } else if (!thread.exited) {
+            others.push_back(&thread);
+        }
+    }
+    std::ranges::stable_partition(others,
+                                  [](const auto* thread) { return thread->inside || !thread->blocked_at.empty(); });
+    layout.threads_left_out = others.size() - std::min(others.size(), kOtherThreadLimit);
+    others.resize(others.size() - layout.threads_left_out);
+    for (const ThreadActivity* thread : others) {
+        const auto is_later = [&](const Node& node) {
+            return node.activity != nullptr && node.activity->idle_ms < thread->idle_ms;
+        };
+        const size_t lane = lane_index(layout.lanes, false, names.describe(thread->last_call));
+        layout.nodes.insert(std::ranges::find_if(layout.nodes, is_later), {.lane = lane, .activity = thread});
+    }
+}
+
 void add_edges(LaneLayout& layout, const Ordering& ordering) {
     // A submit waits before its first command and signals after its last.
     const auto node_of = [&layout](uint64_t number, bool last) {
@@ -122,37 +148,19 @@ void add_edges(LaneLayout& layout, const Ordering& ordering) {
     }
 }
 
-// Whether a semaphore leads from the first side's submit, or a later one of its queue, towards the second's.
-bool semaphores_link(const Ordering& ordering, const Side& first, const Side& second) {
-    std::map<uint64_t, std::string> queues;
-    for (const Ordering::Submit& submit : ordering.submits) queues[submit.submit] = submit.queue;
-    const auto leaves = [&](const Ordering::Edge& edge) {
-        return edge.from && edge.to &&
-               (edge.from == first.submit || (edge.from > first.submit && queues[*edge.from] == first.queue));
-    };
-    const auto arrives = [&](const Ordering::Edge& edge) {
-        return edge.from && edge.to &&
-               (edge.to == second.submit || (edge.to < second.submit && queues[*edge.to] == second.queue));
-    };
-    const auto& edges = ordering.edges;
-    return first.submit && second.submit && std::any_of(edges.begin(), edges.end(), leaves) &&
-           std::any_of(edges.begin(), edges.end(), arrives);
-}
-
-void add_missing_edge(LaneLayout& layout, std::string_view rule, const Finding& finding) {
-    const auto& missing = finding.ordering.missing;
-    if (!missing) return;
-    const auto from = node_of_side(layout, finding, missing->from);
-    const auto to = node_of_side(layout, finding, missing->to);
-    if (!from || !to || from == to) return;
-    const bool is_linked = semaphores_link(finding.ordering, finding.sides[missing->from], finding.sides[missing->to]);
-    layout.arrows.push_back({*from, *to, "missing", missing_label(rule, finding, is_linked)});
+void add_gap(LaneLayout& layout, std::string_view rule, const Finding& finding) {
+    const std::optional<Gap> gap = gap_of(rule, finding);
+    if (!gap) return;
+    const auto from = node_of_side(layout, finding, gap->from);
+    const auto to = node_of_side(layout, finding, gap->to);
+    if (from && to) layout.arrows.push_back({*from, *to, "missing", gap->label});
 }
 
 void add_chain(LaneLayout& layout, const Finding& finding, bool closes) {
     std::vector<size_t> links;
     for (size_t index = 0; index < finding.sides.size(); ++index) {
-        if (const auto node = node_of_side(layout, finding, index)) links.push_back(*node);
+        const auto node = node_of_side(layout, finding, index);
+        if (node && is_link_of_chain(finding.sides[index])) links.push_back(*node);
     }
     if (closes && links.size() > 1) links.push_back(links.front());
     for (size_t index = 1; index < links.size(); ++index) {
@@ -183,9 +191,10 @@ LaneLayout lay_out_lanes(std::string_view rule, const Finding& finding) {
     const std::span<const Side> sides(finding.sides.data(), std::min(finding.sides.size(), kSideLimit));
     layout.sides_left_out = finding.sides.size() - sides.size();
     add_nodes(layout, rule, finding, sides);
-    add_edges(layout, finding.ordering);
-    add_missing_edge(layout, rule, finding);
     const Shape shape = shape_of(rule, finding);
+    if (shape == Shape::Sequence && finding.ordering.submits.empty()) add_threads(layout, finding);
+    add_edges(layout, finding.ordering);
+    add_gap(layout, rule, finding);
     if (shape == Shape::Overlap) mark_overlap(layout, finding);
     if (shape == Shape::Chain || shape == Shape::Cycle) {
         add_chain(layout, finding, shape == Shape::Cycle && layout.sides_left_out == 0);

@@ -11,6 +11,7 @@
 #include "html/drawing.h"
 #include "html/lane_layout.h"
 #include "html/markup.h"
+#include "html/rule_shapes.h"
 
 namespace fencepost::cli {
 namespace {
@@ -30,15 +31,22 @@ std::string site_of(const Side& side) {
 }
 
 std::string name_of(const Ordering::Submit& submit) {
-    const char* kind = submit.command.find("Present") != std::string::npos   ? "present"
-                       : submit.command.find("Acquire") != std::string::npos ? "acquire"
-                                                                             : "submit";
-    return fmt::format("{} {}", kind, submit.submit);
+    const std::string_view kind = kind_of_submission(submit.command);
+    return kind == "submit" ? fmt::format("submit {}", submit.submit)
+                            : fmt::format("{} of frame {}", kind, submit.frame);
+}
+
+// "write, submit 7", but not "submit, submit 7".
+std::string heading_of(const Side& side, const std::optional<Ordering::Submit>& submit) {
+    std::string role = printable(side.role, kNameLimit);
+    if (!submit) return role;
+    return role == kind_of_submission(submit->command) ? name_of(*submit) : role + ", " + name_of(*submit);
 }
 
 class LanePicture {
   public:
-    LanePicture(LaneLayout layout, const Finding& finding) : layout_(std::move(layout)), threads_(finding) {
+    LanePicture(LaneLayout layout, const Finding& finding, bool draws_details)
+        : layout_(std::move(layout)), threads_(finding), draws_details_(draws_details) {
         const int lane_width = kNarrowestPage / static_cast<int>(layout_.lanes.size());
         cells_ = std::clamp(cells_in_width(lane_width - kUsualGutter - 2 * kPadding), kFewestCells, kMostCells);
         collect_names();
@@ -109,13 +117,21 @@ class LanePicture {
     TextBlock text_of(const Node& node) const {
         TextBlock text(cells_);
         if (node.side != nullptr) {
-            text.add(printable(node.side->role, kNameLimit) + (node.submit ? ", " + name_of(*node.submit) : ""),
-                     "role");
+            text.add(heading_of(*node.side, node.submit), "role");
             text.add(printable(node.side->command, kNameLimit));
             text.add(site_of(*node.side), "minor", names_);
             if (node.submit) text.add(thread_line(*node.side), "minor", names_);
+            if (draws_details_) text.add_whole(printable(node.side->detail, kNameLimit));
         } else if (node.submit) {
             text.add(name_of(*node.submit), "minor");
+        } else if (node.activity != nullptr) {
+            text.add(printable(node.activity->last_call.command, kNameLimit));
+            text.add(site_of(node.activity->last_call), "minor", names_);
+        }
+        if (const ThreadActivity* thread = node.activity) {
+            text.add(fmt::format("{} {} ms ago", thread->inside ? "entered" : "called", thread->idle_ms), "minor");
+            if (const StackFrame* site = call_site(thread->blocked_at))
+                text.add("now blocked at " + describe_location(*site), "role");
         }
         for (const std::string& edge : node.host_edges) text.add(edge, "minor", names_);
         return text;
@@ -148,7 +164,7 @@ class LanePicture {
     void choose_tracks() {
         for (size_t index = 0; index < routes_.size(); ++index) {
             const LaneLayout::Arrow& arrow = layout_.arrows[index];
-            if (goes_straight_down(arrow)) continue;
+            if (arrow.from == arrow.to || goes_straight_down(arrow)) continue;
             const size_t lane = layout_.nodes[arrow.to].lane;
             std::set<std::optional<int>> taken;
             for (size_t earlier = 0; earlier < index; ++earlier) {
@@ -219,7 +235,7 @@ class LanePicture {
         const Box& to = boxes_[arrow.to];
         // The highest label's arrow turns down furthest right, so that those below do not cross it.
         const int x = to.area.left + (to.arrivals - route.arrival) * kTrackWidth;
-        std::string path = fmt::format("M{} {}", x, from.area.bottom());
+        std::string path = fmt::format("M{} {}", x, arrow.from == arrow.to ? route.label_top : from.area.bottom());
         if (route.track) {
             path = fmt::format("M{} {}H{}V{}H{}", from.area.left < to.area.left ? from.area.right() : from.area.left,
                                from.area.top + from.area.height * (route.departure + 1) / (from.departures + 1),
@@ -233,6 +249,7 @@ class LanePicture {
 
     static std::string draw_node(const Node& node, const Box& box) {
         if (node.side != nullptr) return draw_box(box.area, box.text, "side", describe_operation(*node.side));
+        if (node.activity != nullptr) return draw_box(box.area, box.text, "other", describe_activity(*node.activity));
         const Ordering::Submit submit = node.submit.value_or(Ordering::Submit{});
         return draw_box(
             box.area, box.text, submit.seen_finished ? "finished" : "pending",
@@ -245,18 +262,21 @@ class LanePicture {
         for (const Node& node : layout_.nodes) {
             if (node.side == nullptr && node.submit && node.submit->seen_finished) used.insert("finished");
         }
-        std::string key = key_entry("", "Calls are in order from the top.");
+        std::string key = layout_.nodes.size() > 1 ? key_entry("", "Calls are in order from the top.") : "";
         if (used.contains("semaphore")) key += key_entry("line semaphore", "semaphore");
         if (used.contains("fence")) key += key_entry("line fence", "fence");
         if (used.contains("finished")) key += key_entry("box finished", "the host has seen it finish");
         if (layout_.submits_left_out > 0)
             key += key_entry("", count_of(layout_.submits_left_out, "more submit") + " in the log");
         if (layout_.sides_left_out > 0) key += key_entry("", count_of(layout_.sides_left_out, "more side") + " below");
+        if (layout_.threads_left_out > 0)
+            key += key_entry("", count_of(layout_.threads_left_out, "more thread") + " below");
         return key;
     }
 
     LaneLayout layout_;
     ThreadNames threads_;
+    bool draws_details_;
     int cells_ = 0;
     std::vector<std::string> names_;  // that a reader must be able to tell apart
     std::vector<Column> columns_;     // one for each lane
@@ -271,7 +291,7 @@ class LanePicture {
 
 std::string lane_picture(std::string_view rule, const Finding& finding) {
     LaneLayout layout = lay_out_lanes(rule, finding);
-    return layout.nodes.size() < 2 ? "" : LanePicture(std::move(layout), finding).draw();
+    return layout.nodes.empty() ? "" : LanePicture(std::move(layout), finding, draws_details(rule)).draw();
 }
 
 }  // namespace fencepost::cli

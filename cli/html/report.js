@@ -4,7 +4,7 @@ const findings = [...document.querySelectorAll(".finding")];
 
 // What a reader sees on opening the finding, with its rule's heading and the whole paths of its files.
 function searchText(finding) {
-  const parts = [finding.parentElement.querySelector("h2").textContent];
+  const parts = [finding.closest(".rule").querySelector("h2").textContent];
   const walker = document.createTreeWalker(finding, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
     const isUnseen = walker.currentNode.parentElement.closest("title, .link, .frame:not([open]) .source");
@@ -27,10 +27,10 @@ function applyFilter() {
   for (const finding of findings) {
     finding.hidden =
       !form.elements[finding.dataset.severity].checked ||
-      (rule !== "" && rule !== finding.parentElement.dataset.rule) ||
+      (rule !== "" && rule !== finding.closest(".rule").dataset.rule) ||
       !matches(finding, words);
   }
-  for (const section of document.querySelectorAll("section.rule")) {
+  for (const section of document.querySelectorAll(".rule, .same-calls")) {
     section.hidden = !section.querySelector(".finding:not([hidden])");
   }
   const shown = findings.filter((finding) => !finding.hidden);
@@ -71,7 +71,7 @@ function changeFilter() {
   const [first] = applyFilter();
   if (first) first.open = true;
   measureBar();
-  (first?.parentElement ?? form.parentElement).scrollIntoView();
+  (first?.closest(".rule") ?? form.parentElement).scrollIntoView();
   saveFilter();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,19 @@ Shape shape_of(std::string_view rule, const Finding& finding);
 // Indices of the sides, earliest first. It decides where submit numbers do not: within a submit, and on the host.
 std::vector<size_t> call_order(std::string_view rule, const Finding& finding);
 
-// The label of the missing edge: "missing: barrier". `is_linked` if semaphores lead from one side to the other.
-std::string missing_label(std::string_view rule, const Finding& finding, bool is_linked);
+// The other sides of a hang only tell how it came about.
+bool is_link_of_chain(const Side& side);
+
+// Whether the fault is in what the sides' details say, rather than in their order.
+bool draws_details(std::string_view rule);
+
+// What is missing between two sides, or ahead of one if they are the same.
+struct Gap {
+    size_t from = 0;
+    size_t to = 0;
+    std::string label;  // "missing: barrier"
+};
+
+std::optional<Gap> gap_of(std::string_view rule, const Finding& finding);
 
 }  // namespace fencepost::cli

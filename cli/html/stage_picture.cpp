@@ -34,7 +34,7 @@ std::vector<std::string> stages_named(const std::vector<std::string>& mask) {
 class StagePicture {
   public:
     StagePicture(std::string_view rule, const Finding& finding) : finding_(finding), missing_(kCommandCells) {
-        missing_.add(missing_label(rule, finding, false), "label missing");
+        if (const std::optional<Gap> gap = gap_of(rule, finding)) missing_.add(gap->label, "label missing");
         choose_rows();
         choose_columns();
         place();
@@ -52,7 +52,13 @@ class StagePicture {
                                row.text.draw(0, row.top));
             svg += row.step->is_barrier ? draw_barrier(row) : draw_access(row);
         }
-        std::string key = key_entry("", "Commands are in order from the top.");
+        // An access mask or a range that is at fault does not show in the stages.
+        std::string key;
+        for (const Row& row : rows_) {
+            const Side* side = row.step->is_barrier ? side_of_step(finding_, *row.step) : nullptr;
+            if (side != nullptr && !side->detail.empty()) key += key_entry("line blamed", escape(side->detail));
+        }
+        key += key_entry("", "Commands are in order from the top.");
         if (rows_.size() > 2)
             key += key_entry("", "A barrier runs from its source stages (dots) to its destination stages (arrows).");
         if (const size_t left_out = finding_.stage_steps.size() - rows_.size(); left_out > 0) {
@@ -156,7 +162,7 @@ class StagePicture {
         if (const StackFrame* site = side != nullptr ? call_site(*side) : nullptr) {
             row.text.add(describe_location(*site), "minor", sites);
         }
-        if (side != nullptr && side->submit && spans_submits())
+        if (side != nullptr && side->submit && spans_submits() && kind_of_submission(side->command) == "submit")
             row.text.add(fmt::format("submit {}", *side->submit), "minor");
         add_other_stages(row.text, step.is_barrier ? "from " : "in ", step.source);
         if (step.is_barrier) add_other_stages(row.text, "to ", step.destination);

@@ -43,12 +43,13 @@ class Case(unittest.TestCase):
             VK_DRIVER_FILES=str(BUILD / "share/vulkan/icd.d/fencepost_simulated_gpu.json"),
         )
 
-    def execute(self, *command: str | bytes | Path, status: int = 0, **variables: str) -> Result:
+    def execute(self, *command: str | bytes | Path, status: int | None = 0, **variables: str) -> Result:
         result = subprocess.run(
             command, cwd=self.directory, env=self.environment | variables, stdin=subprocess.DEVNULL,
             capture_output=True, encoding="utf-8", timeout=240,
         )
-        self.assertEqual(result.returncode, status, result.stderr[-4000:])
+        if status is not None:
+            self.assertEqual(result.returncode, status, result.stderr[-4000:])
         return result
 
     def fencepost(self, *arguments: str | bytes | Path, status: int = 0, **variables: str) -> Result:
@@ -67,7 +68,7 @@ class Case(unittest.TestCase):
         assert process.stdout is not None
         self.assertTrue(any(text in line for line in process.stdout), f"the output ended before {text!r}")
 
-    def records(self, name: str, kind: str) -> list[Record]:
+    def records(self, name: str | Path, kind: str) -> list[Record]:
         lines = (self.directory / name).read_bytes().splitlines()
         return [record for record in map(json.loads, lines) if record["type"] == kind]
 

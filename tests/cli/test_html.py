@@ -4,7 +4,7 @@ import re
 
 from browser import BrowserCase
 from samples import COVERAGE, barrier_hazard, side
-from support import APP, HOSTILE, RELEASED, RENDERER, SMALL_SCENE, SOURCE
+from support import APP, HOSTILE, RELEASED, RENDERER, SMALL_SCENE, SOURCE, Record
 
 
 class Page(BrowserCase):
@@ -12,7 +12,7 @@ class Page(BrowserCase):
         self.fencepost("run", "--log-json", "log.jsonl", "--", RENDERER, *SMALL_SCENE, "--break", "no-fence-wait",
                        status=66)
         queues, missing, edges, lines, owners = self.evaluate("""(() => {
-            const first = '[data-rule="command-buffer.reset-in-use"] .finding:first-of-type ';
+            const first = `#${all('[data-rule="command-buffer.reset-in-use"] .finding')[0].id} `;
             return [all(first + ".lane.queue").length,
                     all(first + ".arrow.missing").map((arrow) => arrow.getTotalLength()),
                     all(first + ".arrow.semaphore").length, texts(first + "details[open] .hit"),
@@ -85,6 +85,29 @@ class Page(BrowserCase):
             await navigate(() => history.back());
             return [...answers, shown(), all("[name=text]")[0].value];
         })()"""), [[], ["folded"], ["wanted"], True, True, 32, ["wanted"], "wanted"])
+
+    def test_the_callers_of_one_mistake_are_a_group_and_a_hang_has_every_stack(self) -> None:
+        def stack(*files: str) -> list[Record]:
+            return [{"file": file, "line": 7} for file in files]
+
+        mistakes = [{"rule": "lifetime.destroyed-in-use", "severity": "error", "message": caller,
+                     "sides": [{"command": "vkDestroyBuffer", "stack": stack("rhi.cpp", caller, "main.cpp")}]}
+                    for caller in ("shadows.cpp", "sky.cpp")]
+        loader = {"last_call": side("", "loader", thread_id=2), "blocked_at": stack("lock.cpp", "upload.cpp")}
+        self.write_log("log.jsonl", *mistakes, {"rule": "hang.stall", "message": "stuck", "threads": [loader],
+                                                "sides": [side("stuck", "render", thread_id=1)]})
+        headings, *rest = self.evaluate("""[
+            texts(".same-calls .finding > summary .minor"), texts(".threads .path"), texts(".thread .name"),
+            shownAfter("text", "value", "destroyed-in-use sky"), shownAfter("rule", "value", "hang.stall"),
+            all(".same-calls")[0].hidden]""")
+        self.assertEqual(headings, ["rhi.cpp:7, from shadows.cpp:7, frame 0", "rhi.cpp:7, from sky.cpp:7, frame 0"])
+        self.assertEqual(rest, [["lock.cpp:7", "upload.cpp:7"], ['"render"', '"loader"'], ["sky.cpp"], [], True])
+
+    def test_threads_that_share_a_name_have_a_column_each(self) -> None:
+        self.write_log("log.jsonl", summary={"usage": [
+            {"object": {"type": "VkQueue"}, "threads": ["game", "game", "audio"], "thread_ids": [11, 12, 13]}]})
+        self.assertEqual(self.evaluate("""texts("#ownership [scope=col]")"""),
+                         ['"audio"', '"game" (id 11)', '"game" (id 12)', "handovers"])
 
     def test_focus_is_never_under_the_bar(self) -> None:
         checked, covered = self.evaluate("""(() => {

@@ -3,8 +3,12 @@
 import copy
 
 from browser import BrowserCase
+from real_findings import one_finding_of_each_shape
 from samples import barrier, barrier_hazard, recorded, released_records
 from support import Record
+
+RULES_ABOUT_NO_CALL = {"layer.limit", "layer.unused-suppression"}
+RULES_THAT_LACK_NOTHING = ("hang.", "advice.", "event.device-only")
 
 MANY_BARRIERS = [barrier(["COLOR_ATTACHMENT_OUTPUT", "LATE_FRAGMENT_TESTS"], ["FRAGMENT_SHADER"]),
                  barrier([], ["ALL_COMMANDS"]), barrier(["ACCELERATION_STRUCTURE_BUILD"], [])] * 6
@@ -23,8 +27,9 @@ READ = """(() => {
     return Object.fromEntries(all(".finding:has(.picture)").map((finding) => [texts(".message", finding)[0], {
         sides: all(".node.side", finding).map((node) => {
             const {top, bottom, left} = node.querySelector("rect").getBoundingClientRect();
-            return {role: words(node, ".role").split(",")[0], top, bottom, left};
+            return {role: words(node, ".role").split(/,| \\d/)[0], top, bottom, left};
         }),
+        boxes: all(".node", finding).map((node) => words(node)),
         missing: words(finding, ".label.missing"),
         links: all("g:has(> .arrow.waits)", finding).map((link) => [link.dataset.from, link.dataset.to]),
         lanes: all(".lane", finding).map((lane) => texts(".name", lane).join("")),
@@ -66,20 +71,47 @@ def released(rule: str, *roles: str) -> Record:
 
 
 class Pictures(BrowserCase):
-    def findings_of_every_rule(self) -> list[Record]:
-        """Real findings where the stored log has a rule's, and otherwise one of each kind of picture."""
-        findings = [each for each in released_records("finding") if len(each["sides"]) > 1]
-        self.rules = {line.split()[0] for line in self.fencepost("explain").stdout.splitlines()}
-        self.rules.add("barrier.read-after-write")
-        findings += [barrier_hazard(rule=rule, read_in=8) for rule in self.rules - {each["rule"] for each in findings}]
-        return findings + [barrier_hazard(*MANY_BARRIERS)]
+    real_findings: list[Record] = []
 
-    def test_the_picture_of_every_rule_is_readable(self) -> None:
-        self.write_log("log.jsonl", *distinct(self.findings_of_every_rule()))
+    def findings_of_every_rule(self) -> list[Record]:
+        if not Pictures.real_findings:
+            Pictures.real_findings = one_finding_of_each_shape(self)
+        return [*Pictures.real_findings, barrier_hazard(*MANY_BARRIERS)]
+
+    def test_every_rule_has_a_picture_and_each_is_readable(self) -> None:
+        rules = {line.split()[0] for line in self.fencepost("explain").stdout.splitlines()} - RULES_ABOUT_NO_CALL
+        findings = self.findings_of_every_rule()
+        self.assertEqual(rules - {each["rule"] for each in findings}, set(),
+                         "no scenario that ran gave these rules; name one in ALSO, in real_findings.py")
+        self.write_log("log.jsonl", *distinct(findings + released_records("finding")))
         for width in (640, 1280):
             pictures = self.evaluate(MEASURE, width=width)
-            self.assertEqual({rule for rule, _, _ in pictures}, self.rules)
+            self.assertEqual(rules - {rule for rule, _, _ in pictures}, set(), "these rules have no picture")
             self.assertEqual([picture for picture in pictures if picture[1] or picture[2]], [])
+
+    def test_real_pictures_name_what_is_missing_in_the_order_of_the_calls(self) -> None:
+        findings = [each for each in self.findings_of_every_rule() if each["rule"] not in RULES_ABOUT_NO_CALL]
+        self.write_log("log.jsonl", *distinct([each | {"message": str(index)} for index, each in enumerate(findings)]))
+        read = self.evaluate(READ)
+        pictures = {each["message"]: read[str(index)] for index, each in enumerate(findings)}
+        for index, finding in enumerate(findings):
+            with self.subTest(finding["message"]):
+                picture = read[str(index)]
+                if not finding["rule"].startswith(RULES_THAT_LACK_NOTHING):
+                    self.assertRegex(picture["missing"], "missing|do not match|at the same time")
+                for box in picture["boxes"]:
+                    self.assertNotRegex(box, r"(acquire|present) \d|submit \d+ vk(Acquire|QueuePresent)")
+
+        def roles(name: str) -> list[str]:
+            return [side["role"] for side in sorted(pictures[name]["sides"], key=lambda side: side["top"])]
+
+        consumed = "Field.AnAcquiresFenceIsWaitedForTwice: hang.stall"
+        self.assertEqual((roles(consumed), len(pictures[consumed]["links"])), (["consumed", "root", "stuck"], 1))
+        narrow_wait = "Barrier.StagesOfAWaitForAnotherQueue: barrier.read-after-write"
+        self.assertEqual(roles(narrow_wait)[-3:], ["write", "wait", "read"])
+        self.assertEqual(pictures[narrow_wait]["missing"], " ".join(["missing: wait that covers both"] * 2))
+        self.assertIn("semaphore", pictures[narrow_wait]["lanes"])
+        self.assertRegex(pictures["Run.Interrupted: hang.interrupted"]["boxes"][0], "now blocked at sample_app.cpp")
 
     def test_the_measurement_notices_faults(self) -> None:
         self.write_log("log.jsonl", barrier_hazard())
@@ -92,7 +124,7 @@ class Pictures(BrowserCase):
         self.assertIn("px", small)
 
     def test_long_and_wide_names_cover_nothing(self) -> None:
-        findings = self.findings_of_every_rule()
+        findings = [each for each in self.findings_of_every_rule() if each["sides"]]
         self.write_log("log.jsonl", *distinct([with_long_names(finding, letters) for finding in findings
                                                for letters in ("WideModule::" * 4, "影の描画" * 4)]))
         pictures = self.evaluate(MEASURE, width=640)

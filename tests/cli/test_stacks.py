@@ -14,12 +14,15 @@ class Stacks(Case):
         mistakes = [number for number, line in enumerate(lines, 1) if line.endswith("// a mistake")]
         for level in ("O0", "O2"):
             with self.subTest(level):
-                text = self.fencepost("run", "--sarif", "out.sarif", "--source-root", SOURCE, "--",
-                                      BUILD / f"tests/cli/wrapped_app_{level}", status=66).stderr
+                text = self.fencepost("run", "--sarif", "out.sarif", "--html", "out.html", "--source-root", SOURCE,
+                                      "--", BUILD / f"tests/cli/wrapped_app_{level}", status=66).stderr
                 reports = text.split("fencepost: error: ")[1:]
                 self.assertEqual(len(reports), 3, text)
                 for report, line in zip(reports, mistakes):
-                    self.assertRegex(report, rf"by thread \S+ at wrapped_app.cpp:{line}\n")
+                    self.assertRegex(report, rf"\A.*\) at wrapped_app.cpp:{line}\n")
+                page = (self.directory / "out.html").read_text()
+                self.assertEqual(re.findall(r'"message">[^<]*</span> <span class="minor">wrapped_app.cpp:(\d+)', page),
+                                 [str(line) for line in mistakes])
                 self.assertNotRegex(text, r"vulkan\w*\.hpp")
                 results = json.loads((self.directory / "out.sarif").read_text())["runs"][0]["results"]
                 places = [result["locations"][0]["physicalLocation"] for result in results]

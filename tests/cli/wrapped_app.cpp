@@ -46,7 +46,9 @@ void upload_pass(const Gpu& gpu) {
     const vk::Buffer buffer = gpu.make_buffer();
     const vk::CommandBuffer commands = gpu.begin();
     commands.fillBuffer(buffer, 0, VK_WHOLE_SIZE, 3);
-    commands.fillBuffer(buffer, 0, VK_WHOLE_SIZE, 4);  // a mistake
+    constexpr auto kTransfer = vk::PipelineStageFlagBits::eTransfer;
+    commands.pipelineBarrier(kTransfer, kTransfer, {}, vk::MemoryBarrier(), {}, {});  // a mistake
+    commands.fillBuffer(buffer, 0, VK_WHOLE_SIZE, 4);
     gpu.submit(commands);
 }
 

@@ -10,12 +10,16 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
 namespace fencepost::test {
 namespace {
 
 // Holds the parent's sandbox directory in a child process.
 constexpr const char* kChildVariable = "SCENARIO_CHILD_DIRECTORY";
+
+// Names a directory that gets the JSON log of each test.
+constexpr const char* kKeptLogsVariable = "SCENARIO_LOGS";
 
 constexpr const char* kLimitRule = "layer.limit";
 
@@ -27,6 +31,14 @@ std::string variant_name(const char* name, gpu::Progress speed, Api api) {
 }
 
 std::string verdict(const LoggedFinding& finding) { return finding.severity + " " + finding.rule; }
+
+void keep_log(const Sandbox& sandbox) {
+    const char* directory = std::getenv(kKeptLogsVariable);
+    if (directory == nullptr) return;
+    std::string name = std::string(this_test().test_suite_name()) + "." + this_test().name() + ".jsonl";
+    std::ranges::replace(name, '/', '.');
+    std::ofstream(std::filesystem::path(directory) / name) << sandbox.read_file("log.jsonl");
+}
 
 // Starts this program again, on the current test alone.
 pid_t spawn_child(const Sandbox& sandbox) {
@@ -109,6 +121,7 @@ void Scenario::restart(const Settings& settings) {
 void Scenario::TearDown() {
     finish_run();
     if (!sandbox) return;
+    keep_log(*sandbox);
     if (std::string_view(this_test().test_suite_name()).ends_with("Legal")) {
         expect_silent(this_test().file(), this_test().line());
     }
