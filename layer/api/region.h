@@ -1,13 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 
-#include "api/append.h"
 #include "api/caps.h"
+#include "api/in_place.h"
 #include "api/stripes.h"
 
 namespace fencepost {
@@ -86,9 +84,10 @@ struct Region {
                 y.joined_with(other.y),       z.joined_with(other.z),
                 mips.joined_with(other.mips), static_cast<uint16_t>(aspects | other.aspects)};
     }
-    [[gnu::always_inline]] bool operator==(const Region& other) const {
-        return std::memcmp(this, &other, offsetof(Region, stripes) + sizeof(stripes)) == 0;
+    bool is_whole_subresources() const {
+        return x == Interval<uint32_t>() && y == Interval<uint32_t>() && z == Interval<uint16_t>() && !stripes;
     }
+    [[gnu::always_inline]] bool operator==(const Region&) const = default;
 
     // Visits boxes that make up what is left once `hole`, which overlaps this, is taken out. Its stripes are ignored.
     template <typename Visit>
@@ -130,7 +129,5 @@ struct Region {
   private:
     bool stripes_meet(const Region& other) const;
 };
-
-static_assert(offsetof(Region, stripes) == 40, "its comparison needs fields with no padding between them");
 
 }  // namespace fencepost

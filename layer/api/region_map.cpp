@@ -70,7 +70,7 @@ IntervalIndex::Node& IntervalIndex::node_for(ByteRange interval) {
 void IntervalIndex::push_back(ByteRange interval) {
     Node& node = node_for(interval);
     const auto entry = static_cast<uint32_t>(links_.size());
-    append(links_, {&node, kNone, node.first});
+    append(links_, [&] { return Link{&node, kNone, node.first}; });
     if (node.first != kNone) links_[node.first].previous = entry;
     node.first = entry;
     ++classes_[class_of(interval)].entries;

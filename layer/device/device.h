@@ -83,6 +83,7 @@ struct Device : Scope {
     Relaxed<uint32_t> listed_pools;          // destroyed pools in `activity`
     Relaxed<bool> exiting;                   // the process is, and the driver may be gone
     std::array<PFN_vkVoidFunction, kTripwires> unknown_next{};
+    std::array<Relaxed<bool>, kTripwires> unknown_noted;
     RecordingStore recordings;
     BindingsStore set_layouts;
     Placements addresses;

@@ -207,9 +207,10 @@ class Executor {
                 {{lane_.index, kNoGroup, 0, tick - 1, kEveryDeviceStage, AccessSet::all()}, {}});
         } else if (source.set != nullptr) {
             const Event::State& state = source.set->state;
-            append(lane_.awaited_sets,
-                   {{lane_.index, kNoGroup, 0, state.cause.at.tick, source_scope(state.terms->source)},
-                    state.guaranteed_at_set});
+            append(lane_.awaited_sets, [&] {
+                return FirstScope{{lane_.index, kNoGroup, 0, state.cause.at.tick, source_scope(state.terms->source)},
+                                  state.guaranteed_at_set};
+            });
         }
     }
 
@@ -217,8 +218,7 @@ class Executor {
     std::span<FirstScope> first_scopes_of(const Barrier& barrier, Tick tick) {
         std::vector<FirstScope>& scopes = lane_.first_scopes;
         if (!barrier.op->of_wait) {
-            own_scope_ = order_.first_scope(barrier.scopes.source, tick - 1);
-            return {&own_scope_, 1};
+            return {&rebuild(own_scope_, [&] { return order_.first_scope(barrier.scopes.source, tick - 1); }), 1};
         }
         scopes = lane_.awaited_sets;
         for (FirstScope& scope : scopes) {

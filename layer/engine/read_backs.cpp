@@ -133,9 +133,11 @@ void note_device_write(Check& check, const Batch& batch, const Execution& execut
         judge_read_backs(check, *memory, bytes, ReadEvidence::Rewritten);
     if (exact) view.delivered.update({.span = bytes}, [](const DeviceResult&) { return Fate::Cut; });
     const Region region{.span = bytes};
-    const Origin origin = unlabelled_origin(batch, execution, write.position, write.call);
     const bool happens = write.grade.happens() && !writes_marker(write.call);
-    view.undelivered.take(region) = {region, &resource, origin, write.type, happens, exact};
+    rebuild(view.undelivered.take(region), [&] {
+        return DeviceResult{{.span = bytes}, &resource, unlabelled_origin(batch, execution, write.position, write.call),
+                            write.type,      happens,   exact};
+    });
     list_for_barriers(check.device(), *memory);
 }
 

@@ -126,8 +126,10 @@ void ResourceSteps::use_table(const Execution& execution, const TableRead& read)
         if (descriptor.target && (found.resource == nullptr || !found.resource->backing.get().alive()))
             rules::check_table_entry(check_, batch_, execution, read, descriptor.target);
     }
-    append(batch_.table_uses, {descriptor.target, descriptor.sampler, read.set, read.op->call, at.tick, found.type,
-                               found.grade.certainty, found.grade.doubt, found.is_deferred, read.index});
+    append(batch_.table_uses, [&] {
+        return TableUse{descriptor.target, descriptor.sampler,    read.set,          read.op->call,     at.tick,
+                        found.type,        found.grade.certainty, found.grade.doubt, found.is_deferred, read.index};
+    });
     if (found.resource == nullptr || found.is_deferred) return;
     Access used{found.region, found.resource, read.op->call, read.position, kAnyLayout, found.type, found.grade};
     found.complete(used);

@@ -46,7 +46,7 @@ Batch& Submission::begin_batch() {
 
 void Submission::add_semaphore(std::vector<SemaphoreUse>& uses, Handle semaphore, uint64_t value, Stages stages) {
     Semaphore* live = check_.scope.objects.pin<Semaphore>(semaphore);
-    if (live != nullptr) append(uses, {live, live->is_timeline ? value : 0, stages});
+    if (live != nullptr) append(uses, [&] { return SemaphoreUse{live, live->is_timeline ? value : 0, stages}; });
     if (&uses == &batch_->signals)
         batch_->signals_outside |=
             live == nullptr ? static_cast<bool>(semaphore) : live->shared || live->binary.borrowed;

@@ -26,6 +26,19 @@ std::vector<std::string>& wired_names() {
     return *names;
 }
 
+void note_unknown_command(Device& device, const std::string& name) noexcept try {
+    const tsan::InLayer in_layer;
+    rules::Check check(device, thread_in(device), {});
+    check.note_limit(name.c_str(),
+                     rules::text(name,
+                                 " is taken for a full barrier that may write anything, so hazards across it go "
+                                 "unreported."),
+                     "It is newer than this build of the layer.");
+    check.publish();
+} catch (...) {
+    fail(device);
+}
+
 [[gnu::noinline]] PFN_vkVoidFunction trip(const void* dispatchable, size_t wire) noexcept {
     auto& device = static_cast<Device&>(*scope_of(dispatchable));
     const std::string_view name = wired_names()[wire];
@@ -33,6 +46,8 @@ std::vector<std::string>& wired_names() {
         const auto mentions = [&](std::string_view word) { return name.find(word) != std::string_view::npos; };
         Recorder::record_unknown(static_cast<VkCommandBuffer>(const_cast<void*>(dispatchable)),
                                  mentions("Bind") || mentions("Push") || mentions("Descriptor"));
+        if (!device.unknown_noted[wire]) note_unknown_command(device, wired_names()[wire]);
+        device.unknown_noted[wire] = true;
     } else if (!device.accesses_unknown) {
         stand_down_memory_rules(device, name, ", which is newer than this build of the layer");
     }

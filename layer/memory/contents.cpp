@@ -47,7 +47,7 @@ void write_contents(Resource& resource, const Region& region, Grade grade, uint3
 }
 
 void discard_contents(Resource& resource, const Region& region, State why, const Origin& cause) {
-    if (region != region.whole_subresources()) return;
+    if (!region.is_whole_subresources()) return;
     if (!follows_definedness(resource)) return forget_contents(resource, region);
     resource.history->sole_owner = Quiet::kNoFamily;
     ContentRecord& record = resource.history->contents.take(region);

@@ -238,7 +238,7 @@ std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
     };
     if (AccessRecord* last = history.accesses.only();
         last != nullptr && !history.aliased && last->region == access.region && host_.covers(last->at())) {
-        note_entered(history, *last = as_record());  // as in most frames
+        note_entered(history, rebuild(*last, as_record));  // as in most frames
         return {};
     }
     AccessRecord added = as_record();

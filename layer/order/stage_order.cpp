@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/in_place.h"
+
 namespace fencepost {
 namespace {
 
@@ -99,9 +101,11 @@ void StageOrder::add(const FirstScope& first, const Half& destination) {
             strengthened_.push_back(i);
         }
     }
-    Guarantee& own = added_.emplace_back(first.own);
-    own.reach = own.chain = destination.stages;
-    own.visible = destination.accesses;
+    const Guarantee& own = first.own;
+    append(added_, [&] {
+        return Guarantee{own.lane,      own.group,          own.from,           own.until,           own.sources,
+                         own.available, destination.stages, destination.stages, destination.accesses};
+    });
 }
 
 void StageOrder::add_semaphore(const FirstScope& first, Stages destination) {

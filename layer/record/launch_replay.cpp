@@ -356,14 +356,16 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
                 hash_of({footprint.bytes, footprint.x, footprint.y}) + footprint.z.begin + dynamic_offset;
             const uint64_t how = uint64_t{index} << 16 | stage << 8 | static_cast<uint64_t>(footprint.certainty);
             if (!writes && !builder_.is_new_in_segment(mix(mix(place, bind.handle.value), how))) continue;
-            append(builder_.summary.table_reads, {{bind.set, bind.handle, bind.generation},
-                                                  index,
-                                                  builder_.op,
-                                                  builder_.position,
-                                                  dynamic_offset,
-                                                  stage,
-                                                  touch,
-                                                  footprint});
+            append(builder_.summary.table_reads, [&] {
+                return TableRead{{bind.set, bind.handle, bind.generation},
+                                 index,
+                                 builder_.op,
+                                 builder_.position,
+                                 dynamic_offset,
+                                 stage,
+                                 touch,
+                                 footprint};
+            });
             builder_.extend_step(Step::Kind::TableReads, builder_.summary.table_reads.size());
             continue;
         }

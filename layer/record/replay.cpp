@@ -215,7 +215,7 @@ class Replay {
 
     void barrier(const BarrierOp& op) {
         if (!last_barrier_ || last_barrier_->masks != op.masks) last_scopes_ = Dependency(op.masks);
-        Barrier& barrier = append(summary_.barriers, {last_scopes_, &op});
+        Barrier& barrier = append(summary_.barriers, [&] { return Barrier{last_scopes_, &op}; });
         if (op.starts_group) {
             builder_.add_step(Kind::Barriers, summary_.barriers.size() - 1, 1);
         } else {
@@ -231,7 +231,7 @@ class Replay {
         auto* resource = static_cast<Resource*>(builder_.name(op.type, op.handle));
         if (resource == nullptr) return;
         const auto& ranged = op.as<ResourceBarrierOp>();
-        barrier.region = ranged.region.clipped_to(resource->whole);
+        rebuild(barrier.region, [&] { return ranged.region.clipped_to(resource->whole); });
         // The layers of a barrier on a volume can only mean its slices, whose layouts are not followed.
         if (resource->type == Image::kType && static_cast<Image*>(resource)->volume)
             barrier.region.span = resource->whole.span;

@@ -28,12 +28,14 @@ class SummaryBuilder {
         return bound.use != kNoUse ? summary.uses[bound.use].object.object : nullptr;
     }
     void note_lost(const Ref<>& object);
-    Use& add_use(const Ref<>& object, Via via) {
-        return append(summary.uses, {.object = object, .op = op, .position = position, .via = via});
+    [[gnu::always_inline]] Use& add_use(const Ref<>& object, Via via) {
+        return append(summary.uses, [&] { return Use{.object = object, .op = op, .position = position, .via = via}; });
     }
 
     Step& add_step(Step::Kind kind, size_t first = 0, size_t count = 0) {
-        return append(summary.steps, {op, position, static_cast<uint32_t>(first), static_cast<uint32_t>(count), kind});
+        return append(summary.steps, [&] {
+            return Step{op, position, static_cast<uint32_t>(first), static_cast<uint32_t>(count), kind};
+        });
     }
     // Adds the last element of a list to the step of the elements before it.
     void extend_step(Step::Kind kind, size_t list_size) {
@@ -49,7 +51,8 @@ class SummaryBuilder {
         if (is_write(type)) note_written(resource);
         summary.reads_buffers |= !is_write(type) && resource.type == Buffer::kType;
         extend_step(Step::Kind::Accesses, summary.accesses.size() + 1);
-        return append(summary.accesses, {region, &resource, op->call, position, kAnyLayout, type, grade});
+        return append(summary.accesses,
+                      [&] { return Access{region, &resource, op->call, position, kAnyLayout, type, grade}; });
     }
     void note_written(Resource& resource) {
         if (summary.written.empty() || summary.written.back().object != &resource)

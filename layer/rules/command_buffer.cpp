@@ -52,7 +52,7 @@ class Admission {
         const Batch* pending = recording.facts.simultaneous ? nullptr : pending_run(check_, recording);
         if (!recording.try_retain(version)) return false;
         const auto index = static_cast<uint32_t>(batch_.executions.size());
-        append(batch_.executions, {&recording, base, end, parent});
+        append(batch_.executions, [&] { return Execution{&recording, base, end, parent}; });
         if (pending != nullptr) {
             report_resubmit(recording, *pending, primary);
         } else if (recording.facts.one_time && recording.runs > 0 &&

@@ -137,7 +137,7 @@ void EventJudge::change_status(const EventOp& op, Event& event, Status status, c
         reach(Cap::EventCommands);
         state.changes.erase(state.changes.begin(), state.changes.begin() + kMostChanges / 2);
     }
-    append(state.changes, {status == Status::Signaled, origin.at, proves});
+    append(state.changes, [&] { return Event::Change{status == Status::Signaled, origin.at, proves}; });
     state.terms = state.status == Status::Unsignaled ? std::optional(op.terms) : std::nullopt;
     state.status = status;
     state.guaranteed_at_set.clear();

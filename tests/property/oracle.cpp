@@ -241,6 +241,11 @@ void Oracle::write_event_from_host(uint8_t event, bool set) {
         if (any_pending_run([&](const Run& run) { return run.commands & uses.waits; })) {
             device_.tolerated.set(HostSetLate);
         }
+        // A late set is the graver fault.
+        if (!device_.may_be_pending(uses.waits))
+            flag_if(device_.may_be_pending(uses.resets & device_.possibly_done), ResetRace);
+        // A reset that cannot start yet will undo the set.
+        if (device_.may_be_pending(uses.resets)) device_.tolerated.set(ResetRace);
     } else {
         flag_if(device_.may_be_pending(uses.waits & device_.possibly_done), HostResetInUse);
     }

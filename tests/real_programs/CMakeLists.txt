@@ -11,4 +11,5 @@ endfunction()
 
 # vkcube 1.3.239 picks present semaphores and fences by frame, but uniform buffers by image.
 add_real_program(Vkcube "semaphore.present-reuse|memory.host-write-in-flight" vkcube --c 100)
-add_real_program(Glmark2OnZink none glmark2 --validate -b build -b texture -b shading -b bump)
+# Zink 22.3 transitions a swapchain image from TOP_OF_PIPE, which does not follow the wait for its acquire.
+add_real_program(Glmark2OnZink barrier.write-after-read glmark2 --validate -b build -b texture -b shading -b bump)

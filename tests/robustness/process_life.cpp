@@ -179,7 +179,7 @@ SCENARIO(Newer, BindDescriptorSets2ReplacesTheBoundSet) {
     EXPECT_TRUE(expect_error("descriptor.update-in-use").mentions("used"));
 }
 
-SCENARIO(Newer, AnUnknownCommandStandsDownOnlyTheMemoryRules) {
+SCENARIO(Newer, AnUnknownCommandGivesANoteAndEndsNoRule) {
     record([&](auto commands) { proc<newer::CmdWithInfo>("vkCmdWriteFromTheFutureEXT")(commands, nullptr); });
     EXPECT_EQ(gpu::call_count("vkCmdWriteFromTheFutureEXT"), 1U);
     const Buffer source = buffer({.mapped = true});
@@ -189,8 +189,9 @@ SCENARIO(Newer, AnUnknownCommandStandsDownOnlyTheMemoryRules) {
     source.words[0] = 7;
     reset(done);
     vkDeviceWaitIdle(device);
-    EXPECT_TRUE(
-        expect_findings({note("layer.limit"), error("fence.reset-in-use")})[0].mentions("vkCmdWriteFromTheFutureEXT"));
+    const auto found =
+        expect_findings({note("layer.limit"), error("fence.reset-in-use"), error("memory.host-write-in-flight")});
+    EXPECT_TRUE(found[0].mentions("vkCmdWriteFromTheFutureEXT"));
 }
 
 // Loaders ask for every command that they know.

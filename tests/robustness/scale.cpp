@@ -100,7 +100,9 @@ SCENARIO(ScaleSlow, NeverWaitsForAnything, .speeds = kImmediate) {
     expect_steady(full_or(1'000'000, 280'000), [&](size_t step) {
         submit(graphics, {.commands = {commands}, .signals = {{progress, step + 1}}});
     });
-    expect_note("layer.limit");
+    const auto notes = expect_findings({note("layer.limit"), note("layer.limit")});
+    EXPECT_TRUE(notes[0].mentions("256 unfinished sets and resets"));
+    EXPECT_TRUE(notes[1].mentions("The oldest submits"));
 }
 
 SCENARIO(ScaleSlow, ManyLiveObjects, .speeds = kImmediate) {

@@ -43,6 +43,7 @@ struct Linker {
 };
 
 void unknown_command(Script& script) {
+    script.allow_limit("newer than this build");
     script.proc<newer::CmdWithInfo>("vkCmdWriteFromTheFutureEXT")(script.commands(), nullptr);
 }
 
