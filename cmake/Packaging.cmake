@@ -2,6 +2,10 @@
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/fencepost)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/fencepost OPTIONAL)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/fencepost RENAME copyright)
+# These libraries are compiled in, so their notices travel with the binaries.
+foreach(package libcli11-dev libfmt-dev libglm-dev libspdlog-dev libstb-dev libxxhash-dev nlohmann-json3-dev spirv-tools)
+    install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/fencepost/third-party RENAME ${package} OPTIONAL)
+endforeach()
 
 set(CPACK_PACKAGE_NAME fencepost)
 set(CPACK_PACKAGE_VENDOR "The Fencepost project")
