@@ -124,7 +124,7 @@ void add_threads(LaneLayout& layout, const Finding& finding) {
 
 void add_edges(LaneLayout& layout, const Ordering& ordering) {
     // A submit waits before its first command and signals after its last.
-    const auto node_of = [&layout](uint64_t number, bool last) {
+    const auto node_of = [&layout](std::optional<uint64_t> number, bool last) {
         std::optional<size_t> found;
         for (size_t index = 0; index < layout.nodes.size() && (last || !found); ++index) {
             if (const auto& submit = layout.nodes[index].submit; submit && submit->submit == number) found = index;
@@ -133,8 +133,8 @@ void add_edges(LaneLayout& layout, const Ordering& ordering) {
     };
     size_t drawn = 0;
     for (const Ordering::Edge& edge : ordering.edges) {
-        const auto from = edge.from ? node_of(*edge.from, true) : std::nullopt;
-        const auto to = edge.to ? node_of(*edge.to, false) : std::nullopt;
+        const auto from = node_of(edge.from, true);
+        const auto to = node_of(edge.to, false);
         if (from.has_value() != edge.from.has_value() || to.has_value() != edge.to.has_value()) continue;
         if (from == to || ++drawn > kEdgeLimit) continue;
         const std::string label = printable(edge.label.empty() ? edge.kind : edge.label, kNameLimit);

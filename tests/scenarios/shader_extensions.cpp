@@ -43,7 +43,6 @@ struct Linker {
 };
 
 void unknown_command(Script& script) {
-    script.allow_limit("newer than this build");
     script.proc<newer::CmdWithInfo>("vkCmdWriteFromTheFutureEXT")(script.commands(), nullptr);
 }
 
@@ -196,6 +195,7 @@ TWINS(ShaderExtension, ABuildExcusesNothingElse, error(kReadAfterWrite), .app = 
 }
 
 TWINS(UnknownCommand, ExcusesOnlyEarlierWork, error(kReadAfterWrite)) {
+    allow_limit("newer than this build");
     const Buffer data = buffer();
     if (buggy) unknown_command(*this);
     overwrite(data);
@@ -204,12 +204,14 @@ TWINS(UnknownCommand, ExcusesOnlyEarlierWork, error(kReadAfterWrite)) {
 }
 
 LEGAL(UnknownCommand, MayHaveWrittenAndTransitionedAnImage) {
+    allow_limit("newer than this build");
     const Image picture = image({.layout = kUndefined});
     unknown_command(*this);
     copy_out(picture, {kSource});
 }
 
 TWINS(UnknownCommand, EndsNoRule, error("memory.cross-queue-race")) {
+    allow_limit("newer than this build");
     unknown_command(*this);
     finish();
     const Buffer data = buffer();
