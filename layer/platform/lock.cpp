@@ -6,13 +6,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <thread>
 
 namespace fencepost {
 namespace {
 
-constexpr uint32_t kSpinRounds = 7;
-constexpr uint32_t kYieldRounds = 20;
+// Spinning outlasts the submits of a dozen other threads, and a round is short enough not to leave the lock idle.
+constexpr uint32_t kSpinRounds = 20;
+constexpr uint32_t kLongestRound = 256;
+constexpr uint32_t kYieldRounds = kSpinRounds + 13;
 
 void futex(std::atomic<uint32_t>& word, int operation, uint32_t value, const timespec* deadline) {
     syscall(SYS_futex, &word, operation | FUTEX_PRIVATE_FLAG, value, deadline, nullptr, FUTEX_BITSET_MATCH_ANY);
@@ -48,7 +51,7 @@ void fence_all_threads() {
 
 void Backoff::pause() {
     if (rounds_ < kSpinRounds) {
-        for (uint32_t spin = 0; spin < (8U << rounds_); ++spin) relax_processor();
+        for (uint32_t spin = 0; spin < std::min(8U << rounds_, kLongestRound); ++spin) relax_processor();
     } else if (rounds_ < kYieldRounds) {
         std::this_thread::yield();
     } else {
