@@ -37,9 +37,11 @@ add_library(fencepost_layer_options INTERFACE)
 target_include_directories(fencepost_layer_options SYSTEM INTERFACE ${FENCEPOST_XXHASH_INCLUDE_DIR})
 target_compile_definitions(fencepost_layer_options INTERFACE FENCEPOST_VERSION="${PROJECT_VERSION}")
 # GCC clears and copies small structs with string instructions, which take longer to start than the rest of a hook.
+# It also takes what follows the comparison of two regions for cold code, and optimizes it for size.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_BUILD_TYPE MATCHES Rel)
     target_compile_options(fencepost_layer_options INTERFACE
-        -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign -mmemcpy-strategy=libcall:-1:noalign)
+        -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign -mmemcpy-strategy=libcall:-1:noalign
+        --param=hot-bb-frequency-fraction=10000000)
 endif()
 target_link_libraries(fencepost_layer_options INTERFACE fmt::fmt-header-only)
 
