@@ -54,6 +54,13 @@ Program read_program(const PipelineSource& source) {
         program.traits.always_expands = true;
         program.traits.doubt = Doubt::UnreadShader;
     }
+    const bool is_compute = source.stages.size() == 1 && source.stages[0].stage == VK_SHADER_STAGE_COMPUTE_BIT;
+    if (is_compute && program.shaders[0]->uses_group_z && !source.stages[0].is_flat) {
+        PipelineSource flat = source;
+        flat.stages[0].is_flat = true;
+        auto sharper = std::make_shared<const Program>(read_program(flat));
+        if (sharper->traits.known) program.flat = std::move(sharper);
+    }
     return program;
 }
 

@@ -65,6 +65,8 @@ struct Program {
     std::vector<shaders::UsedBinding> bindings;
     std::vector<VertexRead> vertex_reads;
     uint64_t vertex_inputs = 0;
+    // A sharper reading for dispatches one group deep, if the shader uses a group's z, as for planes or batches.
+    std::shared_ptr<const Program> flat;
 };
 
 struct Pipeline : Object {

@@ -145,7 +145,10 @@ void LaunchReplay::expand(const Op& op, Bound& bound, bool discards) {
     launch_ = launch_of(op);
     launch_.push_constants = {bound.constants.data(), bound.constant_bytes};
     may_defer_ = is_draw && builder_.detail == Detail::Needed;
-    doubt_ = std::max(bound.traits.doubt, conditional_ ? Doubt::ConditionalRendering : Doubt::None);
+    doubt_ = std::max(bound.traits.known ? Doubt::None : Doubt::UnreadShader,
+                      conditional_ ? Doubt::ConditionalRendering : Doubt::None);
+    const bool is_flat = op.kind == OpKind::Dispatch && launch_.first[2] == 0 && launch_.count[2] == 1;
+    if (std::exchange(bound.was_flat, is_flat) != is_flat) bound.changed_sets = ~0U;
     if (op.kind == OpKind::LaunchIndirect) doubt_ = std::max(doubt_, Doubt::IndirectSize);
     if (std::exchange(bound.segment, builder_.segment) != builder_.segment) bound.changed_sets = ~0U;
     const uint32_t expanded = may_defer_ ? bound.expanded_sets | ~bound.bound_sets : ~0U;
@@ -154,7 +157,9 @@ void LaunchReplay::expand(const Op& op, Bound& bound, bool discards) {
 
     for (uint32_t i = 0; i < bound.stage_count; ++i) {
         if (bound.stages[i].op == nullptr || bound.stages[i].use == SummaryBuilder::kNoUse) continue;
-        const Program& program = program_of(bound.stages[i]);
+        const Program& general = program_of(bound.stages[i]);
+        const Program& program = is_flat && general.flat ? *general.flat : general;
+        doubt_ = std::max(doubt_, program.traits.doubt);
         uint32_t skipped_set = kMostSets;
         uint32_t last_set = kMostSets;
         for (const shaders::UsedBinding& used : program.bindings) {

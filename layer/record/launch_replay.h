@@ -92,6 +92,7 @@ class LaunchReplay : shaders::BoundSizes {
         std::array<Stage, kShaderStages> stages;  // one pipeline, or shader objects by stage
         uint32_t stage_count = 0;
         bool has_pipeline = false;
+        bool was_flat = false;  // the last dispatch
         Program::Traits traits = kUnknownShaders;
         std::array<const BindSetOp*, kMostSets> sets;
         uint32_t bound_sets = 0;

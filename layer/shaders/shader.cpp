@@ -12,6 +12,19 @@
 namespace fencepost::shaders {
 namespace {
 
+bool computes_with_group_z(const Expressions& nodes) {
+    const auto is_group_z = [&](Value value) {
+        const Node node = nodes[value];
+        return node.op == Op::InvocationId && node.b == 2 && static_cast<IdKind>(node.a) != IdKind::Local;
+    };
+    for (Value value = 0; value < nodes.size(); ++value) {
+        const Node node = nodes[value];
+        if (operand_count(node.op) >= 1 && is_group_z(node.a)) return true;
+        if (operand_count(node.op) >= 2 && is_group_z(node.b)) return true;
+    }
+    return false;
+}
+
 class PlannedShader final : public Shader {
   public:
     explicit PlannedShader(const StageSource& source) {
@@ -33,6 +46,7 @@ class PlannedShader final : public Shader {
         Budget budget;
         Expressions nodes(budget);
         const Trace trace = trace_shader(source, nodes, budget);
+        uses_group_z = computes_with_group_z(nodes);
         std::vector<PlannedSite> found = plan_sites(trace, stage, nodes, budget);
         sites.reserve(found.size());
         for (PlannedSite& planned : found) {
@@ -66,7 +80,7 @@ class PlannedShader final : public Shader {
 using Key = std::pair<uint64_t, uint64_t>;
 
 Key key_of(const StageSource& source) {
-    std::vector<uint64_t> parts{static_cast<uint64_t>(source.stage)};
+    std::vector<uint64_t> parts{static_cast<uint64_t>(source.stage), source.is_flat};
     const auto add = [&](const void* data, size_t size) {
         const XXH128_hash_t hash = XXH3_128bits(data, size);
         parts.insert(parts.end(), {hash.low64, hash.high64});

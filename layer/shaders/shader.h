@@ -95,6 +95,7 @@ class Shader {
     bool known = false;  // false if the code could not be read; the lists are then empty
     VkShaderStageFlagBits stage{};
     bool has_control_barrier = false;
+    bool uses_group_z = false;
     uint64_t vertex_inputs = 0;         // a bit for each location that is read
     uint32_t color_outputs = 0;         // a bit for each location that a fragment shader writes
     std::vector<UsedBinding> bindings;  // by set, then binding
@@ -120,6 +121,7 @@ struct StageSource {
     std::string entry_point;
     VkShaderStageFlagBits stage{};
     std::vector<Constant> constants;
+    bool is_flat = false;  // it is read only for dispatches in which every group's z is 0
 };
 
 // Never null. Equal sources share one result for as long as anyone holds it; the result does not hold the code.

@@ -393,10 +393,13 @@ Value Tracer::built_in(uint32_t kind) {
         return nodes_.add(nodes_.add(local(0), row), slice);
     }
     if (!launched) return kAnything;
+    const auto is_flat = [&](uint32_t axis) { return axis == 2 && source_.is_flat; };
     if (kind == spv::BuiltInGlobalInvocationId)
-        return each_axis([&](uint32_t axis) { return id(IdKind::Global, axis); });
+        return each_axis([&](uint32_t axis) { return is_flat(axis) ? local(axis) : id(IdKind::Global, axis); });
     if (kind == spv::BuiltInWorkgroupId) {
-        return each_axis([&](uint32_t axis) { return id(size[axis] == 1 ? IdKind::Global : IdKind::Group, axis); });
+        return each_axis([&](uint32_t axis) {
+            return is_flat(axis) ? nodes_.constant(0, 32) : id(size[axis] == 1 ? IdKind::Global : IdKind::Group, axis);
+        });
     }
     if (kind == spv::BuiltInNumWorkgroups) {
         return each_axis([&](uint32_t axis) { return nodes_.leaf(Op::CountOfLaunch, 32, axis); });

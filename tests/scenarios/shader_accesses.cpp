@@ -4,10 +4,7 @@
 
 using namespace fencepost::test;
 
-namespace {
-
-
-}  // namespace
+namespace {}  // namespace
 
 TWINS(Shader, SlicesOfOneArena, error(kReadAfterWrite)) {
     const Buffer arena = buffer();
@@ -27,6 +24,19 @@ TWINS(Shader, InterleavedWords, error(kWriteAfterWrite)) {
     const Buffer arena = buffer();
     run_shader("write_every_other.comp", {storage(arena)}, {0});
     run_shader("write_every_other.comp", {storage(arena)}, {buggy ? 2U : 1U});
+}
+
+TWINS(Shader, PlanesChosenByAMaskOfGroupIds, error(kReadAfterWrite)) {
+    const Buffer planes = buffer();
+    run_shader("write_planes.comp", {storage(planes)}, {buggy ? 1U : 2U});
+    copy_out(planes, 0, 16);
+}
+
+TWINS(Shader, ADeeperDispatchAfterAFlatOne, note(kUnproved)) {
+    const Buffer planes = buffer();
+    run_shader("write_planes.comp", {storage(planes)}, {2});
+    vkCmdDispatch(commands(), 1, 1, buggy ? 2 : 1);
+    copy_out(planes, 64, 16);
 }
 
 TWINS(Shader, CountedLoopInAFunction, error(kReadAfterWrite)) {
