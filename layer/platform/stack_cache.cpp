@@ -1,6 +1,7 @@
 #include "platform/stack_cache.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "platform/layer_stack.h"
@@ -18,6 +19,20 @@ constexpr size_t kMostSlots = 32768;
 uint64_t next_key(uint64_t key, uint64_t value) {
     const uint64_t product = (key ^ value) * 0x9E3779B97F4A7C15ULL;
     return (product ^ product >> 32) | uint64_t{1} << 63;
+}
+
+// Kept words are read again with no check, so none may lie outside the stack, in memory that can go away. Some fibers'
+// outermost frames lead back to the stack that started them.
+bool leaves_the_stack(uintptr_t from, uintptr_t to) {
+    constexpr uintptr_t kLargestFrame = 1 << 20;
+    return to - from > kLargestFrame;
+}
+
+// Others seem to have a caller, whose return address is then whatever lies above the stack.
+bool may_end_above_the_stack(const std::vector<platform::StackWord>& words) {
+    constexpr uintptr_t kSmallestPage = 4096;
+    return words.size() > 1 && words.back().address / kSmallestPage != words.end()[-2].address / kSmallestPage &&
+           !platform::unwind_rule_at(words.back().value - 1);
 }
 
 }  // namespace
@@ -83,12 +98,24 @@ void StackCache::make_room() {
         StackWalk walk(miss.start, StackWalk::Owner::ThisThread);
         std::vector<uintptr_t> frames;
         const size_t most = miss.depth == Depth::Whole ? platform::kMostFrames : 1;
+        std::vector<platform::StackWord> words;
         bool has_left_the_layer = false;
         for (size_t steps = 0; steps < 2 * platform::kMostFrames; ++steps) {
             const uintptr_t address = walk.return_address();
             has_left_the_layer |= address == miss.return_address;
             if (!frames.empty() || (has_left_the_layer && !miss.callers.contain(address))) frames.push_back(address);
-            if (frames.size() == most || !walk.step()) break;
+            if (frames.size() == most) break;
+            const bool has_caller = walk.step();
+            const auto read = std::span(walk.words()).subspan(words.size());
+            if (!frames.empty() && !words.empty() && !read.empty() &&
+                leaves_the_stack(words.back().address, read.back().address))
+                break;
+            words.insert(words.end(), read.begin(), read.end());
+            if (!has_caller) break;
+        }
+        if (frames.size() > 1 && may_end_above_the_stack(words)) {
+            if (frames.back() == words.back().value) frames.pop_back();
+            words.pop_back();
         }
         found.site = frames.empty() ? miss.return_address : frames.front();
         if (miss.depth == Depth::Whole && !frames.empty())
@@ -96,7 +123,7 @@ void StackCache::make_room() {
         make_room();
         // A branch means nothing once the path that it left has been forgotten.
         if (count_ == 0 && !miss.is_first) return;
-        Path path{miss.key, miss.start.stack_pointer, found, walk.words()};
+        Path path{miss.key, miss.start.stack_pointer, found, {words.begin(), words.end()}};
         Path& slot = slot_of(miss.key);
         if (slot.key == 0) ++count_;
         slot = std::move(path);

@@ -2,6 +2,7 @@
 
 #include <alloca.h>
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -110,6 +111,65 @@ TEST(StackCache, StopsAtAWildReturnAddress) {
         EXPECT_TRUE(probe.found.size() == 2 || probe.found.size() == 3) << probe.found.size();
     }
 }
+
+#if defined(__x86_64__)
+// Two ways in which fibers start. The tables of one lead back to the old stack, and those of the other to a return
+// address just above the new one.
+using FiberBody = void (*)(void*);
+extern "C" void start_with_a_link(void* argument, FiberBody body, char* top);
+extern "C" void start_without_a_link(void* argument, FiberBody body, char* top);
+asm(R"(
+    .pushsection .text
+    .macro fiber_start name, has_link
+\name:
+    .cfi_startproc
+    push %rbp
+    mov %rsp, %rbp
+    .if \has_link
+    .cfi_def_cfa %rbp, 16
+    .cfi_offset %rbp, -16
+    .endif
+    mov %rdx, %rsp
+    call *%rsi
+    leave
+    ret
+    .cfi_endproc
+    .endm
+    fiber_start start_with_a_link, 1
+    fiber_start start_without_a_link, 0
+    .popsection
+)");
+
+TEST(StackCache, OutlastsTheMemoryAroundAFiber) {
+    constexpr size_t kStack = 1 << 20;
+    struct Job {
+        decltype(&start_with_a_link) start;
+        char* top;
+        Prober probe{.compares = false};
+    };
+    static constexpr FiberBody kOnFiber = [](void* erased) {
+        Job& job = *static_cast<Job*>(erased);
+        const volatile int rounds = 2;  // so that the loop is not unrolled
+        for (int round = 0; round < rounds; ++round) {
+            mprotect(job.top, 3 * kStack, round == 0 ? PROT_READ : PROT_NONE);
+            descend(job.probe, 0);
+        }
+        mprotect(job.top, 3 * kStack, PROT_READ | PROT_WRITE);
+    };
+    static constexpr FiberBody kOnParent = [](void* job) {
+        static_cast<Job*>(job)->start(job, kOnFiber, static_cast<Job*>(job)->top);
+    };
+    void* memory = mmap(nullptr, 4 * kStack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (const auto start : {start_with_a_link, start_without_a_link}) {
+        Job job{start, static_cast<char*>(memory) + kStack};
+        const int64_t walks_left = job.probe.walks_left;
+        start_with_a_link(&job, kOnParent, job.top + 3 * kStack);
+        EXPECT_EQ(job.probe.found.size(), 3U);
+        EXPECT_EQ(job.probe.walks_left, walks_left - 1);
+    }
+    munmap(memory, 4 * kStack);
+}
+#endif
 
 }  // namespace
 }  // namespace fencepost
