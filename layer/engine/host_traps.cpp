@@ -55,12 +55,13 @@ void report_catches(Check& check) {
     }
 }
 
-template <typename Condition>
-void end_watches(Device& device, Condition has_ended) {
+// Leaves alone a memory that has no earliest point with `may_end`.
+template <typename Filter, typename Condition>
+void end_watches(Device& device, Filter may_end, Condition has_ended) {
     if (!device.mapped.traps) return;
     const TrapsLocked locked;
     for (auto& [memory, trapped] : device.mapped.traps->memories) {
-        if (!trapped.has_watches()) continue;
+        if (std::ranges::none_of(trapped.earliest(), may_end)) continue;
         trapped.end_watches(has_ended);
         trapped.protect();
     }
@@ -133,12 +134,14 @@ void set_traps(Check& check, const Batch& batch) {
 
 void settle_traps(Check& check) {
     const Schedule& schedule = check.schedule();
-    end_watches(check.device(), [&](const Watch& watch) { return !schedule.is_pending(watch.at); });
+    const auto is_over = [&](Point at) { return !schedule.is_pending(at); };
+    end_watches(check.device(), is_over, [&](const Watch& watch) { return is_over(watch.at); });
     report_catches(check);
 }
 
 void lift_traps(Device& device, const Batch* batch) {
-    end_watches(device, [&](const Watch& watch) {
+    const auto any = [](Point) { return true; };
+    end_watches(device, any, [&](const Watch& watch) {
         return batch == nullptr ||
                (watch.at.lane == batch->lane() && watch.at.tick >= batch->start().tick && watch.at.tick <= batch->end);
     });

@@ -30,6 +30,7 @@ constexpr Nanoseconds kWindow = 16ms;
 constexpr Nanoseconds kMostInOneWindow = 2ms;
 constexpr uint64_t kMostSubmitsSkipped = 256;
 constexpr uint64_t kLongestStretch = 256 << 10;  // of a log
+constexpr uint64_t kMostUsesInStretch = 1024;    // each of another object is a cache miss
 constexpr size_t kMostSnapshots = 1 << 17;
 // Mapped device memory can be very slow to read, so large ranges are taken piece by piece, in turn.
 constexpr uint64_t kPieceBytes = 16 << 10;
@@ -152,7 +153,8 @@ class Sample {
         charge.is_large |= list_reads() > kPieceBytes;
         uint64_t total = 0;
         for (const Snapshot& read : reads_) total += read.bytes.span.size();
-        device_.activity.mapped_bytes += total;
+        // The stretches that were not looked at are taken to be like this one.
+        device_.activity.mapped_bytes += total * stretches_;
         charge.is_large |= total > kPieceBytes;
         if (total == 0) return;
         // Start where the last sample that ran out of time left off.
@@ -185,10 +187,15 @@ class Sample {
     uint64_t list_reads() {
         const auto executions = std::span(batch_.executions).subspan(batch_.finished);
         uint64_t total = 0;
-        for (const Execution& execution : executions) total += execution.recording->size();
-        const uint64_t stretches = (total + kLongestStretch - 1) / kLongestStretch;
-        const auto stretch = ByteRange::of(
-            (stretches > 1 ? spread(device_.mapped.next_stretch++, stretches) : 0) * kLongestStretch, kLongestStretch);
+        uint64_t uses = 0;
+        for (const Execution& execution : executions) {
+            total += execution.recording->size();
+            uses += execution.recording->summary.uses.size();
+        }
+        stretches_ = 1 + std::max(total / kLongestStretch, uses / kMostUsesInStretch);
+        const uint64_t length = (total + stretches_ - 1) / stretches_;
+        const auto stretch =
+            ByteRange::of((stretches_ > 1 ? spread(device_.mapped.next_stretch++, stretches_) : 0) * length, length);
         uint64_t start = 0;
         for (const Execution& execution : executions) {
             const Recording& recording = *execution.recording;
@@ -238,6 +245,7 @@ class Sample {
     const Memory* only_;
     FlushJudge flushes_;
     std::vector<Snapshot> reads_;
+    uint64_t stretches_ = 1;
 };
 
 bool may_sample(const Device& device, const Batch* batch) {

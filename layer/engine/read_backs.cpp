@@ -35,8 +35,7 @@ bool is_read_back(const Device& device, const Memory& memory, const DeviceResult
            result.region.span.overlaps(memory.state.mapped);
 }
 
-void judge_read_backs(Check& check, Memory& memory, ByteRange bytes, ReadEvidence evidence) {
-    if (memory.state.mapping == nullptr) return;
+void judge_results(Check& check, Memory& memory, ByteRange bytes, ReadEvidence evidence) {
     HostView& view = *memory.state.host;
     view.undelivered.update({.span = bytes}, [&](const DeviceResult& result) {
         if (!is_read_back(check.device(), memory, result, evidence)) return Fate::Keep;
@@ -52,6 +51,15 @@ void judge_read_backs(Check& check, Memory& memory, ByteRange bytes, ReadEvidenc
             result.happens = false;
         }
         return Fate::Keep;
+    });
+}
+
+void judge_read_backs(Check& check, Memory& memory, ByteRange bytes, ReadEvidence evidence) {
+    if (memory.state.mapping == nullptr) return;
+    memory.state.host->read_backs.update({.span = bytes}, [&](const ReadBack& each) {
+        if (!check.schedule().host().covers(each.at)) return Fate::Keep;
+        judge_results(check, memory, each.region.span.clipped_to(bytes), evidence);
+        return Fate::Cut;
     });
 }
 
@@ -138,6 +146,8 @@ void note_device_write(Check& check, const Batch& batch, const Execution& execut
         return DeviceResult{{.span = bytes}, &resource, unlabelled_origin(batch, execution, write.position, write.call),
                             write.type,      happens,   exact};
     });
+    if (static_cast<Buffer&>(resource).only_receives)
+        view.read_backs.take(region).at = {batch.lane(), execution.base + write.position};
     list_for_barriers(check.device(), *memory);
 }
 
@@ -184,9 +194,12 @@ void invalidate_memory(Check& check, Memory& memory, ByteRange bytes) {
     const Region range{.span = bytes};
     const auto any = [](const DeviceResult&) { return true; };
     const auto is_over = [&](const DeviceResult& each) { return !device.schedule.is_pending(each.origin.at); };
-    const bool has_delivered = view.delivered.find(range, any) != nullptr;
-    if (!memory.coherent && (!has_delivered || view.delivered.find(range, is_over) != nullptr))
-        view.ever_invalidated.add(bytes);
+    const bool has_delivered = view.delivered.find(range, any, 1) != nullptr;
+    // A whole ring may be invalidated for each result, and most often the first will do.
+    const auto has_finished = [&] {
+        return view.delivered.find(range, is_over, 1) != nullptr || view.delivered.find(range, is_over) != nullptr;
+    };
+    if (!memory.coherent && (!has_delivered || has_finished())) view.ever_invalidated.add(bytes);
     if (has_delivered) return;
     const DeviceResult* result = view.undelivered.find(range, [&](const DeviceResult& each) {
         return can_accuse(device, each) && (each.exact || bytes.contains(each.region.span));
@@ -206,7 +219,8 @@ void note_early_look(Check& check, Memory& memory, ByteRange bytes) {
         Resource* buffer = each.resource.pin();
         if (buffer == nullptr || buffer->type != Buffer::kType || !each.region.span.contains(bytes)) return false;
         const Region looked_at{.span = in_buffer(*buffer, bytes)};
-        const AccessRecord* write = buffer->history->accesses.find(looked_at, [&](const AccessRecord& record) {
+        const Region first_byte{.span = ByteRange::of(looked_at.span.begin, 1)};
+        const AccessRecord* write = buffer->history->accesses.find(first_byte, [&](const AccessRecord& record) {
             return record.writes() && record.grade.is_exact() && !record.atomic && !writes_marker(record.call) &&
                    record.region.contains(looked_at) && schedule.is_pending(record.at());
         });

@@ -40,6 +40,16 @@ struct ThreadState {
 };
 constinit thread_local ThreadState own [[gnu::tls_model("initial-exec")]];
 
+// A forked child has no pending work, and may have lost the thread that held the lock.
+void open_all_pages() {
+    for (const TrappedMemory::Slot& slot : table.used()) {
+        if (slot.end != 0)
+            platform::protect_pages(slot.begin, slot.end - slot.begin, platform::PageAccess::ReadAndWrite);
+    }
+    table.lock.unlock();
+}
+[[gnu::constructor]] void open_all_pages_after_forks() { on_fork(nullptr, nullptr, open_all_pages); }
+
 uint64_t page_of(uint64_t byte) { return byte & ~uint64_t{kPageBytes - 1}; }
 
 }  // namespace
@@ -103,6 +113,7 @@ void TrappedMemory::add(const Watch& watch) {
         return each.bytes == watch.bytes && each.buffer == watch.buffer && each.writes == watch.writes &&
                each.at.lane == watch.at.lane && each.at.tick <= watch.at.tick && each.certainty <= watch.certainty;
     };
+    note_point(watch.at);
     for (uint64_t offset = page_of(watch.bytes.span.begin); offset < watch.bytes.span.end; offset += kPageBytes) {
         Page& page = pages_[offset];
         const auto latest = std::span(page.watches).last(std::min<size_t>(page.watches.size(), 16));
@@ -110,6 +121,12 @@ void TrappedMemory::add(const Watch& watch) {
         (same != latest.end() ? *same : page.watches.emplace_back()) = watch;
         page.wanted = std::min(page.wanted, watch.writes ? PageAccess::None : PageAccess::Read);
     }
+}
+
+void TrappedMemory::note_point(Point at) {
+    const auto known = std::ranges::find(earliest_, at.lane, &Point::lane);
+    Point& earliest = known != earliest_.end() ? *known : earliest_.emplace_back(at);
+    earliest.tick = std::min(earliest.tick, at.tick);
 }
 
 void TrappedMemory::protect() {

@@ -36,13 +36,17 @@ class TrappedMemory {
     void unmap();
     bool is_mapped() const { return slot_ != nullptr; }
     bool has_watches() const { return !pages_.empty(); }
+    // No watch is earlier than the point of its lane.
+    std::span<const Point> earliest() const { return earliest_; }
 
     // Changes to the watches take effect in `protect`.
     void add(const rules::Watch& watch);
     template <typename Condition>
     void end_watches(Condition has_ended) {
+        earliest_.clear();
         for (auto& [offset, page] : pages_) {
             if (std::erase_if(page.watches, has_ended) != 0) page.weigh_watches();
+            for (const rules::Watch& each : page.watches) note_point(each.at);
         }
     }
     void protect();
@@ -65,6 +69,7 @@ class TrappedMemory {
     static void after_step();
     static constexpr platform::FaultHandlers kHandlers{on_fault, after_step};
 
+    void note_point(Point at);
     Page* page_at(uintptr_t address);
     bool let_through(Page& page, const platform::Fault& fault);
     void catch_if_watched(Page& page, const platform::Fault& fault);
@@ -75,7 +80,8 @@ class TrappedMemory {
     Ref<Memory> memory_;
     Catches& catches_;
     std::map<uint64_t, Page> pages_;  // by offset
-    size_t runs_ = 0;                 // of neighbouring pages with one protection
+    std::vector<Point> earliest_;
+    size_t runs_ = 0;  // of neighbouring pages with one protection
 
     Slot* slot_ = nullptr;
     uintptr_t base_ = 0;  // where offset 0 is, or would be

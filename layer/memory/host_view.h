@@ -28,7 +28,7 @@ class ByteSet {
     }
     bool overlaps(ByteRange bytes) const {
         const auto any = [](const Part&) { return true; };
-        return parts_.find({.span = bytes}, any) != nullptr;
+        return parts_.find({.span = bytes}, any, 1) != nullptr;
     }
 
   private:
@@ -53,10 +53,18 @@ struct EarlyLook {
     Origin look;
 };
 
+// A write to a buffer that only the host can read.
+struct ReadBack {
+    Region region;
+    Point at;
+};
+
 struct HostView {
     // Results before and after a dependency with HOST_READ in its second scope.
     RegionMap<DeviceResult> undelivered;
     RegionMap<DeviceResult> delivered;
+    // The results to judge without an invalidate. They are few beside the others, and each is judged once.
+    RegionMap<ReadBack> read_backs;
     bool listed = false;  // in MappedMemory::with_results
     std::optional<EarlyLook> early_look;
 

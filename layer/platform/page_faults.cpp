@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
-#include <unwind.h>
 
 #include <algorithm>
 #include <atomic>
@@ -17,6 +16,7 @@
 
 #include "platform/clock.h"
 #include "platform/modules.h"
+#include "platform/stack_walk.h"
 
 namespace fencepost::platform {
 namespace {
@@ -26,7 +26,12 @@ constexpr bool kIsSupported = true;
 constexpr greg_t kStepFlag = 0x100;
 constexpr greg_t kFaultOfStore = 0x2;
 
-uintptr_t instruction_of(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RIP]; }
+// A return address is looked up by the byte before it.
+Registers registers_of(const ucontext_t& context) {
+    const greg_t* saved = context.uc_mcontext.gregs;
+    return {static_cast<uintptr_t>(saved[REG_RIP]) + 1, static_cast<uintptr_t>(saved[REG_RSP]),
+            reinterpret_cast<uintptr_t>(&saved[REG_RBP])};
+}
 bool is_of_store(const ucontext_t& context) { return (context.uc_mcontext.gregs[REG_ERR] & kFaultOfStore) != 0; }
 void set_stepping(ucontext_t& context, bool on) {
     greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
@@ -35,7 +40,7 @@ void set_stepping(ucontext_t& context, bool on) {
 #else
 constexpr bool kIsSupported = false;
 
-uintptr_t instruction_of(const ucontext_t&) { return 0; }
+Registers registers_of(const ucontext_t&) { return {}; }
 bool is_of_store(const ucontext_t&) { return false; }
 void set_stepping(ucontext_t&, bool) {}
 #endif
@@ -157,23 +162,6 @@ bool is_debugged() {
     return answer;
 }
 
-// The first frame to keep must be there already.
-void unwind_into(Culprit& culprit) {
-    struct State {
-        Culprit& culprit;
-        bool has_reached_it = false;
-    } state{culprit};
-    _Unwind_Backtrace(
-        [](_Unwind_Context* frame, void* erased) {
-            auto& [into, has_reached_it] = *static_cast<State*>(erased);
-            const uintptr_t address = _Unwind_GetIP(frame);
-            if (has_reached_it && address != 0) into.stack[into.depth++] = address;
-            has_reached_it |= address + 1 == into.stack[0];
-            return address != 0 && into.depth < into.stack.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
-        },
-        &state);
-}
-
 }  // namespace
 
 bool protect_pages(uintptr_t address, size_t size, PageAccess allowed) {
@@ -207,13 +195,15 @@ void Fault::describe(Culprit& culprit) const {
     const auto& context = *static_cast<ucontext_t*>(context_);
     culprit.thread_id = syscall(SYS_gettid);
     syscall(SYS_prctl, PR_GET_NAME, culprit.thread_name.data());
-    // A return address is looked up by the byte before it.
-    culprit.stack[0] = instruction_of(context) + 1;
+    // A walk of another thread allocates nothing, as a signal handler needs.
+    StackWalk walk(registers_of(context), StackWalk::Owner::AnotherThread);
+    culprit.stack[0] = walk.return_address();
     culprit.depth = 1;
     // This may be a small alternate stack of the program's.
     const uintptr_t room =
         reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<uintptr_t>(context.uc_stack.ss_sp);
-    if (room >= kRoomToUnwind) unwind_into(culprit);
+    while (room >= kRoomToUnwind && culprit.depth < culprit.stack.size() && walk.step())
+        culprit.stack[culprit.depth++] = walk.return_address();
 }
 
 bool Fault::step() const {
@@ -229,11 +219,8 @@ bool Fault::step() const {
 
 bool catch_faults(const FaultHandlers& its_handlers) {
     if (!kIsSupported) return false;
-    if (handlers.exchange(&its_handlers) == nullptr) {
-        // The unwinder sets itself up on first use, which a signal handler must not do.
-        Culprit unused;
-        unwind_into(unused);
-    }
+    // The search for unwind tables sets itself up on first use, which a signal handler must not do.
+    if (handlers.exchange(&its_handlers) == nullptr) unwind_rule_at(reinterpret_cast<uintptr_t>(&catch_faults));
     return get_in_front(SIGSEGV) && get_in_front(SIGTRAP);
 }
 

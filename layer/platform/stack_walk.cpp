@@ -72,7 +72,7 @@ std::optional<uintptr_t> StackWalk::peek(uintptr_t address) {
 
 std::optional<uintptr_t> StackWalk::read(uintptr_t address) {
     const auto value = peek(address);
-    if (value) words_.push_back({address, *value});
+    if (value && owner_ == Owner::ThisThread) words_.push_back({address, *value});
     return value;
 }
 

@@ -5,6 +5,7 @@
 #include <barrier>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 
 #include "harness/scenario.h"
 
@@ -35,6 +36,28 @@ void expect_steady(size_t steps, const std::function<void(size_t)>& step) {
     };
     const size_t midway = half();
     EXPECT_LT(half(), midway + kSlack);
+}
+
+// Processor time, of the quickest of several tries.
+int64_t least_nanoseconds(const std::function<void()>& work) {
+    const auto now = [] {
+        timespec time{};
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+        return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+    };
+    int64_t least = INT64_MAX;
+    for (int i = 0; i < 20; ++i) {
+        const int64_t start = now();
+        work();
+        least = std::min(least, now() - start);
+    }
+    return least;
+}
+
+void expect_no_slower(const std::function<void()>& work, const std::function<void()>& after) {
+    const int64_t before = least_nanoseconds(work);
+    after();
+    EXPECT_LT(least_nanoseconds(work), 4 * before + 20'000);
 }
 
 // The do-nothing driver keeps no history of its own that could be mistaken for the layer's.
@@ -196,4 +219,58 @@ SCENARIO(Scale, SixteenDevicesKeepTheirOwnState) {
         apps[i]->reset(fences[i]);
     }
     EXPECT_TRUE(expect_error("fence.reset-in-use").mentions("fence 11"));
+}
+
+SCENARIO(ScaleLegal, ManyResultsDoNotSlowTheHostsCalls, .speeds = kImmediate) {
+    constexpr VkDeviceSize kSlot = 256;
+    constexpr VkDeviceSize kSize = 8000 * kSlot;
+    constexpr uint32_t kNotCoherentType = 3;
+    VkDeviceMemory heap =
+        create(vkAllocateMemory, {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, kSize, kNotCoherentType});
+    const Buffer ring = buffer({.size = kSize, .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT, .memory = heap});
+    map(heap);
+    const auto invalidate = [&](VkDeviceSize offset, VkDeviceSize size) {
+        const VkMappedMemoryRange range{VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, nullptr, heap, offset, size};
+        check(vkInvalidateMappedMemoryRanges(device, 1, &range));
+    };
+    const auto read_back = [&](VkDeviceSize size) {
+        run(graphics, [&](auto commands) {
+            for (VkDeviceSize at = 0; at < size; at += kSlot) vkCmdFillBuffer(commands, ring, at, kSlot, 1);
+            barrier(commands,
+                    {.destination = VK_PIPELINE_STAGE_HOST_BIT, .destination_access = VK_ACCESS_HOST_READ_BIT});
+        });
+        vkQueueWaitIdle(graphics);
+        for (VkDeviceSize at = 0; at < size; at += kSlot) invalidate(at, kSlot);
+    };
+    const auto use_and_map_again = [&] {
+        read_back(kSlot);
+        invalidate(0, VK_WHOLE_SIZE);
+        vkUnmapMemory(device, heap);
+        map(heap);
+    };
+    expect_no_slower(use_and_map_again, [&] { read_back(kSize); });
+}
+
+SCENARIO(ScaleLegal, ATrappedUploadDoesNotSlowOtherWaits, .settings = {{"host_access", "trap"}}, .speeds = kLate) {
+    constexpr VkDeviceSize kSize = 32 << 20;
+    const Buffer staging = buffer({.size = kSize, .mapped = true});
+    const Buffer target = buffer({.size = kSize});
+    VkCommandBuffer nothing = record({});
+    const auto frame = [&] {
+        submit(graphics, nothing);
+        vkQueueWaitIdle(graphics);
+    };
+    expect_no_slower(frame, [&] { run(transfer, [&](auto commands) { copy(commands, staging, target); }); });
+}
+
+SCENARIO(ScaleLegal, TheSummaryAdmitsThatALongSubmitWasOnlySampled, .speeds = kLate) {
+    constexpr VkDeviceSize kCopies = 8000;
+    const Buffer source = buffer({.size = 4 * kCopies, .mapped = true});
+    const Buffer target = buffer({.size = 4 * kCopies});
+    run(graphics, [&](auto commands) {
+        for (VkBufferCopy word{0, 0, 4}; word.srcOffset < source.size; word.dstOffset = word.srcOffset += 4)
+            vkCmdCopyBuffer(commands, source, target, 1, &word);
+    });
+    finish_run();
+    EXPECT_GT(std::stoull(sandbox->log().summaries.at(0).at("/mapped_bytes")), source.size * 3 / 4);
 }

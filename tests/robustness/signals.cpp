@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstring>
@@ -43,6 +45,15 @@ uint32_t* start_reading(App& app) {
     const Buffer data = app.buffer({.mapped = true});
     app.run(app.graphics, [&](auto commands) { app.copy(commands, data, app.buffer({.size = 16})); });
     return data.words;
+}
+
+// As some fiber libraries leave at the bottom of a stack.
+[[gnu::noinline]] void store_under_a_wild_return_address(void* address) {
+    volatile uintptr_t& slot = static_cast<uintptr_t*>(__builtin_frame_address(0))[1];
+    const uintptr_t real = slot;
+    slot = 0xdeaddeaddead;
+    store(address);
+    slot = real;
 }
 
 // Sanitizers have handlers of their own, and a core file takes time.
@@ -171,4 +182,21 @@ SCENARIO(Signals, AStoreOnASmallFiber, TRAPPING) {
     });
     EXPECT_EQ(child.status, 0) << child.output;
     EXPECT_GT(expect_error(kRule).sides.at(0).stack.size(), 1U);
+}
+
+SCENARIO(Signals, AStoreUnderAWildReturnAddress, TRAPPING) {
+    const ChildResult child = in_child([&] { store_under_a_wild_return_address(start_reading(*this)); });
+    EXPECT_EQ(child.status, 0) << child.output;
+    EXPECT_EQ(expect_error(kRule).sides.at(0).role, "store");
+}
+
+// Otherwise it could fault, and wait for a lock whose holder was not copied. The system call fails on a protected page.
+SCENARIO(Signals, AForkedChildHasNoProtectedPage, TRAPPING) {
+    uint32_t* words = start_reading(*this);
+    const pid_t child = fork();
+    if (child == 0) _exit(getentropy(words + 8, sizeof *words) == 0 ? 0 : 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+    EXPECT_NE(getentropy(words + 8, sizeof *words), 0);
 }
