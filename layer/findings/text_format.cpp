@@ -338,8 +338,12 @@ std::string describe_summary(const RunSummary& summary, bool colour, std::string
 std::string format_summary(const RunSummary& summary, bool colour, std::string_view gaps) {
     std::string coverage = describe_coverage(summary.activity);
     if (const auto& reasons = summary.activity.reasons; !coverage.empty() && !reasons.empty()) {
-        coverage += fmt::format(" ({}: {}{})", reasons[0].commands, printable(reasons[0].text, kReasonLimit),
-                                reasons.size() > 1 ? "; " + count_of(reasons.size() - 1, "other reason") : "");
+        // The commonest is often harmless, and must not hide why others were not judged at all.
+        const size_t shown = std::min<size_t>(reasons.size(), 4);
+        for (size_t i = 0; i < shown; ++i)
+            coverage += fmt::format("{}{}: {}", i == 0 ? " (" : "; ", reasons[i].commands,
+                                    printable(reasons[i].text, kReasonLimit));
+        coverage += reasons.size() > shown ? "; " + count_of(reasons.size() - shown, "other reason") + ")" : ")";
     }
     return (coverage.empty() ? "" : "fencepost: " + coverage + '\n') +
            "fencepost: summary: " + describe_summary(summary, colour, gaps) + '\n';

@@ -219,6 +219,15 @@ TWINS(ShaderGrade, AFailedBarrierOnTheRangeShowsIntent, warning(kReadAfterWrite)
     run_shader("read_anywhere.comp", {storage(data)});
 }
 
+TWINS(ShaderGrade, AnUnprovedHazardHidesNoProvedOne, error(kWriteAfterWrite)) {
+    tolerates_unproved = true;
+    const Buffer data = buffer();
+    overwrite(data, 0, 16);
+    run_shader("read_anywhere.comp", {storage(data)});
+    sync(buggy ? Scope{kAllCommands} : kEverything, kEverything);
+    overwrite(data, 0, 16);
+}
+
 TWINS(ShaderGrade, NoInexactWriteErasesHistory, error(kReadAfterWrite)) {
     const Buffer data = buffer();
     overwrite(data);

@@ -101,7 +101,7 @@ TEST(TextFormat, TheSummaryAccountsForSilence) {
     const Record record = parse_json_line(samples::summary_line(1, 1)).value();
     EXPECT_EQ(format_summary(std::get<RunSummary>(record.body)),
               "fencepost: judged 90 of 100 draws and dispatches exactly, 7 coarsely, 3 not at all "
-              "(7: an unknown index; 1 other reason)\n"
+              "(7: an unknown index; 3: descriptor buffers)\n"
               "fencepost: summary: 1 error, 0 warnings, 2 suppressed in 1000 calls, 0 submits, 0 frames; "
               "left out 64 mapped bytes\n");
 }
