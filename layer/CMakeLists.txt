@@ -58,7 +58,8 @@ fencepost_add_folder(order record)
 fencepost_add_folder(device order settings)
 fencepost_add_folder(memory device)
 fencepost_add_folder(rules memory report)
-fencepost_add_folder(engine rules)
+fencepost_add_folder(advice rules)
+fencepost_add_folder(engine advice)
 fencepost_add_folder(hooks engine)
 
 # The tool and the tests take only the files that they need.

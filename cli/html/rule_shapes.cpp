@@ -19,6 +19,8 @@ struct RuleWords {
 
 // Roles from earliest to latest, for rules that do not list their sides that way.
 constexpr std::array kRolesInCallOrder{
+    RuleWords{"advice.barrier-too-wide", "previous,barrier,next"},
+    RuleWords{"advice.barrier-unneeded", "previous,barrier,next"},
     RuleWords{"event.cross-queue-wait", "set,ignored,wait"},
     RuleWords{"event.stale-wait", "earlier,set,wait"},
     RuleWords{"event.wait-never-set", "created,reset,wait"},

@@ -26,6 +26,10 @@ struct StarvedWait {
 
 struct Traps;
 
+namespace advice {
+class Adviser;
+}
+
 struct MappedMemory {
     size_t users = 0;  // mappings, and non-coherent memories that have had one
     size_t live_snapshots = 0;
@@ -106,7 +110,9 @@ struct Device : Scope {
     MappedMemory mapped;
     std::vector<uint64_t> reported_deadlocks;  // submit numbers
     Activity activity;
-    RepeatFilter unproved;  // pairs of call sites
+    uint32_t reached_caps = 0;                 // a bit for each Cap
+    std::shared_ptr<advice::Adviser> adviser;  // with advice = on, from the first batch
+    RepeatFilter unproved;                     // pairs of call sites
 };
 
 }  // namespace fencepost

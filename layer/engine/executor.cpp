@@ -1,5 +1,6 @@
 #include "engine/executor.h"
 
+#include "advice/adviser.h"
 #include "engine/read_backs.h"
 #include "engine/resource_steps.h"
 #include "memory/quiet.h"
@@ -11,8 +12,6 @@ namespace {
 
 using rules::Check;
 
-// Stands for a queue's signal operations, each of which follows the earlier ones. No stage has this bit.
-constexpr Stages kSignals = Stages{1} << 63;
 // A summary with no more reads of draws than this is not worth making again without them.
 constexpr uint32_t kFewReadsOfDraws = 32;
 
@@ -58,13 +57,16 @@ class Executor {
           host_(device_.schedule.host()),
           batch_(batch),
           lane_(device_.schedule.lane(batch.lane())),
-          order_(lane_.order) {}
+          order_(lane_.order),
+          adviser_(device_.settings.advice ? advice::Adviser::begin_batch(device_, lane_) : nullptr) {}
 
     void run() {
         order_.drop_finished(host_);
         if (!batch_.waits.empty() || batch_.follows || batch_.has_assumed_edge) wait();
+        if (adviser_ != nullptr) adviser_->take_waits(batch_);
         if (!batch_.executions.empty() || !batch_.images.empty()) touch_memory();
         if (!batch_.signals.empty() || !batch_.fences.empty()) signal();
+        if (adviser_ != nullptr) adviser_->take_signals(batch_);
     }
 
   private:
@@ -119,7 +121,11 @@ class Executor {
             for (const auto [doubt, commands] : recording.summary.counts)
                 device_.commands_by_doubt[static_cast<size_t>(doubt)] += commands;
         }
-        for_each_step(batch_, [&](const Execution& execution, const Step& step) { take(resources, execution, step); });
+        for_each_step(batch_, [&](const Execution& execution, const Step& step) {
+            if (adviser_ != nullptr) adviser_->before_step(check_, batch_, execution, step);
+            take(resources, execution, step);
+            if (adviser_ != nullptr) adviser_->after_step(check_, batch_, execution, step);
+        });
         if (lane_.pass.start() != 0) lane_.pass.abandon(order_);
         if (events_) events_->finish();
         if (!batch_.table_uses.empty()) device_.has_unindexed_work = true;
@@ -234,6 +240,11 @@ class Executor {
     void take_barriers(ResourceSteps& resources, const Execution& execution, const Step& step) {
         const auto barriers = Summary::run_of(step, execution.recording->summary.barriers);
         const Tick tick = execution.base + step.position;
+        if (adviser_ != nullptr) [[unlikely]] {
+            for (const Barrier& barrier : barriers)
+                adviser_->add_barrier(lane_, barrier, first_scopes_of(barrier, tick));
+            adviser_->end_barriers(lane_);
+        }
         for (const Barrier& barrier : barriers) {
             if (barrier.scopes.destination.accesses.has(AccessType::HostRead)) [[unlikely]] {
                 deliver_results(device_, lane_.index, barrier, first_scopes_of(barrier, tick));
@@ -258,6 +269,7 @@ class Executor {
     Batch& batch_;
     Lane& lane_;
     StageOrder& order_;
+    advice::Adviser* const adviser_;
     FirstScope own_scope_;
     std::optional<rules::EventJudge> events_;
     bool starts_wait_ = true;

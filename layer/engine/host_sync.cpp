@@ -1,5 +1,6 @@
 #include "engine/host_sync.h"
 
+#include "advice/adviser.h"
 #include "engine/mapped_memory.h"
 #include "engine/progress.h"
 #include "rules/event.h"
@@ -89,6 +90,7 @@ void observe_event(Check& check, Event& event, bool signaled) {
     state.seen_through = change.at;
     // Only a command that waits for every stage shows that all earlier work has really finished.
     if (change.proves.tick > change.at.tick) return observe(check, change.proves);
+    if (check.device().adviser) check.device().adviser->note_polled_event();
     assume(check, change.proves);
 }
 

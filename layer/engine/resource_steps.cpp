@@ -1,5 +1,6 @@
 #include "engine/resource_steps.h"
 
+#include "advice/adviser.h"
 #include "engine/read_backs.h"
 #include "memory/contents.h"
 #include "memory/quiet.h"
@@ -84,6 +85,9 @@ void ResourceSteps::enter(const Execution& execution, const Access& access) {
         expect_layout(judged, access.layout);
         if (!history.contents.empty() && history.sole_owner != family_ && (!access.writes() || access.atomic))
             read_contents(judged, access);
+    }
+    if (device_.adviser) [[unlikely]] {
+        device_.adviser->access(lane_, access, judged.at.tick);
     }
     for (const Conflict& each : tracker_.access(access, judged.at.tick)) rules::report_conflict(check_, judged, each);
     if (!access.writes()) return note_read(device_.schedule.host(), resource);
@@ -213,8 +217,10 @@ void ResourceSteps::transition(const Execution& execution, const Step& step, con
         layouts_match(transition.old_layout, transition.new_layout, transition.region.aspects))
         return expect_layout(judged, transition.old_layout);
     const Half second = lane_.pass.scopes_of(lane_.order, transition, lane_.first_scopes);
-    change_layout(judged, origin, transition.old_layout, transition.new_layout, lane_.first_scopes, second,
-                  group_of(*lane_.pass.description(), transition));
+    const Group group = group_of(*lane_.pass.description(), transition);
+    if (device_.adviser)
+        device_.adviser->pass_transition(lane_, transition, lane_.first_scopes, second, origin.at.tick, group);
+    change_layout(judged, origin, transition.old_layout, transition.new_layout, lane_.first_scopes, second, group);
 }
 
 void ResourceSteps::barrier(const Execution& execution, const Step& step, const Barrier& barrier,
@@ -300,11 +306,13 @@ void ResourceSteps::present_or_acquire(Resource& image) {
     if (lane_.kind == LaneKind::Acquire) {
         // All that went before is ordered before its last present, or was reported there.
         image.history->accesses.clear();
+        if (device_.adviser) device_.adviser->acquire_image(image);
         AccessRecord record{{at.tick, at.lane, group_of(image), {}, {}, read.type}};
         record.call = read.call;
         record.region = read.region;
         return image.history->accesses.insert(record);
     }
+    if (device_.adviser) device_.adviser->access(lane_, read, at.tick);
     const std::span<const Conflict> conflicts = tracker_.access(read, at.tick);
     if (!conflicts.empty()) return rules::report_conflict(check_, judged, conflicts.back());
     expect_layout(judged, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);

@@ -54,6 +54,8 @@ enum class Rule : uint8_t {
     ImageLayoutMismatch,
     ImageUndefinedRead,
     SwapchainAcquireLimit,
+    AdviceBarrierUnneeded,
+    AdviceBarrierTooWide,
     LayerLimit,
     LayerUnusedSuppression,
     Count

@@ -503,6 +503,28 @@ constexpr std::array kRules{
              "acquire, acquire, acquire(UINT64_MAX)",
              "// 3 images, minImageCount 2\n"
              "acquire, acquire, present, acquire(UINT64_MAX)"},
+    RuleInfo{Rule::AdviceBarrierUnneeded, "advice.barrier-unneeded", Severity::Note, "A barrier was never needed",
+             "With advice = on: in all the runs of a pipeline barrier, no two accesses relied on it. Of two barriers "
+             "that duplicate each other, one is named. The advice covers only what this run did.",
+             "Remove the barrier, unless work that this run left out needs it.", "",
+             "vkCmdFillBuffer(counts)\n"
+             "barrier(ALL_COMMANDS -> ALL_COMMANDS)\n"
+             "vkCmdFillBuffer(totals)",
+             "vkCmdFillBuffer(counts)\n"
+             "vkCmdFillBuffer(totals)"},
+    RuleInfo{Rule::AdviceBarrierTooWide, "advice.barrier-too-wide", Severity::Note,
+             "A barrier holds back more than it needs to",
+             "With advice = on: narrower stage masks would have done in all the runs of a pipeline barrier, and would "
+             "let work of its queue overlap. The advice covers only what this run did.",
+             "Give the barrier the masks in the report, unless work that this run left out needs more.", "",
+             "vkCmdCopyBuffer(to vertices)\n"
+             "barrier(ALL_COMMANDS, MEMORY_WRITE -> ALL_COMMANDS, MEMORY_READ)\n"
+             "vkCmdDispatch(other work)\n"
+             "vkCmdDraw(from vertices)",
+             "vkCmdCopyBuffer(to vertices)\n"
+             "barrier(TRANSFER, TRANSFER_WRITE -> VERTEX_INPUT, VERTEX_ATTRIBUTE_READ)\n"
+             "vkCmdDispatch(other work)\n"
+             "vkCmdDraw(from vertices)"},
     RuleInfo{Rule::LayerLimit, "layer.limit", Severity::Note, "The layer could not check everything",
              "The layer forgot old history to bound its memory, or stood a rule down because the application uses "
              "something that it cannot see into. The message says which and why.",

@@ -161,7 +161,7 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkCreateDevice(VkPhysicalDevice gpu, cons
         fresh.instance_scope = instance;
         fresh.settings = instance->settings;
         fresh.callers = CallersAbove::discover();
-        fresh.all_stacks = fresh.settings.stacks == Stacks::All || report::needs_all_stacks();
+        fresh.all_stacks = fresh.settings.stacks == Stacks::All || fresh.settings.advice || report::needs_all_stacks();
         fresh.gpu = gpu;
         VkPhysicalDeviceProperties properties{};
         instance->get_properties(gpu, &properties);

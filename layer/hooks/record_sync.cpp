@@ -10,8 +10,8 @@ namespace {
 // The barriers of one command, or of one event of a wait.
 class BarrierGroup {
   public:
-    BarrierGroup(Recorder& recorder, bool version2, bool of_wait)
-        : recorder_(recorder), version2_(version2), of_wait_(of_wait) {}
+    BarrierGroup(Recorder& recorder, bool version2, bool of_wait, VkDependencyFlags flags)
+        : recorder_(recorder), flags_(flags), version2_(version2), of_wait_(of_wait) {}
 
     void add_global(const BarrierMasks& masks) { add<BarrierOp>(ObjectType::None, {}, masks); }
 
@@ -34,6 +34,7 @@ class BarrierGroup {
         op.version2 = version2_;
         op.starts_group = std::exchange(is_first_, false);
         op.of_wait = of_wait_;
+        op.by_region = (flags_ & VK_DEPENDENCY_BY_REGION_BIT) != 0;
         return op;
     }
 
@@ -46,16 +47,17 @@ class BarrierGroup {
     }
 
     Recorder& recorder_;
+    VkDependencyFlags flags_;
     bool version2_;
     bool of_wait_;
     bool is_first_ = true;
 };
 
 // In the first version a command is one dependency, whose access scopes are those of all its barriers together.
-void add_barriers(Recorder& recorder, bool of_wait, Stages source, Stages destination,
+void add_barriers(Recorder& recorder, bool of_wait, Stages source, Stages destination, VkDependencyFlags flags,
                   std::span<const VkMemoryBarrier> globals, std::span<const VkBufferMemoryBarrier> buffers,
                   std::span<const VkImageMemoryBarrier> images) {
-    BarrierGroup group(recorder, false, of_wait);
+    BarrierGroup group(recorder, false, of_wait, flags);
     BarrierMasks global{source, 0, destination, 0};
     for (const VkMemoryBarrier& each : globals) {
         global.source_access |= each.srcAccessMask;
@@ -73,6 +75,7 @@ struct Barriers2 {
         : memory(array_of(info.pMemoryBarriers, info.memoryBarrierCount)),
           buffers(array_of(info.pBufferMemoryBarriers, info.bufferMemoryBarrierCount)),
           images(array_of(info.pImageMemoryBarriers, info.imageMemoryBarrierCount)),
+          flags(info.dependencyFlags),
           has_unknown(info.pNext != nullptr) {}
 
     template <typename Visit>
@@ -91,7 +94,7 @@ struct Barriers2 {
         const auto masks_of = [](const auto& each) {
             return BarrierMasks{each.srcStageMask, each.srcAccessMask, each.dstStageMask, each.dstAccessMask};
         };
-        BarrierGroup group(recorder, true, of_wait);
+        BarrierGroup group(recorder, true, of_wait, flags);
         for (const VkMemoryBarrier2& each : memory) group.add_global(masks_of(each));
         group.add_ranged(buffers, images, masks_of);
     }
@@ -99,6 +102,7 @@ struct Barriers2 {
     std::span<const VkMemoryBarrier2> memory;
     std::span<const VkBufferMemoryBarrier2> buffers;
     std::span<const VkImageMemoryBarrier2> images;
+    VkDependencyFlags flags;
     bool has_unknown;  // whatever is chained to it may hold barriers of any kind
 };
 
@@ -155,10 +159,10 @@ void write_query(Recorder& recorder, VkQueryPool pool, uint32_t query) {
 }  // namespace
 
 void record_vkCmdPipelineBarrier(Recorder& recorder, VkPipelineStageFlags source, VkPipelineStageFlags destination,
-                                 VkDependencyFlags, uint32_t count, const VkMemoryBarrier* globals,
+                                 VkDependencyFlags flags, uint32_t count, const VkMemoryBarrier* globals,
                                  uint32_t buffer_count, const VkBufferMemoryBarrier* buffers, uint32_t image_count,
                                  const VkImageMemoryBarrier* images) {
-    add_barriers(recorder, false, source, destination, array_of(globals, count), array_of(buffers, buffer_count),
+    add_barriers(recorder, false, source, destination, flags, array_of(globals, count), array_of(buffers, buffer_count),
                  array_of(images, image_count));
 }
 
@@ -192,7 +196,7 @@ void record_vkCmdWaitEvents(Recorder& recorder, uint32_t count, const VkEvent* e
                             const VkImageMemoryBarrier* images) {
     for (uint32_t i = 0; i < count; ++i)
         add_event_op(recorder, EventCommand::Wait, events[i], {source}, destination, i + 1 == count);
-    add_barriers(recorder, count > 0, source, destination, array_of(globals, global_count),
+    add_barriers(recorder, count > 0, source, destination, 0, array_of(globals, global_count),
                  array_of(buffers, buffer_count), array_of(images, image_count));
 }
 

@@ -127,7 +127,8 @@ class PassReader {
         };
         const auto* version2 = find_chained<VkMemoryBarrier2>(chain_of(info), VK_STRUCTURE_TYPE_MEMORY_BARRIER_2);
         pass_.dependencies.push_back({info.srcSubpass, info.dstSubpass,
-                                      version2 != nullptr ? masks_of(*version2) : masks_of(info), version2 != nullptr});
+                                      version2 != nullptr ? masks_of(*version2) : masks_of(info), version2 != nullptr,
+                                      (info.dependencyFlags & VK_DEPENDENCY_BY_REGION_BIT) != 0});
     }
 
     PassDescription pass_;

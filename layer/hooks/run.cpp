@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "advice/adviser.h"
 #include "engine/host_traps.h"
 #include "engine/mapped_memory.h"
 #include "hooks/scopes.h"
@@ -68,17 +69,19 @@ Activity activity_so_far() {
     return total;
 }
 
-// Waits that were left to see whether the host would set their event, and caps and trapped accesses that no call has
-// reported.
+// Waits that were left to see whether the host would set their event, caps and trapped accesses that no call has
+// reported, and advice.
 std::vector<Finding> last_findings(Device& device) {
     const bool traps = device.settings.host_access == HostAccess::Trap;
-    if ((!device.has_unjudged_waits && !traps && unnoted_caps == 0) || device.failed) return {};
+    if ((!device.has_unjudged_waits && !traps && unnoted_caps == 0 && !device.settings.advice) || device.failed)
+        return {};
     rules::Check check(device, thread_in(device), {});
     const Locked locked(device.lock);
     rules::note_reached_caps(check);
     rules::judge_starved_waits(check, std::nullopt);
     if (traps) engine::settle_traps(check);
     engine::lift_traps(device, nullptr);
+    if (device.adviser) device.adviser->report(check);
     return check.take_findings();
 }
 

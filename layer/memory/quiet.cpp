@@ -48,6 +48,8 @@ void start_history(Device& device, Resource& resource) {
     History& history = *resource.history;
     Memory* memory = resource.memory();
     const bool is_external = memory != nullptr && memory->external;
+    // Advice needs to see every read.
+    if (device.settings.advice) history.reads_until_quiet = ~0U;
     history.mappable = memory != nullptr && memory->mappable && !is_external;
     history.follows_owners = resource.exclusive && device.has_several_families && !resource.sparse;
     history.follows_contents = history.follows_owners && resource.needs_transfers;

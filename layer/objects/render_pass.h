@@ -46,6 +46,7 @@ struct PassDescription {
         uint32_t to = 0;
         BarrierMasks masks;
         bool version2 = false;  // its masks are from a VkMemoryBarrier2
+        bool by_region = false;
         Dependency scopes;
     };
 

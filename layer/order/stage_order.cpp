@@ -86,6 +86,9 @@ void StageOrder::keep_outside() {
 
 void StageOrder::add(const FirstScope& first, const Half& destination) {
     if (first.own.sources == 0 || destination.stages == 0) return;
+    if (journal != nullptr) [[unlikely]] {
+        journal->push_back({first.own, destination, subpass_start_});
+    }
     keep_outside();
     const bool in_place = first.earlier.data() == guarantees_.data();
     for (uint32_t i = 0; i < first.earlier.size(); ++i) {

@@ -7,6 +7,9 @@
 
 namespace fencepost {
 
+// Stands for a queue's signal operations, each of which follows the earlier ones. No stage has this bit.
+constexpr Stages kSignals = Stages{1} << 63;
+
 // How far a dependency has got with an earlier access, as seen by a later one.
 enum class Ordered : uint8_t { No, InExecution, AndAvailable, AndVisible };
 
@@ -80,7 +83,14 @@ class StageOrder {
     Tick subpass_start() const { return subpass_start_; }
     Group group() const { return group_; }
 
+    struct Added {
+        Guarantee first;
+        Half second;
+        Tick subpass = 0;
+    };
+
     uint32_t lane = 0;
+    std::vector<Added>* journal = nullptr;  // lists each dependency, for advice
 
   private:
     void keep_outside();

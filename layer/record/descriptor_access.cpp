@@ -6,22 +6,6 @@ namespace {
 using shaders::Footprint;
 using shaders::Touch;
 
-AccessType type_of(VkDescriptorType descriptor, uint32_t stage, Touch touch) {
-    switch (descriptor) {
-        case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
-            return AccessType::InputAttachmentRead;
-        case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
-        case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
-            return shader_access(stage, ShaderAccess::Uniform);
-        case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
-            return shader_access(stage, ShaderAccess::Structure);
-        default:
-            if (!is_writable(descriptor)) return shader_access(stage, ShaderAccess::Sampled);
-            const bool writes = touch == Touch::Write || touch == Touch::AtomicWrite;
-            return shader_access(stage, writes ? ShaderAccess::StorageWrite : ShaderAccess::StorageRead);
-    }
-}
-
 Region texels_of(const ImageView& view, const Image& image, const Footprint& footprint) {
     Region region = view.region;
     // Coordinates are those of a level, and without an exact footprint it is not known which.
@@ -39,6 +23,22 @@ Region texels_of(const ImageView& view, const Image& image, const Footprint& foo
 }
 
 }  // namespace
+
+AccessType type_of(VkDescriptorType descriptor, uint32_t stage, Touch touch) {
+    switch (descriptor) {
+        case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
+            return AccessType::InputAttachmentRead;
+        case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
+        case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
+            return shader_access(stage, ShaderAccess::Uniform);
+        case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+            return shader_access(stage, ShaderAccess::Structure);
+        default:
+            if (!is_writable(descriptor)) return shader_access(stage, ShaderAccess::Sampled);
+            const bool writes = touch == Touch::Write || touch == Touch::AtomicWrite;
+            return shader_access(stage, writes ? ShaderAccess::StorageWrite : ShaderAccess::StorageRead);
+    }
+}
 
 Grade grade_of(const Footprint& footprint) {
     return {footprint.certainty, footprint.exact ? Extent::Exact : Extent::Somewhere, footprint.doubt};

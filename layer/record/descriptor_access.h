@@ -4,6 +4,7 @@
 
 namespace fencepost {
 
+AccessType type_of(VkDescriptorType descriptor, uint32_t stage, shaders::Touch touch);
 Grade grade_of(const shaders::Footprint& footprint);
 
 // What a shader's site does to the resource behind one descriptor.

@@ -247,9 +247,9 @@ void LaunchReplay::excuse_unknown_shaders() {
     }
 }
 
-void LaunchReplay::add_unseen(Route route, bool writes) {
-    if (builder_.is_new_in_segment(~uint64_t{0} - 2 * static_cast<uint64_t>(route) - writes))
-        builder_.add_step(Step::Kind::UnseenAccess, static_cast<size_t>(route), writes);
+void LaunchReplay::add_unseen(Route route, bool writes, AccessType type) {
+    if (builder_.is_new_in_segment(~(static_cast<uint64_t>(type) << 8) - 2 * static_cast<uint64_t>(route) - writes))
+        builder_.add_step(Step::Kind::UnseenAccess, static_cast<size_t>(route), writes).type = type;
 }
 
 // Null if an earlier access stands for this one, or it is deferred.
@@ -316,7 +316,7 @@ void LaunchReplay::touch_address(const Program::Site& site, const Footprint& foo
     Buffer* buffer = footprint.bytes.begin != 0 ? builder_.buffer_at(footprint.bytes.begin, via) : nullptr;
     if (buffer == nullptr) {
         doubt_ = std::max(doubt_, Doubt::AddressFromMemory);
-        return add_unseen(Route::Address, site.writes);
+        return add_unseen(Route::Address, site.writes, shader_access(site.stage, ShaderAccess::StorageRead));
     }
     const uint64_t base = buffer->address;
     const Stripes stripes = footprint.stripes;
@@ -343,7 +343,8 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
     const auto elements = footprint.elements.clipped_to({0, binding.descriptors()});
     if (binding.is_table() && !is_pushed && elements.size() > kMostTableEntries) {
         doubt_ = std::max(doubt_, Doubt::EntryFromMemory);
-        return add_unseen(Route::Table, writes);
+        if (binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT) return add_unseen(Route::Table, writes);
+        return add_unseen(Route::Table, writes, type_of(binding.type, stage, touch));
     }
     if (is_pushed && binding.first_descriptor + elements.end > kMostPushed) doubt_ = Doubt::UnseenDescriptors;
 

@@ -149,7 +149,7 @@ class LaunchReplay : shaders::BoundSizes {
     void touch_address(const Program::Site& site, const shaders::Footprint& footprint);
     void touch_binding(uint32_t set, const Binding& binding, const shaders::Footprint& footprint, uint32_t stage,
                        shaders::Touch touch);
-    void add_unseen(Route route, bool writes);
+    void add_unseen(Route route, bool writes, AccessType type = AccessType::UnknownWrite);
     Access* add_once(Resource& resource, const Region& region, AccessType type, Grade grade, Layout layout, Via via);
 
     const Bindings* bindings_at(uint32_t set) const;

@@ -116,6 +116,7 @@ struct BarrierOp : Op {
     bool version2;
     bool starts_group;  // the barriers of a group take effect together, and never chain with each other
     bool of_wait;
+    bool by_region;
 };
 
 struct ResourceBarrierOp : BarrierOp {

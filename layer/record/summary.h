@@ -115,6 +115,7 @@ struct Step {
     uint32_t first = 0;
     uint32_t count = 0;
     Kind kind{};
+    AccessType type = AccessType::UnknownWrite;  // of an UnseenAccess
 };
 
 // An object that a recording depends on, other than through one of its accesses or barriers.

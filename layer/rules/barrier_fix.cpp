@@ -183,6 +183,15 @@ std::string describe_access_bits(VkAccessFlags2 access, bool version2) {
     return access == 0 ? "0" : join(shortened(access_enumerants(access, version2), "VK_ACCESS_"), "|");
 }
 
+MaskFields mask_fields(const BarrierMasks& masks, bool version2) {
+    Culprit all;
+    all.version2 = version2;
+    all.faults.source_stages = all.faults.source_access = true;
+    all.faults.destination_stages = all.faults.destination_access = true;
+    const Fields fields(masks, version2);
+    return {fields.sentence(), changed_fields(all, fields)};
+}
+
 std::string describe_faults(const Check& check, const Culprit& culprit) {
     const BarrierMasks& masks = culprit.masks;
     const BarrierMasks& right = culprit.corrected;

@@ -10,6 +10,13 @@ std::vector<std::string> stage_names(Stages stages, bool version2);
 // SHADER_STORAGE_WRITE, or SHADER_WRITE.
 std::string describe_access_bits(VkAccessFlags2 access, bool version2);
 
+// All four masks of an existing barrier.
+struct MaskFields {
+    std::string sentence;
+    std::string assignments;
+};
+MaskFields mask_fields(const BarrierMasks& masks, bool version2);
+
 // What is wrong with the dependency, as the detail of its side.
 std::string describe_faults(const Check& check, const Culprit& culprit);
 

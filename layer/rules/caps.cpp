@@ -32,6 +32,7 @@ constexpr std::array<CapWords, static_cast<size_t>(Cap::Count)> kCapWords{{
 }  // namespace
 
 void note_caps(Check& check, uint32_t caps) {
+    check.device().reached_caps |= caps;
     for (size_t cap = 0; cap < kCapWords.size(); ++cap) {
         if ((caps >> cap & 1) != 0) check.note_limit(kCapWords[cap].loss, kCapWords[cap].loss, kCapWords[cap].cause);
     }

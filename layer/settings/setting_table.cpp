@@ -29,6 +29,10 @@ constexpr std::array kHostAccessChoices{
     SettingChoice{"sample", "Compare samples of mapped memory before and after the work that reads it."},
     SettingChoice{"trap", "Catch the load or store itself. Slow, and a system call on such memory can fail."},
 };
+constexpr std::array kAdviceChoices{
+    SettingChoice{"off", "Report only hazards."},
+    SettingChoice{"on", "Also name the barriers to remove or narrow, when a device is destroyed. Slower."},
+};
 constexpr std::array kOnErrorChoices{
     SettingChoice{"log", "Report it and carry on."},
     SettingChoice{"break", "Trap if a debugger is attached."},
@@ -132,6 +136,9 @@ constexpr std::array kSettings{
     SettingInfo{"host_access", "Host access to mapped memory", SettingType::Choice, "sample",
                 "How loads and stores of mapped memory that pending work uses are found.", kHostAccessChoices,
                 store_choice<&Settings::host_access, kHostAccessChoices>},
+    SettingInfo{"advice", "Barrier advice", SettingType::Choice, "off",
+                "Whether to say which barriers this run did not need, or needed only in part.", kAdviceChoices,
+                store_choice<&Settings::advice, kAdviceChoices>},
     SettingInfo{"disable",
                 "Disabled rules",
                 SettingType::Rules,

@@ -27,6 +27,7 @@ struct Settings {
     Provoke provoke{};
     Ownership ownership{};
     HostAccess host_access{};
+    bool advice = false;
     std::bitset<static_cast<size_t>(Rule::Count)> disabled;
     std::string suppressions;  // empty for none
     OnError on_error{};

@@ -12,7 +12,8 @@ target_compile_options(barrier_oracle_tests PRIVATE -O0)
 gtest_discover_tests(barrier_oracle_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 60)
 
 add_executable(barrier_oracle
-    comparison.cpp fixes.cpp main.cpp mix.cpp objects.cpp pass_objects.cpp recorder.cpp runner.cpp submission.cpp)
+    advice.cpp comparison.cpp fixes.cpp main.cpp mix.cpp objects.cpp pass_objects.cpp recorder.cpp runner.cpp
+    submission.cpp)
 target_link_libraries(barrier_oracle PRIVATE barrier_oracle_model fencepost_app nlohmann_json::nlohmann_json)
 fencepost_test_shaders(barrier_oracle ${CMAKE_CURRENT_SOURCE_DIR}/shaders)
 
@@ -21,3 +22,5 @@ if(FENCEPOST_SANITIZE)
 endif()
 add_test(NAME BarrierOracle.LayerAgreesAndFixesWork COMMAND barrier_oracle ${programs})
 set_tests_properties(BarrierOracle.LayerAgreesAndFixesWork PROPERTIES TIMEOUT 300)
+add_test(NAME BarrierOracle.AdviceIsSafe COMMAND barrier_oracle --advice 200)
+set_tests_properties(BarrierOracle.AdviceIsSafe PROPERTIES TIMEOUT 300)

@@ -54,6 +54,8 @@ class Fixer {
         return std::move(results_);
     }
 
+    std::optional<Dependency> masks() const { return read_dependency(); }
+
   private:
     Program& add() { return results_.emplace_back(program_); }
 
@@ -166,5 +168,9 @@ class Fixer {
 }  // namespace
 
 std::vector<Program> apply_fix(const Program& program, const Finding& finding) { return Fixer(program, finding).run(); }
+
+std::optional<Dependency> read_masks(const Program& program, const Finding& finding) {
+    return Fixer(program, finding).masks();
+}
 
 }  // namespace fencepost::barrier_oracle

@@ -8,4 +8,7 @@ namespace fencepost::barrier_oracle {
 // program several semaphores, and none if the fix cannot be read. They are not settled.
 std::vector<Program> apply_fix(const Program& program, const Finding& finding);
 
+// The four masks that the fix gives.
+std::optional<Dependency> read_masks(const Program& program, const Finding& finding);
+
 }  // namespace fencepost::barrier_oracle

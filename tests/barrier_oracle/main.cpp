@@ -4,6 +4,7 @@
 #include <iostream>
 #include <map>
 
+#include "barrier_oracle/advice.h"
 #include "barrier_oracle/comparison.h"
 #include "barrier_oracle/describe.h"
 #include "barrier_oracle/mix.h"
@@ -62,13 +63,17 @@ bool parse(std::string_view text, uint64_t& number) {
 }  // namespace
 
 int main(int count, char** arguments) try {
+    const bool advises = count > 1 && std::string_view(arguments[1]) == "--advice";
+    count -= advises;
+    arguments += advises;
     uint64_t programs = kDefaultPrograms;
     uint64_t first_seed = 1;
     if (count > 3 || (count > 1 && !parse(arguments[1], programs)) || (count > 2 && !parse(arguments[2], first_seed)) ||
         programs == 0) {
-        std::cerr << "usage: barrier_oracle [PROGRAMS [FIRST_SEED]]\n";
+        std::cerr << "usage: barrier_oracle [--advice] [PROGRAMS [FIRST_SEED]]\n";
         return 2;
     }
+    if (advises) return try_advice(programs, first_seed) ? 0 : 1;
     return compare_all(programs, first_seed) ? 0 : 1;
 } catch (const std::exception& failure) {
     std::cerr << "barrier_oracle: " << failure.what() << '\n';

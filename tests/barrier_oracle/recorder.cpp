@@ -43,6 +43,20 @@ struct Barriers {
     std::vector<Image> images;
 };
 
+// Advice tells barriers apart by their call stacks, so this spells a number in calls from two lines.
+// NOLINTNEXTLINE(misc-no-recursion)
+[[gnu::noinline]] void through_stack(int number, const std::function<void()>& record) {
+    [[maybe_unused]] volatile int line = 0;  // keeps an optimizer from merging the calls
+    if (number == 0) return record();
+    if (number % 2 == 0) {
+        through_stack(number / 2, record);
+        line = 1;
+    } else {
+        through_stack(number / 2, record);
+        line = 2;
+    }
+}
+
 }  // namespace
 
 std::vector<VkCommandBuffer> Recorder::record_batch(int batch) {
@@ -134,7 +148,7 @@ void Recorder::record(int index) {
     choose_command_buffer(command);
     begin_label(command);
     if (command.begins_pass()) return begin_pass(index);
-    record_labelled(command);
+    through_stack(command.kind == Kind::Barrier ? command.id : 0, [&] { record_labelled(command); });
     end_label();
 }
 

@@ -25,9 +25,10 @@ Finding read_finding(const json& record) {
 
 }  // namespace
 
-Runner::Runner()
+Runner::Runner(const test::Settings& more)
     : sandbox_(
           {{"log_file", "none"}, {"provoke", "off"}, {"hang_timeout_ms", "0"}, {"disable", "image.undefined-read"}}) {
+    sandbox_.set(more);
     open();
 }
 
@@ -53,6 +54,14 @@ std::vector<Finding> Runner::run(const Program& program) {
     }
     std::vector<Finding> findings = read_findings();
     if (!findings.empty()) call_.advance();
+    return findings;
+}
+
+std::vector<Finding> Runner::run_alone(const Program& program) {
+    std::vector<Finding> findings = run(program);
+    app_.close();
+    for (Finding& each : read_findings()) findings.push_back(std::move(each));
+    open();
     return findings;
 }
 

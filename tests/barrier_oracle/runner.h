@@ -29,8 +29,10 @@ struct Finding {
 // Runs programs through the loader and the layer, on the simulated GPU.
 class Runner {
   public:
-    Runner();
+    explicit Runner(const test::Settings& more = {});
     std::vector<Finding> run(const Program& program);
+    // On a device of its own, so that the findings include those of its end.
+    std::vector<Finding> run_alone(const Program& program);
 
   private:
     void open();

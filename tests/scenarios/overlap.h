@@ -84,8 +84,8 @@ inline Step compile_with(App& app, VkPipelineCache cache) {
 }
 
 // A set of two bindings with two descriptors each, and the calls that use it.
-struct Table {
-    explicit Table(App& owner, VkDescriptorBindingFlags flags = 0, VkDescriptorPool from = VK_NULL_HANDLE)
+struct SharedSets {
+    explicit SharedSets(App& owner, VkDescriptorBindingFlags flags = 0, VkDescriptorPool from = VK_NULL_HANDLE)
         : app(owner),
           layout(app.set_layout({{.flags = flags, .count = 2}, {.flags = flags, .count = 2}})),
           pool(from ? from : app.descriptor_pool()),
@@ -120,7 +120,7 @@ struct Table {
                     vkDestroyDescriptorUpdateTemplate(app.device, pattern, nullptr);
                 }};
     }
-    Step copy_from(const Table& source) const {
+    Step copy_from(const SharedSets& source) const {
         return {"vkUpdateDescriptorSets", [&] {
                     const VkCopyDescriptorSet info{
                         VK_STRUCTURE_TYPE_COPY_DESCRIPTOR_SET, nullptr, source.set, 0, 0, set, 0, 0, 1};

@@ -140,7 +140,7 @@ SCENARIO(ThreadRace, NamingWhatIsBeingRecorded) {
 }
 
 SCENARIO(ThreadRace, DescriptorPools) {
-    const Table table(*this);
+    const SharedSets table(*this);
     const Step allocating = VIA(vkAllocateDescriptorSets, descriptor_set(table.layout, table.pool));
     for (const Step& second : {allocating, table.free(), table.reset_pool()}) {
         race(*sandbox, "VkDescriptorPool", allocating, second);
@@ -148,8 +148,8 @@ SCENARIO(ThreadRace, DescriptorPools) {
 }
 
 SCENARIO(ThreadRace, DescriptorSets) {
-    const Table table(*this);
-    const Table other(*this);
+    const SharedSets table(*this);
+    const SharedSets other(*this);
     other.write(0).run();
     race(*sandbox, "VkDescriptorSet", table.write(0), table.write(1));
     race(*sandbox, "VkDescriptorSet", table.write(0), table.write_by_template(1));
@@ -162,8 +162,8 @@ SCENARIO(ThreadRace, DescriptorSets) {
 }
 
 SCENARIO(ThreadRace, FlaggedDescriptors) {
-    const Table table(*this, kAfterBind);
-    const Table other(*this, kUnusedWhilePending);
+    const SharedSets table(*this, kAfterBind);
+    const SharedSets other(*this, kUnusedWhilePending);
     race(*sandbox, "VkDescriptorSet", table.write(1, 1), table.write(1, 1));
     race(*sandbox, "VkDescriptorSet", table.spilling_write(), table.write(1, 0));
     race(*sandbox, "VkDescriptorSet", other.write_by_template(1), other.write(1, 0));

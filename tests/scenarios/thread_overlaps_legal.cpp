@@ -34,7 +34,7 @@ SCENARIO(ThreadRaceLegal, TwoReaders) {
     VkCommandBuffer one = begun(*this);
     VkCommandBuffer two = begun(*this);
     VkDeviceMemory heap = memory(4096);
-    const Table table(*this);
+    const SharedSets table(*this);
     overlap(VIA(vkWaitForFences, wait(done)), CALL(vkGetFenceStatus, device, done));
     overlap(VIA(vkCmdSetEvent, set_event(one, flag)), VIA(vkCmdWaitEvents, wait_event(two, flag)));
     overlap(VIA(vkCmdSetEvent, set_event(one, flag)), CALL(vkGetEventStatus, device, flag));
@@ -56,15 +56,15 @@ SCENARIO(ThreadRaceLegal, OneCallNamesAnObjectTwice) {
     VkFence done = fence();
     const VkFence twice[] = {done, done};
     check(vkResetFences(device, 2, twice));
-    const Table table(*this);
+    const SharedSets table(*this);
     table.write(0).run();
     table.copy_from(table).run();
 }
 
 SCENARIO(ThreadRaceLegal, SetsOfOnePool) {
-    const Table table(*this);
-    const Table sibling(*this, 0, table.pool);
-    const Table source(*this);
+    const SharedSets table(*this);
+    const SharedSets sibling(*this, 0, table.pool);
+    const SharedSets source(*this);
     source.write(0).run();
     overlap(table.write(0), sibling.write(0));
     overlap(table.copy_from(source), sibling.copy_from(source));
@@ -74,7 +74,7 @@ SCENARIO(ThreadRaceLegal, SetsOfOnePool) {
 
 SCENARIO(ThreadRaceLegal, DistinctFlaggedDescriptors) {
     for (const VkDescriptorBindingFlags flags : {kAfterBind, kUnusedWhilePending}) {
-        const Table table(*this, flags);
+        const SharedSets table(*this, flags);
         overlap(table.write(0), table.write(1));
         overlap(table.write(0, 0), table.write(0, 1));
         overlap(table.spilling_write(), table.write(1, 1));
@@ -86,9 +86,9 @@ SCENARIO(ThreadRaceLegal, DistinctFlaggedDescriptors) {
 
 SCENARIO(ThreadRaceLegal, ASetOfAHostOnlyPool) {
     const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 4};
-    const Table table(*this, 0,
-                      create(vkCreateDescriptorPool, {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr,
-                                                      VK_DESCRIPTOR_POOL_CREATE_HOST_ONLY_BIT_EXT, 1, 1, &size}));
+    const SharedSets table(*this, 0,
+                           create(vkCreateDescriptorPool, {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr,
+                                                           VK_DESCRIPTOR_POOL_CREATE_HOST_ONLY_BIT_EXT, 1, 1, &size}));
     overlap(table.write(0), table.write(1));
 }
 
@@ -128,9 +128,10 @@ SCENARIO(ThreadRaceLegal, AValueRecursBeforeItsDestroyReturns) {
             gpu::Gate::When::AfterEffect);
     run(graphics, [&](auto commands) { fill(commands, old); });
 
-    const Table table(*this);
+    const SharedSets table(*this);
     overlap(table.reset_pool(),
-            VIA(vkAllocateDescriptorSets, const Table next(*this); EXPECT_EQ(next.set, table.set); next.write(0).run()),
+            VIA(vkAllocateDescriptorSets, const SharedSets next(*this); EXPECT_EQ(next.set, table.set);
+                next.write(0).run()),
             never, gpu::Gate::When::AfterEffect);
 
     VkCommandPool pool = command_pool();
