@@ -19,8 +19,7 @@ class TextureHandover {
         vkCmdPipelineBarrier2(commands, barriers.info());
     }
 
-    // Where the graphics queue waits for the semaphore. An acquire runs in no stage, so only ALL_COMMANDS holds it
-    // back.
+    // Where graphics waits for the semaphore. An acquire runs in no stage, so only ALL_COMMANDS holds it back.
     VkPipelineStageFlags2 wait_stages() const {
         return changes_family() ? VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT : kBlitRead.stages;
     }

@@ -34,6 +34,15 @@ void expect_clean(const Sandbox& sandbox, const Outcome& outcome) {
     EXPECT_EQ(log.summaries[0].at("/commands_unjudged"), "0") << sandbox.text_log();
 }
 
+std::string source_line(const LoggedFrame& site) {
+    const size_t folder = site.file.rfind("reference_renderer/");
+    if (folder == std::string::npos) return {};
+    std::ifstream file(FENCEPOST_SOURCE_DIR "/" + site.file.substr(folder));
+    std::string line;
+    for (int number = 0; number < site.line; ++number) std::getline(file, line);
+    return line;
+}
+
 struct CleanRun {
     std::string gpu;
     std::string arguments;
@@ -79,6 +88,72 @@ TEST(GpuTimeLegal, IsMeasuredForEveryFrame) {
     ASSERT_TRUE(contains(outcome.output, label)) << outcome.output;
     EXPECT_GT(std::stod(outcome.output.substr(outcome.output.find(label) + label.size())), 0) << outcome.output;
     EXPECT_TRUE(contains(outcome.output, "median of 5;")) << outcome.output;
+}
+
+const Settings kAdvice{{"advice", "on"}};
+
+TEST(AdviceLegal, NoBarrierHasAnythingToSpare) {
+    for (const auto& [gpu, arguments] :
+         {std::pair{"families", ""}, std::pair{"one-family late", "--recording secondary"},
+          std::pair{"lavapipe", ""}}) {
+        SCOPED_TRACE(gpu);
+        Sandbox sandbox(kAdvice);
+        expect_clean(sandbox, run_renderer(choose_gpu(sandbox, gpu) + arguments));
+    }
+}
+
+TEST(AdviceLegal, NorInAWindow) {
+    Sandbox sandbox(kAdvice);
+    const VirtualScreen screen;
+    if (!screen.started()) GTEST_SKIP() << "Xvfb is not installed";
+    expect_clean(sandbox, run_renderer(choose_gpu(sandbox, "lavapipe") + "--window --frames 16"));
+}
+
+// "FRAGMENT_SHADER", from "barrier.srcStageMask = VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT;".
+std::string advised_stages(const LoggedFinding& advice, const std::string& field) {
+    const std::string& code = advice.fields.at("/fix_code");
+    const size_t start = code.find("= ", code.find(field)) + 2;
+    std::string stages = code.substr(start, code.find(';', start) - start);
+    for (const std::string part : {"VK_PIPELINE_STAGE_2_", "_BIT"}) {
+        for (size_t at = stages.find(part); at != std::string::npos; at = stages.find(part))
+            stages.erase(at, part.size());
+    }
+    return stages == "0" ? "NONE" : stages;
+}
+
+TEST(Advice, LeadsFromWideBarriersBackToTheNarrowOnes) {
+    Sandbox sandbox(kAdvice);
+    const Outcome outcome = run_renderer(choose_gpu(sandbox, "families") + "--wide-barriers");
+    EXPECT_EQ(outcome.status, 0) << outcome.output;
+    std::multiset<std::string> advised;
+    for (const LoggedFinding& finding : sandbox.log().findings) {
+        ASSERT_EQ(finding.rule, "advice.barrier-too-wide") << sandbox.text_log();
+        EXPECT_TRUE(contains(source_line(finding.sides.at(0).stack.at(0)), "vkCmdPipelineBarrier2"));
+        advised.insert(finding.objects.at(0).name + ": " + advised_stages(finding, "srcStageMask") + " -> " +
+                       advised_stages(finding, "dstStageMask"));
+    }
+
+    const std::string depth_tests = "EARLY_FRAGMENT_TESTS | LATE_FRAGMENT_TESTS";
+    const std::multiset<std::string> expected{
+        "placeholder: CLEAR -> NONE",
+        "texture[0]: NONE -> COPY",
+        "texture[0]: NONE -> BLIT",
+        "texture[0]: BLIT -> BLIT",
+        "texture[0]: BLIT -> FRAGMENT_SHADER",
+        "frame[0] flakes: COMPUTE_SHADER -> COMPUTE_SHADER",
+        "radiance: FRAGMENT_SHADER -> COLOR_ATTACHMENT_OUTPUT",
+        "radiance: COLOR_ATTACHMENT_OUTPUT -> COLOR_ATTACHMENT_OUTPUT",
+        "radiance: COLOR_ATTACHMENT_OUTPUT -> FRAGMENT_SHADER",
+        "depth: " + depth_tests + " -> " + depth_tests,
+        "depth: " + depth_tests + " -> " + depth_tests,
+        "picture: FRAGMENT_SHADER -> COLOR_ATTACHMENT_OUTPUT",
+        "picture: COLOR_ATTACHMENT_OUTPUT -> COPY",
+        // The renderer has BLIT. Advice leaves split barriers wide, and the one just before has waited for the blits.
+        "texture[0]: NONE -> FRAGMENT_SHADER",
+        // The renderer has COPY, and chains onto the picture's last transition. Advice reaches that directly.
+        "shadow map: ALL_COMMANDS -> EARLY_FRAGMENT_TESTS",
+    };
+    EXPECT_EQ(advised, expected);
 }
 
 TEST(WindowLegal, FollowsResizesAndCloses) {
@@ -153,15 +228,6 @@ std::vector<PlantedBug> planted_bugs() {
         if (!kNeedSeveralQueues.contains(name)) bugs.push_back({name, rule, "lavapipe"});
     }
     return bugs;
-}
-
-std::string source_line(const LoggedFrame& site) {
-    const size_t folder = site.file.rfind("reference_renderer/");
-    if (folder == std::string::npos) return {};
-    std::ifstream file(FENCEPOST_SOURCE_DIR "/" + site.file.substr(folder));
-    std::string line;
-    for (int number = 0; number < site.line; ++number) std::getline(file, line);
-    return line;
 }
 
 // Objects are created and destroyed through function pointers.
