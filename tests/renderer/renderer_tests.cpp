@@ -148,10 +148,9 @@ TEST(Advice, LeadsFromWideBarriersBackToTheNarrowOnes) {
         "depth: " + depth_tests + " -> " + depth_tests,
         "picture: FRAGMENT_SHADER -> COLOR_ATTACHMENT_OUTPUT",
         "picture: COLOR_ATTACHMENT_OUTPUT -> COPY",
-        // The renderer has BLIT. Advice leaves split barriers wide, and the one just before has waited for the blits.
-        "texture[0]: NONE -> FRAGMENT_SHADER",
+        "texture[0]: BLIT -> FRAGMENT_SHADER",
         // The renderer has COPY, and chains onto the picture's last transition. Advice reaches that directly.
-        "shadow map: ALL_COMMANDS -> EARLY_FRAGMENT_TESTS",
+        "shadow map: ALL_COMMANDS -> " + depth_tests,
     };
     EXPECT_EQ(advised, expected);
 }
