@@ -119,7 +119,7 @@ void Adviser::take_waits(const Batch& batch) {
         for (const auto& lane : device_.schedule.lanes()) {
             if (wait.source && wait.source.lane != lane->index) continue;
             const Tick until = wait.source ? wait.source.tick : host[lane->index];
-            log_.add({.first = {lane->index, kNoGroup, 0, until, kEveryDeviceStage},
+            log_.add({.first = {lane->index, kNoGroup, 0, until, source_scope(wait.source_stages)},
                       .second = {destination_scope(wait.stages), AccessSet::all()},
                       .at = batch.start(),
                       .is_semaphore = true});

@@ -122,6 +122,14 @@ void Needs::gather(Resource& resource, const Region& region) {
 
 void Needs::pin_since(const PastAccess& earlier) { sites_.pin_since(log_.first_after(point_of(earlier))); }
 
+// Two transitions of a queue need no chain, but that order is not said to hold what came before the first.
+void Needs::pin_before_transition(Point at) {
+    if (transitions_.size() + 1 >= kMostMet) sites_.pin_since(0);
+    for (const auto& [point, since] : transitions_) {
+        if (point == at) sites_.pin_since(since);
+    }
+}
+
 Found Needs::meet(const Need& need) {
     const uint64_t hash = hash_of(need);
     const auto place_of = [&](uint64_t key) -> uint64_t& { return settled_[(key >> 32) % settled_.size()]; };
@@ -185,6 +193,8 @@ bool Needs::meet_all(const Lane& lane, const Need& later, const Access* access) 
             record.grade.happens() && (record.writes() || writes) &&
             (access == nullptr || (access->grade.happens() && !(access->atomic && record.atomic)));
         if (is_pending && (must_be_ordered || ordered >= need.wanted)) pin_since(record);
+        if (is_pending && access == nullptr && record.type == AccessType::Transition)
+            pin_before_transition(record.at());
         // The pair may need less than the rules ask, as two atomics or two writes do.
         if (need.wanted == Ordered::AndVisible && writes) {
             need.wanted = Ordered::AndAvailable;
@@ -237,30 +247,33 @@ void Needs::note_work(const PastAccess& access, const Resource* resource, const 
     work.push_back({access, resource, region});
 }
 
+// Inside a pass, neither a transition nor a clear is sure to stand for the earlier accesses that it replaces.
+void Needs::add_met_by_pass(const Lane& lane, const Resource& image, bool replaces) {
+    const Point pass{lane.index, lane.pass.start()};
+    if (std::exchange(pass_, pass) != pass) met_by_pass_.clear();
+    const size_t own = met_.size();
+    for (const Met& each : met_by_pass_) {
+        if (each.resource == &image) met_.push_back(each);
+    }
+    for (Met each : std::span(met_).first(replaces ? own : 0)) {
+        if (is_in_pass(lane, each.record)) continue;
+        each.record.grade = Grade::excuse();
+        met_by_pass_.size() < kMostMet ? met_by_pass_.push_back(each) : pin_since(each.record);
+    }
+}
+
 void Needs::access(const Lane& lane, const Access& access, Tick tick) {
     Resource& resource = *access.resource.object;
     Need later = need_at(lane, tick, access.type);
     later.resource = &resource;
     gather(resource, access.region);
     std::erase_if(met_, [&](const Met& each) { return each.record.at() == later.after; });
+    const bool overwrites =
+        access.writes() && access.grade.certainty == Certainty::Certain && access.grade.extent == Extent::Exact;
+    if (access.role > PassRole::Load && !access.follows_load) add_met_by_pass(lane, resource, overwrites);
     meet_all(lane, later, &access);
-    if (access.writes())
-        note_write(resource, access.region, later,
-                   access.grade.certainty == Certainty::Certain && access.grade.extent == Extent::Exact);
+    if (access.writes()) note_write(resource, access.region, later, overwrites);
     note_work({.tick = tick, .lane = lane.index, .group = lane.order.group(), .type = access.type}, nullptr, {});
-}
-
-// The transitions of a pass follow each other, but that is not said to order what came before the first.
-void Needs::add_met_by_pass(Point pass, const Resource& image) {
-    if (std::exchange(pass_, pass) != pass) met_by_pass_.clear();
-    const size_t own = met_.size();
-    for (const Met& each : met_by_pass_) {
-        if (each.resource == &image) met_.push_back(each);
-    }
-    for (Met each : std::span(met_).first(own)) {
-        each.record.grade = Grade::excuse();
-        if (each.record.lane != pass.lane || each.record.tick < pass.tick) met_by_pass_.push_back(each);
-    }
 }
 
 void Needs::transition(const Lane& lane, Resource& resource, const Region& region, Tick tick, Tick after,
@@ -270,8 +283,15 @@ void Needs::transition(const Lane& lane, Resource& resource, const Region& regio
     later.own_links = own_links;
     gather(resource, region);
     std::erase_if(met_, [&](const Met& each) { return each.record.at() == Point{lane.index, tick}; });
-    if (lane.pass.start() != 0) add_met_by_pass({lane.index, lane.pass.start()}, resource);
+    if (lane.pass.start() != 0) add_met_by_pass(lane, resource, true);
     meet_all(lane, later, nullptr);
+    uint64_t since = log_.end();
+    for (const Met& each : met_) {
+        if (!host_.covers(each.record.at())) since = std::min(since, log_.first_after(each.record.at()));
+    }
+    while (!transitions_.empty() && (transitions_.size() >= kMostMet || host_.covers(transitions_.front().first)))
+        transitions_.pop_front();
+    transitions_.emplace_back(Point{lane.index, tick}, since);
     note_write(resource, region, later, true);
     note_work({.tick = tick, .lane = lane.index, .group = group, .type = AccessType::Transition}, &resource, region);
 }

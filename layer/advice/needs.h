@@ -62,11 +62,12 @@ class Needs {
     RegionMap<AccessRecord>& forgotten_of(Resource& resource);
     void keep(Resource& resource, AccessRecord record);
     void gather(Resource& resource, const Region& region);
-    void add_met_by_pass(Point pass, const Resource& image);
+    void add_met_by_pass(const Lane& lane, const Resource& image, bool replaces);
     bool meet_all(const Lane& lane, const Need& later, const Access* access);
     bool was_read(const Lane& lane, const Met& write) const;
     ChainLog::Found meet(const Need& need);
     void pin_since(const PastAccess& earlier);
+    void pin_before_transition(Point at);
     void note_write(Resource& resource, const Region& region, const Need& later, bool overwrites);
     void follow_unseen_reads(Reader& reader, Need need);
     void note_work(const PastAccess& access, const Resource* resource, const Region& region);
@@ -79,7 +80,8 @@ class Needs {
     std::unordered_map<uint32_t, Unsignaled> unsignaled_;
     std::vector<Met> met_;
     Point pass_;
-    std::vector<Met> met_by_pass_;                                  // by its transitions so far
+    std::vector<Met> met_by_pass_;
+    std::deque<std::pair<Point, uint64_t>> transitions_;  // pending ones, with the first link after what they replaced
     std::vector<uint64_t> settled_ = std::vector<uint64_t>(16384);  // hashes of needs that have their chain
 };
 
