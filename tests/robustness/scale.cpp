@@ -274,3 +274,27 @@ SCENARIO(ScaleLegal, TheSummaryAdmitsThatALongSubmitWasOnlySampled, .speeds = kL
     finish_run();
     EXPECT_GT(std::stoull(sandbox->log().summaries.at(0).at("/mapped_bytes")), source.size * 3 / 4);
 }
+
+SCENARIO(ScaleSlow, ManyFramesWithAdvice, .speeds = kImmediate) {
+    const NullDriver driver;
+    restart({{"advice", "on"}});
+    const std::vector<VkFence> done{fence(true), fence(true)};
+    const std::vector<VkCommandBuffer> slots{command_buffer(), command_buffer()};
+    const Buffer ring = buffer({.size = 1 << 20});
+    const Buffer source = buffer();
+    const Buffer target = buffer();
+    expect_steady(full_or(1'000'000, 8'000), [&](size_t frame) {
+        wait(done[frame % 2]);
+        reset(done[frame % 2]);
+        rerecord(slots[frame % 2], [&](auto commands) {
+            vkCmdFillBuffer(commands, ring, frame % 4096 * 256, 256, 0);
+            barrier(commands);
+            copy(commands, source, target);
+            barrier(commands);
+        });
+        submit(graphics, {.commands = {slots[frame % 2]}, .fence = done[frame % 2]});
+    });
+    finish_run();
+    // Each half of the steps has its own call stack.
+    expect_findings({note("advice.barrier-unneeded"), note("advice.barrier-unneeded")});
+}
