@@ -190,7 +190,7 @@ bool Needs::meet_all(const Lane& lane, const Need& later, const Access* access) 
         // What is left is a hazard, an order that the search is too strict to find, or a pair that never meets.
         const Ordered ordered = is_pending ? lane.order.orders(record, later.type) : Ordered::No;
         const bool must_be_ordered =
-            record.grade.happens() && (record.writes() || writes) &&
+            record.grade.happens() && (record.writes() || writes || access->stored_later) &&
             (access == nullptr || (access->grade.happens() && !(access->atomic && record.atomic)));
         if (is_pending && (must_be_ordered || ordered >= need.wanted)) pin_since(record);
         if (is_pending && access == nullptr && record.type == AccessType::Transition)
