@@ -31,7 +31,7 @@ enum class AccessType : uint8_t {
     ResolveRead,
     ResolveWrite,
     ClearWrite,
-    FillWrite,  // a clear or a copy: the specification says both
+    FillWrite,  // a clear of a buffer
     ConditionRead,
     FeedbackWrite,
     FeedbackCounterRead,

@@ -235,6 +235,10 @@ void ResourceSteps::barrier(const Execution& execution, const Step& step, const 
     const DeviceAccess judged{batch_,   {lane_.index, tick}, barrier.op->call,
                               resource, barrier.region,      AccessType::Transition};
     History& history = history_of(device_, resource);
+    const BarrierMasks& masks = barrier.op->masks;
+    history.last_barrier = judged.at;
+    history.last_barrier_key = judged.call.address() + 3 * masks.source_stages + 5 * masks.source_access +
+                               7 * masks.destination_stages + 11 * masks.destination_access;
     if (barrier.kind == Barrier::Kind::Ranged) {
         // Under synchronization2, equal layouts need not be the image's.
         if (resource.type == Image::kType && !device_.has_synchronization2 && handover.old_layout != kUndefinedLayout)
@@ -263,8 +267,8 @@ void ResourceSteps::barrier(const Execution& execution, const Step& step, const 
         change_layout(judged, origin, handover.old_layout, handover.new_layout, firsts, Half::everything());
     } else {
         // Like a transition, a transfer may read and write all that it names.
-        for (const Conflict& each :
-             tracker_.transition(resource, barrier.region, firsts, Half::everything(), tick, judged.call))
+        for (const Conflict& each : tracker_.transition(resource, barrier.region, firsts, Half::everything(), tick,
+                                                        judged.call, kNoGroup, true))
             rules::report_conflict(check_, judged, each);
     }
     history.releases.update(barrier.region, [&](const ReleaseRecord& each) {
@@ -291,7 +295,8 @@ void ResourceSteps::acquire(const DeviceAccess& access, const Origin& origin, co
             access.region, [&](const AccessRecord& each) { return each.lane != lane_.index ? Fate::Cut : Fate::Keep; });
     // It has no first half of its own, so it is taken to have the widest.
     const FirstScope first = lane_.order.first_scope(Half::everything(), access.at.tick - 1);
-    tracker_.transition(resource, access.region, {&first, 1}, barrier.scopes.destination, access.at.tick, access.call);
+    tracker_.transition(resource, access.region, {&first, 1}, barrier.scopes.destination, access.at.tick, access.call,
+                        kNoGroup, !barrier.handover().changes_layout());
     if (barrier.handover().changes_layout()) set_layout(resource, access.region, barrier.handover().new_layout, origin);
     if (is_sound) return take_ownership(resource, access.region, family_, origin);
     forget_contents(resource, access.region);

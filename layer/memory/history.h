@@ -14,8 +14,10 @@ struct AccessRecord : PastAccess {
     Grade grade;
     PassRole role = PassRole::None;
     bool atomic = false;
-    bool reported = false;  // it is taken as ordered from then on
-    bool loaded = false;    // a pass has loaded all of this write, so later writes need only follow that
+    bool reported = false;      // it is taken as ordered from then on
+    bool loaded = false;        // a pass has taken this over, so later writes need only follow its use
+    bool was_read = false;      // of a write: a read has needed it visible, so later writes need only order
+    bool keeps_layout = false;  // of a transition: it is half of an ownership transfer, and nothing else
     CallSite call;
     Region region;
 };
@@ -51,6 +53,7 @@ struct History {
 
     RegionMap<AccessRecord> accesses;
     Point last_write;
+    Point last_capped_read;  // it may have read writes that it was not compared with
     uint32_t reads_since_write = 0;
     uint32_t reads_until_quiet = 0;
     bool aliased = false;
@@ -59,6 +62,9 @@ struct History {
     bool mappable = false;
     bool lost_releases = false;  // some that it has had may be missing
     AccessSet types_seen;
+    // The last barrier that named it, and a hash of that barrier's call site and masks.
+    Point last_barrier;
+    uint64_t last_barrier_key = 0;
     // The last barrier on all of it left every write visible, so another like it need only look at what is new.
     struct Settled {
         Half second;

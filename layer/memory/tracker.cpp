@@ -48,6 +48,12 @@ Fate overwrite(AccessRecord& record, const Region& region) {
     return region.stripes || record.grade.extent != Extent::Exact ? Fate::Keep : Fate::Cut;
 }
 
+// Whether they are pieces of one write, of which some barrier named only one. A fix has to cover both.
+bool was_parted(const AccessRecord& one, const AccessRecord& other) {
+    return one.at() == other.at() && one.type == other.type && one.grade.extent == other.grade.extent &&
+           (one.visible != other.visible || one.availability != other.availability);
+}
+
 Extent extent_in(const Alias& alias, const Resource& resource, Extent extent) {
     if (!alias.exact) return Extent::Perhaps;
     if (alias.same_contents) return extent == Extent::Exact || alias.takes_all ? extent : Extent::Perhaps;
@@ -82,7 +88,6 @@ void insert(History& history, const Clock& host, const AccessRecord& record) {
 
 void Tracker::begin() {
     gravity_ = {kNone, kNone};
-    last_read_ = 0;
     checked_ = 0;
     has_cover_ = false;
 }
@@ -96,11 +101,7 @@ std::span<const Conflict> Tracker::end() {
         Conflict& conflict = (*conflicts_)[i];
         if (gravity_[i] == kNone) continue;
         if (gravity_[i] == kUnproved && has_cover_ && uncovered_.empty()) conflict.proved = true;
-        // After a read, which needed the earlier write to be visible, a write needs only order.
-        const bool lacks_only_visibility =
-            conflict.ordered == Ordered::AndAvailable && conflict.earlier.writes() && writes_;
-        const bool was_read = last_read_ > (conflict.earlier.lane == lane_.index ? conflict.earlier.tick : 0);
-        if (!lacks_only_visibility || !was_read) (*conflicts_)[count++] = conflict;
+        (*conflicts_)[count++] = conflict;
     }
     return {conflicts_->data(), count};
 }
@@ -139,7 +140,11 @@ void Tracker::note(AccessRecord& record, const Landing& landing, Grade grade, Or
     const size_t kind = record.lane != lane_.index ? 1 : 0;
     if (!conflicts_) conflicts_.emplace();
     Conflict& gravest = (*conflicts_)[kind];
-    if (gravity > gravity_[kind] || (gravity == gravity_[kind] && record.tick > gravest.earlier.tick)) {
+    if (gravity == gravity_[kind] && gravest.resource == &landing.resource && was_parted(gravest.earlier, record)) {
+        gravest.earlier.region = gravest.earlier.region.joined_with(record.region);
+        gravest.overlap = gravest.overlap.joined_with(record.region.clipped_to(landing.region));
+        gravest.ordered = std::min(gravest.ordered, ordered);
+    } else if (gravity > gravity_[kind] || (gravity == gravity_[kind] && record.tick > gravest.earlier.tick)) {
         gravity_[kind] = gravity;
         gravest = {&landing.resource, record, record.region.clipped_to(landing.region), ordered, later, proved};
     }
@@ -157,22 +162,28 @@ Tick Tracker::last_use_before(const Access& store) const {
     return last;
 }
 
-// Whether a use of an attachment follows a read from before its pass. The store then does too, though its own subpass
-// may have no dependency on that read.
+bool Tracker::precedes_pass(const AccessRecord& record) const {
+    return record.lane != lane_.index || record.tick < lane_.pass.start();
+}
+
+// Whether a use of an attachment follows an access from before its pass. The store then does too, though its own
+// subpass may have no dependency on that access.
 bool Tracker::takes_over(const AccessRecord& record, const Access& access) const {
     const PassDescription* pass = lane_.pass.description();
-    return pass != nullptr && pass->subpasses.size() > 1 && !record.writes() && access.grade.happens() &&
-           access.grade.extent == Extent::Exact && (record.lane != lane_.index || record.tick < lane_.pass.start()) &&
+    return pass != nullptr && pass->subpasses.size() > 1 && access.grade.happens() &&
+           access.grade.extent == Extent::Exact && precedes_pass(record) &&
            lane_.order.orders(record, access.type) != Ordered::No;
 }
 
 bool Tracker::is_ordered_by_pass(const AccessRecord& record, const Access& access) const {
-    if (record.lane != lane_.index || record.tick < lane_.pass.start())
-        return access.follows_load && (record.writes() || access.stored_later);
+    if (precedes_pass(record)) return access.follows_load && (record.writes() || access.stored_later);
     if (access.role == PassRole::Load) return false;
     // A store follows a transition only through a use between them, which was judged itself.
     if (record.type == AccessType::Transition)
         return (access.follows_load && record.loaded) || (access.role == PassRole::Store && last_use_ > record.tick);
+    // A resolve follows the draws of its own subpass only.
+    if (access.role == PassRole::Store && !access.writes() && record.role == PassRole::Draw)
+        return last_use_ >= lane_.order.subpass_start() || lane_.pass.description() == nullptr;
     if (access.role == PassRole::Store) return record.role != PassRole::None || !record.writes();
     if (record.role == PassRole::Load) return true;
     if (record.tick < lane_.order.subpass_start()) return false;
@@ -180,6 +191,12 @@ bool Tracker::is_ordered_by_pass(const AccessRecord& record, const Access& acces
         return role == PassRole::Draw || (role == PassRole::Input && orders_input_attachments_);
     };
     return is_rasterized(record.role) && is_rasterized(access.role);
+}
+
+bool Tracker::may_have_been_read(const AccessRecord& write, const History& history) const {
+    const Point capped = history.last_capped_read;
+    return write.was_read || lane_.last_unseen_read > write.tick ||
+           (capped && (capped.lane == write.lane ? capped.tick > write.tick : !host_.covers(capped)));
 }
 
 void Tracker::check(AccessRecord& record, const Landing& landing, const Access& access) {
@@ -196,7 +213,8 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
     const Ordered ordered = lane_.order.orders(record, type);
     if (ordered != Ordered::AndVisible) [[unlikely]] {
         if (is_marker(record.call) && is_marker(access.call) && record.lane == lane_.index) return;
-        if (lane_.last_unseen_read > record.tick) last_read_ = ~Tick{0};
+        if (ordered == Ordered::AndAvailable && writes_ && may_have_been_read(record, *landing.resource.history))
+            return;
         note(record, landing, access.grade, ordered, access.type);
     } else if (access.atomic && access.writes() && record.writes()) {
         const Ordered for_read = lane_.order.orders(record, read_of_atomic(type));
@@ -207,20 +225,49 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
 Fate Tracker::meet(AccessRecord& record, const Landing& landing, const Access& access, AccessRecord& added) {
     if (host_.covers(record.at())) return Fate::Erase;
     const bool is_earlier = record.lane != added.lane || record.tick < added.tick;
-    if (!record.writes()) last_read_ = std::max(last_read_, record.lane == lane_.index ? record.tick : ~Tick{0});
+    record.was_read |= is_earlier && !access.writes();
     const bool stands_for_writes = access.role == PassRole::Load && access.stored_later;
     if (is_earlier && (record.writes() || access.writes() || stands_for_writes)) check(record, landing, access);
 
+    if (access.role != PassRole::None && &landing.resource == access.resource.object && takes_over(record, access)) {
+        // An inexact read cannot be cut, but any write that is proved to meet it meets this access too.
+        record.loaded |= record.writes() ? !access.writes() && landing.region.contains(record.region)
+                                         : record.grade.extent != Extent::Exact;
+        if (!record.writes()) return overwrite(record, landing.region);
+    }
     if (landing.overwrites) return overwrite(record, landing.region);
     if (&landing.resource != access.resource.object) return Fate::Keep;
-    if (access.role != PassRole::None && takes_over(record, access)) return overwrite(record, landing.region);
+    const bool is_crowded = landing.resource.history->accesses.size() > kMostKeptApart;
+    // The pass's writes follow its own reads by themselves, so those cannot stand for the reads of an earlier pass.
+    if (access.role != PassRole::None && !record.writes() && precedes_pass(record) && !is_crowded) return Fate::Keep;
     if (access.role == PassRole::Load) {
-        record.loaded |= record.writes() && landing.region.contains(record.region);
+        const bool has_all = landing.region.contains(record.region);
+        record.loaded |= record.writes() && has_all;
+        // A transition of this pass may meet the loaded part, which no store has replaced by then.
+        if (!has_all && record.writes() && !record.loaded && !access.stored_later &&
+            record.grade.extent == Extent::Exact && lane_.pass.description() != nullptr) {
+            AccessRecord part = record;
+            part.region = record.region.clipped_to(landing.region);
+            part.loaded = true;
+            landing.resource.history->accesses.insert(part);
+            return Fate::Cut;
+        }
     } else if (access.role != PassRole::None && record.role == PassRole::Load && !record.writes() &&
                record.lane == added.lane && record.tick >= lane_.pass.start()) {
         return Fate::Cut;  // what follows this access follows the load
     }
-    return supersede(record, added, landing.resource.history->accesses.size() > kMostKeptApart);
+    const Fate fate = supersede(record, added, is_crowded);
+    const bool command_may_write = access.type >= AccessType::FirstOfShaders || access.role != PassRole::None;
+    if (fate != Fate::Keep && is_earlier && !access.writes() && command_may_write)
+        displaced_.emplace_back(&landing.resource, record);
+    return fate;
+}
+
+// A read stands for earlier ones like it only to later commands. The writes of its own command must follow them too.
+void Tracker::meet_displaced(const Landing& landing, const Access& write) {
+    for (auto& [resource, read] : displaced_) {
+        if (resource == &landing.resource && read.region.overlaps(landing.region)) check(read, landing, write);
+    }
 }
 
 std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
@@ -231,6 +278,8 @@ std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
                             access.grade,
                             access.role,
                             access.atomic,
+                            false,
+                            false,
                             false,
                             false,
                             access.call,
@@ -248,21 +297,26 @@ std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
     begin();
     writes_ = access.writes() && !access.atomic;
     last_use_ = access.role == PassRole::Store && lane_.pass.description() != nullptr ? last_use_before(access) : 0;
-    const Landing own{resource, access.region, access.grade.extent, overwrites};
-    history.accesses.update(
-        access.region, [&](AccessRecord& record) { return meet(record, own, access, added); }, most);
+    if (std::exchange(displaced_at_, tick) != tick) displaced_.clear();
+    const auto land = [&](const Landing& landing) {
+        History& met = *landing.resource.history;
+        if (!access.writes() && met.accesses.size() > most) met.last_capped_read = added.at();
+        if (access.writes() && !displaced_.empty()) meet_displaced(landing, access);
+        met.accesses.update(
+            landing.region, [&](AccessRecord& record) { return meet(record, landing, access, added); }, most);
+    };
+    land({resource, access.region, access.grade.extent, overwrites});
     for_each_alias(resource, access.region, [&](const Alias& alias) {
-        const Landing landing{alias.resource, alias.region, extent_in(alias, resource, access.grade.extent),
-                              overwrites && can_overwrite(alias, resource)};
-        alias.resource.history->accesses.update(
-            alias.region, [&](AccessRecord& record) { return meet(record, landing, access, added); }, most);
+        land({alias.resource, alias.region, extent_in(alias, resource, access.grade.extent),
+              overwrites && can_overwrite(alias, resource)});
     });
     insert(history, host_, added);
     return end();
 }
 
 std::span<const Conflict> Tracker::transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
-                                              const Half& second, Tick tick, CallSite call, Group group) {
+                                              const Half& second, Tick tick, CallSite call, Group group,
+                                              bool keeps_layout) {
     // It stands for the pass's writes that it replaces, which STORE_OP_NONE still stores.
     const bool follows_drawing = group != kNoGroup && is_drawn({region, &image});
     Grade grade;
@@ -271,6 +325,7 @@ std::span<const Conflict> Tracker::transition(Resource& image, const Region& reg
     AccessRecord added{{tick, lane_.index, group, {}, second.accesses, AccessType::Transition}, grade};
     if (follows_drawing) added.role = PassRole::Draw;
     added.make_available(tick, second.stages);
+    added.keeps_layout = keeps_layout;
     added.call = call;
     added.region = region;
     begin();
@@ -278,9 +333,11 @@ std::span<const Conflict> Tracker::transition(Resource& image, const Region& reg
     const auto land = [&](const Landing& landing) {
         landing.resource.history->accesses.update(landing.region, [&](AccessRecord& record) {
             if (host_.covers(record.at())) return Fate::Erase;
-            const bool is_exempt = record.reported || record.loaded || record.grade.only_excuses() ||
-                                   grade.only_excuses() ||
-                                   (record.type == AccessType::Transition && record.lane == lane_.index);
+            // The changes of layout on one queue run in order. Ownership transfers have no such promise.
+            const bool is_in_order = record.type == AccessType::Transition && record.lane == lane_.index &&
+                                     (record.tick == tick || (!record.keeps_layout && !keeps_layout));
+            const bool is_exempt =
+                record.reported || record.loaded || record.grade.only_excuses() || grade.only_excuses() || is_in_order;
             const Ordered enough = record.writes() ? Ordered::AndAvailable : Ordered::InExecution;
             Ordered ordered = is_exempt ? enough : Ordered::No;
             for (size_t i = 0; i < firsts.size() && ordered < enough; ++i)

@@ -27,7 +27,8 @@ class Tracker {
     std::span<const Conflict> access(const Access& access, Tick tick);
     // `second` is what follows the transition.
     std::span<const Conflict> transition(Resource& image, const Region& region, std::span<const FirstScope> firsts,
-                                         const Half& second, Tick tick, CallSite call, Group group = kNoGroup);
+                                         const Half& second, Tick tick, CallSite call, Group group = kNoGroup,
+                                         bool keeps_layout = false);
 
     // A barrier on part of a resource.
     void make_visible(Resource& resource, const Region& region, const FirstScope& first, const Half& second, Tick tick);
@@ -44,9 +45,12 @@ class Tracker {
     };
 
     Fate meet(AccessRecord& record, const Landing& landing, const Access& access, AccessRecord& added);
+    void meet_displaced(const Landing& landing, const Access& write);
+    bool may_have_been_read(const AccessRecord& write, const History& history) const;
     void check(AccessRecord& record, const Landing& landing, const Access& access);
     bool is_ordered_by_pass(const AccessRecord& record, const Access& access) const;
     Tick last_use_before(const Access& store) const;
+    bool precedes_pass(const AccessRecord& record) const;
     bool takes_over(const AccessRecord& record, const Access& access) const;
     void note(AccessRecord& record, const Landing& landing, Grade grade, Ordered ordered, AccessType later);
     void note_cover(const Region& written, const Landing& landing);
@@ -60,12 +64,15 @@ class Tracker {
     // Of the access being entered.
     std::array<int, 2> gravity_{};  // on this lane, and on others
     bool writes_ = false;           // without reading
-    Tick last_read_ = 0;            // of those that it meets
     size_t checked_ = 0;
     bool has_cover_ = false;
     Tick last_use_ = 0;  // before a store or resolve
     std::optional<std::array<Conflict, 2>> conflicts_;
     std::vector<Region> uncovered_;
+
+    // The reads that those of the command at one tick have replaced.
+    Tick displaced_at_ = 0;
+    std::vector<std::pair<const Resource*, AccessRecord>> displaced_;
 };
 
 // Enters a read that was deferred, and so can conflict with nothing before it.

@@ -54,13 +54,22 @@ void join_through_transitions(const PassOrder& pass, StageOrder& order, uint32_t
     const auto crosses_the_same_edge = [&](const SubpassDependency& each) {
         return subpass == kExternal ? each.to == kExternal : each.from == kExternal;
     };
-    if (description.subpasses.size() == 1 && std::ranges::count_if(description.dependencies, crosses_the_same_edge) < 2)
+    const auto waits_for_nothing = [&](const SubpassDependency& each) {
+        return each.to == subpass && each.scopes.source.stages == 0;
+    };
+    const bool has_loose_start = std::ranges::any_of(description.dependencies, waits_for_nothing);
+    if (!has_loose_start && description.subpasses.size() == 1 &&
+        std::ranges::count_if(description.dependencies, crosses_the_same_edge) < 2)
         return;
     std::vector<FirstScope> firsts;
     for (uint32_t plane = 0; plane < description.planes.size(); ++plane) {
         const std::optional<PassTransition> transition = transition_before(description, plane, subpass);
         if (!transition) continue;
         pass.scopes_of(order, *transition, firsts);
+        // It also follows every dependency that holds back ALL_COMMANDS. This scope chains to those, and holds nothing.
+        if (has_loose_start)
+            firsts.push_back(
+                {{order.lane, description.subpasses[0].group, 0, pass.start() - 1, kAllCommands}, order.guarantees()});
         for_each_second_half(description, *transition, subpass, [&](const Half& second) {
             for (const FirstScope& first : firsts) order.add(first, second);
         });
@@ -97,8 +106,10 @@ void follow_transitions(const PassOrder& pass, StageOrder& order, uint32_t subpa
         const FirstScope first{{order.lane, group, pass.start(), tick, kAllCommands}, {}};
         const auto add = [&](const Half& second) { order.add(first, second); };
         if (const Dependency* implied = implied_between_reads(description, *transition)) add(implied->destination);
-        // Subpasses that share a read-only layout need no dependency between them.
-        const bool is_shared = is_read_only(description, reference.plane, transition->new_layout);
+        // Subpasses that share a read-only layout need no dependency between them, but each needs one on a writer.
+        const bool is_shared =
+            is_read_only(description, reference.plane, transition->new_layout) &&
+            (transition->from == kExternal || is_read_only(description, reference.plane, transition->old_layout));
         for (uint32_t user = is_shared ? transition->to : subpass; user <= subpass; ++user) {
             if (uses(description, user, reference.plane)) for_each_second_half(description, *transition, user, add);
         }
@@ -127,9 +138,9 @@ FirstScope PassOrder::first_scope(const StageOrder& order, uint32_t from, const 
     if (from == kExternal)
         return {{order.lane, kNoGroup, 0, start_ - 1, source.stages, source.accesses}, order.guarantees()};
     const Subpass& subpass = subpasses_[from];
-    return {
-        {order.lane, description_->subpasses[from].group, subpass.start, subpass.end, source.stages, source.accesses},
-        subpass.guarantees};
+    return {{order.lane, description_->subpasses[from].group, subpass.start, subpass.end, source.stages & ~kSignals,
+             source.accesses},
+            subpass.guarantees};
 }
 
 void PassOrder::begin_subpass(StageOrder& order, uint32_t index, Tick tick) {

@@ -90,7 +90,8 @@ void StageOrder::add(const FirstScope& first, const Half& destination) {
         journal->push_back({first.own, destination, subpass_start_});
     }
     keep_outside();
-    const bool in_place = first.earlier.data() == guarantees_.data();
+    // What a subpass adds outlives it only through the stages that it names, so it is kept apart.
+    const bool in_place = first.earlier.data() == guarantees_.data() && !in_subpass();
     for (uint32_t i = 0; i < first.earlier.size(); ++i) {
         const Guarantee& earlier = first.earlier[i];
         if ((earlier.chain & first.own.sources) == 0) continue;
@@ -160,6 +161,7 @@ void StageOrder::end_subpass() {
     if (!std::exchange(has_outside_, false)) return;
     for (Guarantee& each : guarantees_) {
         each.reach = 0;
+        each.chain &= ~kSignals;  // not even ALL_COMMANDS in a subpass holds back a signal
         of_ended_subpasses_.push_back(each);
     }
     guarantees_.swap(outside_);

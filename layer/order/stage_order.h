@@ -18,6 +18,8 @@ struct PastAccess {
     // A barrier on part of a resource, or a transition, makes only that part available. It does so from `since` on, and
     // later dependencies chain to it through `stages`.
     struct Availability {
+        bool operator==(const Availability&) const = default;
+
         Tick since = 0;
         Stages stages = 0;
     };

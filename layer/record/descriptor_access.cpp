@@ -70,6 +70,8 @@ DescriptorAccess::DescriptorAccess(const Descriptor& descriptor, uint32_t dynami
                                         uint64_t{footprint.x.size()} * view.texel_bytes)
                               .inside(region.span);
     } else if (target.type == AccelerationStructure::kType) {
+        // A structure is one thing to its users, so a ray needs all of it.
+        grade.extent = Extent::Exact;
         region = static_cast<const View&>(target).region;
     } else if (type == AccessType::InputAttachmentRead) {
         // Like the draw's own use of its attachments, it is taken to cover the render area.

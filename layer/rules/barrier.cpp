@@ -79,8 +79,13 @@ class ConflictReport {
         const bool is_race = !later_.follows(first_.at) && !involves_presentation();
         if (conflict_.proved) return is_race ? report_race() : report_hazard(severity(), std::nullopt);
 
-        // Legal programs have these in every frame, so a repeat is not even counted.
-        if (!check_.device().unproved.is_new(mix(first_.call.address(), second_.call.address()))) return;
+        // Legal programs have these in every frame, so a repeat is not even counted. With another barrier between them
+        // the same two calls are no repeat, since that barrier may show intent.
+        const History& history = later_.history();
+        const bool has_barrier =
+            history.last_barrier.lane == first_.at.lane && history.last_barrier.tick >= first_.at.tick;
+        const uint64_t calls = mix(first_.call.address(), second_.call.address());
+        if (!check_.device().unproved.is_new(mix(calls, has_barrier ? history.last_barrier_key : 0))) return;
         Blame blame = is_race ? Blame{} : find_blame(check_, later_, conflict_);
         if (shows_intent(later_, conflict_, blame)) return report_hazard(Severity::Warning, std::move(blame));
         report_unproved(is_race, blame);

@@ -23,6 +23,7 @@ Stages stages_in(Stages stages, bool version2) {
     if (version2) return stages;
     return to_version1(stages,
                        {{named_stages(VK_PIPELINE_STAGE_TRANSFER_BIT), VK_PIPELINE_STAGE_TRANSFER_BIT},
+                        {VK_PIPELINE_STAGE_2_PRE_RASTERIZATION_SHADERS_BIT, VK_PIPELINE_STAGE_VERTEX_SHADER_BIT},
                         {named_stages(VK_PIPELINE_STAGE_VERTEX_INPUT_BIT), VK_PIPELINE_STAGE_VERTEX_INPUT_BIT}});
 }
 

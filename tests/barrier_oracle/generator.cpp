@@ -45,9 +45,10 @@ void repeat_a_batch(Program& program, Random& random) {
 
 }  // namespace
 
-std::optional<Case> make_case(Program program) {
+std::optional<Case> make_case(Program program, int* set_aside) {
     if (!settle(program)) return std::nullopt;
     std::optional<std::vector<Hazard>> hazards = judge(program);
+    if (!hazards && set_aside != nullptr) ++*set_aside;
     if (!hazards) return std::nullopt;
     return Case{std::move(program), std::move(*hazards)};
 }
@@ -55,6 +56,7 @@ std::optional<Case> make_case(Program program) {
 Case generate(uint64_t seed) {
     Random random(seed);
     const bool wants_hazard = random.percent(50);
+    int set_aside = 0;
     while (true) {
         Program legal = random_work(random);
         if (!make_legal(legal, random)) continue;
@@ -66,15 +68,15 @@ Case generate(uint64_t seed) {
             weaken(weaker, random);
             weaker.mirror_edit(legal);
             respell_masks(weaker);
-            std::optional<Case> result = make_case(std::move(weaker));
+            std::optional<Case> result = make_case(std::move(weaker), &set_aside);
             if (!result) continue;
             if (result->hazards.empty()) {
                 legal = std::move(result->program);
             } else if (wants_hazard) {
-                return std::move(*result);
+                return {std::move(result->program), std::move(result->hazards), set_aside};
             }
         }
-        if (!wants_hazard) return {std::move(legal), {}};
+        if (!wants_hazard) return {std::move(legal), {}, set_aside};
     }
 }
 

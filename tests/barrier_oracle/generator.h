@@ -9,10 +9,11 @@ namespace fencepost::barrier_oracle {
 struct Case {
     Program program;
     std::vector<Hazard> hazards;
+    int set_aside = 0;  // valid programs on the way to this one that had no clear verdict
 };
 
 // Nothing if the program is not valid, or has no clear verdict.
-std::optional<Case> make_case(Program program);
+std::optional<Case> make_case(Program program, int* set_aside = nullptr);
 
 Case generate(uint64_t seed);
 

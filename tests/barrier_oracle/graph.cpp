@@ -141,7 +141,6 @@ class Builder {
                 return transfer(stage::kResolve);
             case Kind::Fill:
             case Kind::Update:
-                return transfer(stage::kClear | (is_lenient() ? stage::kCopy : 0));
             case Kind::Clear:
                 return transfer(stage::kClear);
             case Kind::ReadStorage:
@@ -395,11 +394,12 @@ class Builder {
         }
         // Subpasses that share a read-only layout need no dependency between them, so one may serve them all.
         for (const PassTransition& transition : transitions_) {
-            if (!is_lenient() || transition.to_subpass == to || !has(transition.enters, to)) continue;
+            if (!is_lenient() || transition.from_subpass != kExternal || transition.to_subpass == to ||
+                !has(transition.enters, to))
+                continue;
             const Place place = attached(transition.attachment);
             if (is_read_only(subpass(to).layout_of(transition.attachment, place.resource)))
-                add(half(Role::SecondHalf, kEverything, stretch, place), at(index_, BetweenSubpasses),
-                    {transition.node});
+                add(half(Role::SecondHalf, kEverything, stretch), at(index_, BetweenSubpasses), {transition.node});
         }
     }
 

@@ -27,6 +27,7 @@ bool compare_all(uint64_t programs, uint64_t first_seed) {
     Runner runner;
     Mix mix;
     uint64_t fixes = 0;
+    uint64_t set_aside = 0;
     std::map<std::string, uint64_t> problems;
     for (uint64_t seed = first_seed; seed - first_seed < programs; ++seed) {
         Case one;
@@ -35,6 +36,7 @@ bool compare_all(uint64_t programs, uint64_t first_seed) {
             const Outcome outcome = compare(runner, one);
             if (programs == 1) std::cout << explain(one, outcome) << '\n';
             mix.add(one, outcome.reported);
+            set_aside += one.set_aside;
             fixes += outcome.was_fix_tried;
             if (!outcome.problem.empty() && problems[outcome.problem]++ == 0)
                 print_shrunk(runner, seed, one, outcome.problem);
@@ -51,7 +53,8 @@ bool compare_all(uint64_t programs, uint64_t first_seed) {
         std::cout << count << " times: " << problem << '\n';
         disagreements += count;
     }
-    std::cout << disagreements << " disagreements in " << programs << " programs; " << fixes << " fixes tried.\n";
+    std::cout << disagreements << " disagreements in " << programs << " programs; " << fixes << " fixes tried.\n"
+              << set_aside << " more programs were set aside, since their verdict depends on the reading.\n";
     return problems.empty() && is_healthy;
 }
 

@@ -1,6 +1,7 @@
 #include "barrier_oracle/oracle.h"
 
 #include <algorithm>
+#include <map>
 
 namespace fencepost::barrier_oracle {
 namespace {
@@ -17,6 +18,12 @@ bool is_ordered_by_pass(const Node& earlier, const Node& later) {
 // A fragment shader reads its input before the same fragment is blended and written.
 bool are_of_one_fragment(const Node& earlier, const Node& later) {
     return earlier.role == Role::InputRead && later.role == Role::Raster && earlier.command == later.command;
+}
+
+// Whether they are of different resources in the memory of the aliased images.
+bool are_aliases(const Node& one, const Node& other) {
+    return one.place.resource != other.place.resource && is_in_image_heap(one.place.resource) &&
+           is_in_image_heap(other.place.resource);
 }
 
 // Whether any semaphore or host wait leads from one access's batch to the other's, whatever its masks.
@@ -45,16 +52,19 @@ class Search {
             Cells alike = remaining;
             for (const Node& node : nodes_) alike &= node.cells & cell ? node.cells : ~node.cells;
             remaining &= ~alike;
-            search(cell);
+            search(cell, alike);
         }
-        std::sort(pairs_.begin(), pairs_.end(), [](const auto& one, const auto& other) {
-            return std::pair(one.second, other.first) < std::pair(other.second, one.first);
-        });
-        pairs_.erase(std::unique(pairs_.begin(), pairs_.end()), pairs_.end());
         std::vector<Hazard> hazards;
         hazards.reserve(pairs_.size());
-        for (const auto& [earlier, later] : pairs_) {
-            hazards.push_back({rule_for(nodes_[earlier], nodes_[later]), nodes_[earlier], nodes_[later]});
+        for (const auto& [pair, cells] : pairs_) {
+            const Node& later = nodes_[pair.first];
+            const Node& earlier = nodes_[-pair.second];
+            // A read of some texel is sure to meet a hazard only if they all have one.
+            const auto may_miss = [cells = cells](const Node& read) {
+                return read.is_somewhere && (read.cells & ~cells) != 0;
+            };
+            if (!is_lenient() || !(may_miss(earlier) || may_miss(later)))
+                hazards.push_back({rule_for(earlier, later), earlier, later});
         }
         return hazards;
     }
@@ -65,6 +75,7 @@ class Search {
         int index;
         NodeSet made_available_by;  // for a write
         NodeSet sees;               // all that happens-before a visibility operation for it
+        NodeSet sees_of_aliases;    // the same, by barriers on any part of an image's memory
         NodeSet follows;            // earlier uses that finish before it starts
         NodeSet receives;           // earlier writes with all the dependency that it needs
         NodeSet passes_on;          // of a read: writes that need nothing more than order with a later write
@@ -88,9 +99,13 @@ class Search {
         }
         for (size_t other = 0; other < nodes_.size(); ++other) {
             const Node& half = nodes_[other];
-            if (half.is_access() || !(half.cells & cell) || !is_in_scopes(access, half, reading_)) continue;
-            if (half.role == Role::FirstHalf && half.after[index]) use.made_available_by.set(other);
-            if (half.role == Role::SecondHalf && access.after[other]) use.sees |= half.after;
+            if (half.is_access() || !is_in_scopes(access, half, reading_)) continue;
+            const bool is_beside = is_lenient() && is_in_image_heap(half.place.resource);
+            const bool has_cell = (half.cells & cell) != 0 || (is_beside && are_aliases(half, access));
+            if (half.role == Role::FirstHalf && half.after[index] && has_cell) use.made_available_by.set(other);
+            if (half.role != Role::SecondHalf || !access.after[other]) continue;
+            if (has_cell) use.sees |= half.after;
+            if (is_beside) use.sees_of_aliases |= half.after;
         }
         return use;
     }
@@ -127,7 +142,9 @@ class Search {
             }
             return;
         }
-        const bool is_visible = (first.made_available_by & second.sees).any();
+        const bool is_visible =
+            (first.made_available_by & second.sees).any() ||
+            (are_aliases(earlier, later) && (first.made_available_by & second.sees_of_aliases).any());
         const bool is_excused = is_lenient() && later.is_write && (first.made_available_by & later.after).any() &&
                                 is_read_between(first, second);
         // A draw need not cover every pixel, so it may not stand in for the writes before it.
@@ -138,21 +155,26 @@ class Search {
         if (in_transition_order) second.receives.set(first.index);
     }
 
+    // Whether a write to another part of the later one's image follows the earlier one, which is of an alias.
+    bool is_taken_over(const Use& first, const Use& second) const {
+        const Node& later = nodes_[second.index];
+        return is_image(later.place.resource) && are_aliases(nodes_[first.index], later) &&
+               std::any_of(nodes_.begin() + first.index, nodes_.begin() + second.index, [&](const Node& node) {
+                   return node.is_write && node.place.resource == later.place.resource &&
+                          (later.cells & ~node.cells) != 0 && node.after[first.index];
+               });
+    }
+
     bool is_hazard(const Use& first, const Use& second) const {
         const Node& earlier = nodes_[first.index];
         const Node& later = nodes_[second.index];
         if (earlier.is_write ? second.receives[first.index] : !later.is_write || second.follows[first.index]) {
             return false;
         }
-        if (are_of_one_fragment(earlier, later)) return false;
-        // A read of some texel is sure to meet only a write of them all.
-        const auto may_miss = [](const Node& read, const Node& write) {
-            return read.is_somewhere && (read.cells & ~write.cells) != 0;
-        };
-        return !is_lenient() || !(may_miss(earlier, later) || may_miss(later, earlier));
+        return !are_of_one_fragment(earlier, later) && !(is_lenient() && is_taken_over(first, second));
     }
 
-    void search(Cells cell) {
+    void search(Cells cell, Cells alike) {
         uses_.clear();
         for (int index = 0; index < static_cast<int>(nodes_.size()); ++index) {
             if (!nodes_[index].is_access() || !(nodes_[index].cells & cell)) continue;
@@ -160,7 +182,7 @@ class Search {
 
             for (auto earlier = uses_.rbegin(); earlier != uses_.rend(); ++earlier) relate(*earlier, use);
             for (const Use& earlier : uses_) {
-                if (is_hazard(earlier, use)) pairs_.emplace_back(earlier.index, index);
+                if (is_hazard(earlier, use)) pairs_[{index, -earlier.index}] |= alike;
             }
             uses_.push_back(use);
         }
@@ -170,7 +192,7 @@ class Search {
     const Reading reading_;
     const std::vector<Node> nodes_;
     std::vector<Use> uses_;
-    std::vector<std::pair<int, int>> pairs_;
+    std::map<std::pair<int, int>, Cells> pairs_;  // by the later node, and the earlier one negated
 };
 
 bool is_acquire(const Program& program, const Node& node) {

@@ -108,6 +108,7 @@ TEST(BarrierOracle, DisjointPartsDoNotConflict) {
 TEST(BarrierOracle, DependenciesChainWhereTheirScopesMeet) {
     EXPECT_EQ(verdict({kWrite, barrier(kWritten, {kVertex}), barrier({kFragment}, kRead), kReadBack}), "legal");
     EXPECT_EQ(verdict({kWrite, barrier(kWritten, {kFragment}), barrier({kVertex}, kRead), kReadBack}), "RAW");
+    EXPECT_EQ(verdict({{Kind::Fill, {}, kBuffer}, barrier({kCopy, access::kTransferWrite}, kRead), kReadBack}), "RAW");
     EXPECT_EQ(verdict({kWrite, barrier(kWritten, {kCopy}), barrier({kBlit}, kRead), kReadBack}), "RAW");
     EXPECT_EQ(verdict({kWrite, barrier({kCompute}, kRead), barrier(kWritten, {kCompute}), kReadBack}), "RAW");
     const Command both{.kind = Kind::Barrier, .dependencies = {{kWritten, {kCopy}}, {{kCopy}, kRead}}};
@@ -245,8 +246,6 @@ TEST(BarrierOracle, AliasesConflictByMemory) {
 }
 
 TEST(BarrierOracle, LeavesOutWhatDependsOnTheReading) {
-    EXPECT_EQ(verdict({{Kind::Fill, {}, kBuffer}, barrier({kCopy, access::kTransferWrite}, kRead), kReadBack}),
-              "unclear");
     EXPECT_EQ(verdict({kWrite, barrier(kWritten, {}), barrier({kAll}, kRead), kReadBack}), "unclear");
     EXPECT_EQ(verdict({kClearImage, {Kind::Sample, whole(ImageA)}}), "unclear");
     EXPECT_EQ(verdict({{Kind::WriteStorage, {}, {LowAlias, 2}},

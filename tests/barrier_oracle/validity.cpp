@@ -154,6 +154,7 @@ class Walk {
             require(program_.version_2 || (dependency.source.stages == first.source.stages &&
                                            dependency.destination.stages == first.destination.stages));
             dependency.old_layout = dependency.new_layout = kUndefined;
+            require(dependency.place || dependency.ownership == Ownership::Kept);
             if (!dependency.place) continue;
             if (pass_) {
                 barrier_on_attachment(dependency);

@@ -116,9 +116,6 @@ constexpr Access kWrites[] = {
     {"fill",
      {VK_PIPELINE_STAGE_2_CLEAR_BIT, kTransferWrites},
      [](Script& s, const Resources& r) { s.overwrite(r.data); }},
-    {"fill as a copy",
-     {VK_PIPELINE_STAGE_2_COPY_BIT, kTransferWrites},
-     [](Script& s, const Resources& r) { s.overwrite(r.data); }},
     {"update",
      {VK_PIPELINE_STAGE_2_CLEAR_BIT, kTransferWrites},
      [](Script& s, const Resources& r) { vkCmdUpdateBuffer(s.commands(), r.data, 0, 8, "8 bytes"); }},
@@ -158,14 +155,14 @@ Scope other_accesses(Scope scope) {
     return {kAllCommands, kSingleAccesses & ~scope.access};
 }
 
-// Every access, at every single stage but this one. Fills may count as copies.
+// Every access, at every single stage but this one.
 Scope other_stages(Scope scope) {
-    constexpr VkPipelineStageFlags2 kFills = VK_PIPELINE_STAGE_2_COPY_BIT | VK_PIPELINE_STAGE_2_CLEAR_BIT;
-    constexpr VkPipelineStageFlags2 kSingleStages =
-        kFills | VK_PIPELINE_STAGE_2_BLIT_BIT | VK_PIPELINE_STAGE_2_RESOLVE_BIT | kIndirect |
-        VK_PIPELINE_STAGE_2_INDEX_INPUT_BIT | VK_PIPELINE_STAGE_2_VERTEX_ATTRIBUTE_INPUT_BIT | kVertex | kFragment |
-        kDepthUse.stages | kColorOutput | kCompute;
-    return {kSingleStages & ~(scope.stages & kFills ? kFills : scope.stages), kEverything.access};
+    constexpr VkPipelineStageFlags2 kSingleStages = VK_PIPELINE_STAGE_2_COPY_BIT | VK_PIPELINE_STAGE_2_CLEAR_BIT |
+                                                    VK_PIPELINE_STAGE_2_BLIT_BIT | VK_PIPELINE_STAGE_2_RESOLVE_BIT |
+                                                    kIndirect | VK_PIPELINE_STAGE_2_INDEX_INPUT_BIT |
+                                                    VK_PIPELINE_STAGE_2_VERTEX_ATTRIBUTE_INPUT_BIT | kVertex |
+                                                    kFragment | kDepthUse.stages | kColorOutput | kCompute;
+    return {kSingleStages & ~scope.stages, kEverything.access};
 }
 
 std::vector<Scope> scopes_to_try(Scope right, bool buggy) {

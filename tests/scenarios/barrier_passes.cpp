@@ -6,12 +6,7 @@ using namespace fencepost::test;
 
 namespace {
 
-constexpr uint32_t kOutside = VK_SUBPASS_EXTERNAL;
 constexpr VkImageLayout kDepthReadOnly = VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL;
-constexpr VkPipelineDepthStencilStateCreateInfo kDepthTest{.depthTestEnable = VK_TRUE,
-                                                           .depthCompareOp = VK_COMPARE_OP_LESS};
-
-DescriptorWrite input(VkImageView view) { return {.type = VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, .view = view}; }
 
 VkPipelineDepthStencilStateCreateInfo stencil_test(VkStencilOp on_pass, uint32_t write_mask) {
     const VkStencilOpState face{
@@ -340,4 +335,67 @@ TWINS(Subpass, AStoreInALaterSubpassHasItsOwnWayIn, error(kWriteAfterRead)) {
     if (!buggy) pass.dependencies = {{kOutside, {kTransfer}, 1, {kColorOutput}}};
     copy_out(target);
     render_pass(pass, [&] { next_subpass(); });
+}
+
+TWINS(Subpass, AResolveFollowsOnlyTheDrawsOfItsOwnSubpass, warning(kReadAfterWrite)) {
+    RenderPass pass{{{.view = image(kMultisampledImage).view, .load = kClear, .samples = VK_SAMPLE_COUNT_4_BIT},
+                     {image().view, kLoadAnything}},
+                    {{0, kColorWrite, 1, buggy ? kColorWrite : kColorUse}},
+                    {{.color = 0}, {.color = 0, .resolve = 1}}};
+    const VkPipelineMultisampleStateCreateInfo four{VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, nullptr,
+                                                    0, VK_SAMPLE_COUNT_4_BIT};
+    render_pass(pass, [&] {
+        draw({.adjust = [&](VkGraphicsPipelineCreateInfo& info) { info.pMultisampleState = &four; }});
+        next_subpass();
+    });
+}
+
+TWINS(Pass, AStaticStencilMaskCountsBesideDynamicTests, warning(kWriteAfterRead)) {
+    const Image depth = image(kDepthStencilImage);
+    copy_out(depth, {.aspect = kStencil});
+    render({.depth = {depth.view, kLoad, kStoreNothing}, .stencil = true}, [&] {
+        prepare_draw({.depth_stencil = stencil_test(VK_STENCIL_OP_KEEP, buggy ? 0xff : 0),
+                      .dynamic = {VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE, VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,
+                                  VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE, VK_DYNAMIC_STATE_STENCIL_OP}});
+        vkCmdSetDepthTestEnable(commands(), VK_FALSE);
+        vkCmdSetDepthWriteEnable(commands(), VK_FALSE);
+        vkCmdSetStencilTestEnable(commands(), VK_TRUE);
+        vkCmdSetStencilOp(commands(), VK_STENCIL_FACE_FRONT_AND_BACK, VK_STENCIL_OP_KEEP, VK_STENCIL_OP_REPLACE,
+                          VK_STENCIL_OP_KEEP, VK_COMPARE_OP_EQUAL);
+        vkCmdDraw(commands(), 3, 1, 0, 0);
+    });
+}
+
+TWINS(Pass, RemappedOutputsMayMissTheAttachment, warning(kWriteAfterRead)) {
+    constexpr auto kRenderingAttachmentLocationInfo = static_cast<VkStructureType>(1000232001);
+    const uint32_t unused = VK_ATTACHMENT_UNUSED;
+    struct {
+        VkStructureType type;
+        const void* next;
+        uint32_t count;
+        const uint32_t* locations;
+    } remap{kRenderingAttachmentLocationInfo, nullptr, 1, &unused};
+    const auto adjust = [&](VkGraphicsPipelineCreateInfo& info) {
+        if (!buggy) remap.next = std::exchange(info.pNext, &remap);
+    };
+    const Image target = image();
+    copy_out(target);
+    render({.color = {target.view, kLoad, kStoreNothing}}, [&] { draw({.adjust = adjust}); });
+}
+
+TWINS(Subpass, EachReaderOfAnInputNeedsItsOwnDependency, warning(kReadAfterWrite)) {
+    const Image albedo = image(kInputImage);
+    RenderPass pass{
+        {{albedo.view, kClear, kStoreNothing, kColorLayout, {}, kUndefined, kSampled}, {image().view}},
+        {{0, kColorWrite, 1, kInputRead},
+         {0, kColorWrite, 2,
+          buggy ? kColorWrite : Scope{kFragment | kColorOutput, kInputRead.access | kColorWrite.access}}},
+        {{.color = 0}, {.input = 0, .input_layout = kSampled}, {.color = 1, .input = 0, .input_layout = kSampled}}};
+    DescriptorWrite drawn = input(albedo.view);
+    drawn.layout = kSampled;
+    render_pass(pass, [&] {
+        next_subpass();
+        next_subpass();
+        draw({.fragment = "load_input.frag"}, {drawn});
+    });
 }

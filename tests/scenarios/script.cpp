@@ -35,19 +35,21 @@ VkRenderPass create_render_pass(App& app, const RenderPass& pass) {
     std::vector<VkAttachmentDescription> attachments;
     attachments.reserve(pass.attachments.size());
     for (const Attachment& each : pass.attachments) {
-        attachments.push_back({0, ImageOptions{}.format, VK_SAMPLE_COUNT_1_BIT, each.load, each.store, kLoadAnything,
+        attachments.push_back({0, ImageOptions{}.format, each.samples, each.load, each.store, kLoadAnything,
                                kStoreAnything, each.initial_layout, each.final_layout});
     }
     std::vector<VkAttachmentReference> references;
-    references.reserve(2 * pass.subpasses.size());
-    const auto refer_to = [&](uint32_t index) {
-        references.push_back({index, index == VK_ATTACHMENT_UNUSED ? kGeneral : pass.attachments[index].layout});
+    references.reserve(3 * pass.subpasses.size());
+    const auto refer_to = [&](uint32_t index, std::optional<VkImageLayout> layout = {}) {
+        references.push_back(
+            {index, index == VK_ATTACHMENT_UNUSED ? kGeneral : layout.value_or(pass.attachments[index].layout)});
         return &references.back();
     };
     std::vector<VkSubpassDescription> subpasses;
     subpasses.reserve(pass.subpasses.size());
     for (const Subpass& each : pass.subpasses) {
-        subpasses.push_back({0, VK_PIPELINE_BIND_POINT_GRAPHICS, 1, refer_to(each.input), 1, refer_to(each.color)});
+        subpasses.push_back({0, VK_PIPELINE_BIND_POINT_GRAPHICS, 1, refer_to(each.input, each.input_layout), 1,
+                             refer_to(each.color), refer_to(each.resolve)});
     }
     std::vector<VkSubpassDependency> dependencies;
     dependencies.reserve(pass.dependencies.size());
@@ -65,6 +67,8 @@ VkRenderPass create_render_pass(App& app, const RenderPass& pass) {
 }  // namespace
 
 DescriptorWrite storage_image(VkImageView view) { return {.type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view}; }
+
+DescriptorWrite input(VkImageView view) { return {.type = VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, .view = view}; }
 
 std::vector<uint32_t> words_of(VkDeviceAddress address) {
     return {static_cast<uint32_t>(address), static_cast<uint32_t>(address >> 32)};

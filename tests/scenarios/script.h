@@ -66,6 +66,10 @@ inline constexpr ImageOptions kInputImage{.usage = 0x9f};
 inline constexpr ImageOptions kMultisampledImage{.usage = 0x13, .samples = VK_SAMPLE_COUNT_4_BIT};
 inline constexpr BufferOptions kAddressable{.usage = 0x1ff | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
 
+inline constexpr uint32_t kOutside = VK_SUBPASS_EXTERNAL;
+inline constexpr VkPipelineDepthStencilStateCreateInfo kDepthTest{.depthTestEnable = VK_TRUE,
+                                                                  .depthCompareOp = VK_COMPARE_OP_LESS};
+
 inline const std::vector<Api> kSync2{Api::Sync2};
 
 // The part of an image that a copy touches.
@@ -83,8 +87,9 @@ struct Attachment {
     VkAttachmentStoreOp store = kStore;
     VkImageLayout layout = kGeneral;
     VkImageView resolve = VK_NULL_HANDLE;   // only in dynamic rendering
-    VkImageLayout initial_layout = layout;  // only in a render pass, like the next
+    VkImageLayout initial_layout = layout;  // only in a render pass, like the next two
     VkImageLayout final_layout = layout;
+    VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
 };
 
 struct Rendering {
@@ -99,6 +104,8 @@ struct Rendering {
 struct Subpass {
     uint32_t color = VK_ATTACHMENT_UNUSED;
     uint32_t input = VK_ATTACHMENT_UNUSED;
+    uint32_t resolve = VK_ATTACHMENT_UNUSED;
+    std::optional<VkImageLayout> input_layout;  // by default the attachment's
 };
 
 struct SubpassDependency {
@@ -121,6 +128,7 @@ struct Table {
 };
 
 DescriptorWrite storage_image(VkImageView view);
+DescriptorWrite input(VkImageView view);
 // As push constants.
 std::vector<uint32_t> words_of(VkDeviceAddress address);
 

@@ -285,3 +285,42 @@ LEGAL(ShaderGrade, SummarySaysHowEachCommandWasJudged) {
     EXPECT_EQ(summary["/commands_unjudged"], "2");
     EXPECT_NE(sandbox->text_log().find("exactly"), std::string::npos);
 }
+
+TWINS(Shader, DynamicDiscardRunsNoFragmentShader, warning(kWriteAfterRead)) {
+    const Buffer data = buffer();
+    copy_out(data);
+    render_elsewhere([&] {
+        prepare_draw({.fragment = "write_storage.frag", .dynamic = {VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE}},
+                     {storage(data)});
+        vkCmdSetRasterizerDiscardEnable(commands(), buggy ? VK_FALSE : VK_TRUE);
+        vkCmdDraw(commands(), 3, 1, 0, 0);
+    });
+}
+
+TWINS(Shader, AReadAcrossAControlBarrierMaySeeItsOwnCommand, error(kReadAfterWrite)) {
+    const Buffer arena = buffer();
+    overwrite(arena);
+    sync(kTransferWrite, kComputeWrite);
+    tolerates_unproved = true;
+    run_shader(buggy ? "increment.comp" : "read_neighbour.comp", {storage(arena)});
+}
+
+TWINS(Shader, OnlyTheDeclaredPartOfABindingMustBeValid, error("command-buffer.invalidated")) {
+    VkDescriptorSetLayout layout = set_layout({{.type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, .count = 3}});
+    VkDescriptorSet set = descriptor_set(layout);
+    const std::array targets{buffer(), buffer(), buffer()};
+    for (uint32_t element = 0; element < targets.size(); ++element)
+        write(set, {.type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, .element = element, .buffer = targets[element]});
+    destroy(targets[buggy ? 0 : 2].handle);
+    dispatch(commands(), compute_pipeline("write_second_of_two.comp", {layout}), {set});
+}
+
+TWINS(ShaderGrade, ANoteFromTheSameCallsHidesNoIntent, warning(kReadAfterWrite)) {
+    tolerates_unproved = true;
+    for (const bool has_barrier : {false, true}) {
+        const Buffer data = buffer();
+        run_shader("write_anywhere.comp", {storage(data)});
+        if (has_barrier) sync(buggy ? kTransferWrite : kComputeWrite, kComputeRead, {.buffer = data});
+        run_shader("read_anywhere.comp", {storage(data)});
+    }
+}

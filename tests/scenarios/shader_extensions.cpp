@@ -183,6 +183,22 @@ TWINS(ShaderExtension, InputOfAnAccelerationStructure, error(kReadAfterWrite), .
     scene.destroy();
 }
 
+TWINS(ShaderExtension, ARayNeedsAllOfItsStructure, error(kWriteAfterRead), .app = kAccelerationStructures) {
+    constexpr VkDescriptorType kType = VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
+    const AccelerationStructure scene(*this);
+    VkDescriptorSetLayout layout = set_layout({{kType}});
+    VkDescriptorSet set = descriptor_set(layout);
+    const VkWriteDescriptorSetAccelerationStructureKHR structure{
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, nullptr, 1, &scene.handle};
+    const VkWriteDescriptorSet update{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, &structure, set, 0, 0, 1, kType};
+    vkUpdateDescriptorSets(device, 1, &update, 0, nullptr);
+    dispatch(commands(), compute_pipeline("query_ray.comp", {layout}), {set});
+    if (!buggy) sync({kCompute}, {kTransfer});
+    overwrite(scene.store, 0, 4);
+    finish();
+    scene.destroy();
+}
+
 TWINS(ShaderExtension, ABuildExcusesNothingElse, error(kReadAfterWrite), .app = kAccelerationStructures) {
     const AccelerationStructure scene(*this);
     const Buffer data = buffer();
