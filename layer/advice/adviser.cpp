@@ -254,6 +254,7 @@ void Adviser::begin_barriers(const rules::Check& check, const Batch& batch, cons
     const BarrierOp& op = *barriers.front().op;
     barriers_at_ = {lane.index, execution.base + step.position};
     next_barrier_ = 0;
+    lent_ = !op.version2 && op.type == ObjectType::None ? op.masks : BarrierMasks{};
     site_ = op.of_wait ? nullptr : sites_.find_or_add(op.call);
     if (site_ == nullptr) return;
 
@@ -343,6 +344,18 @@ Interval<uint64_t> Adviser::add_links(const Lane& lane, const Barrier& barrier, 
         Link with_first = link;
         with_first.first = firsts[i].own;
         if (releases) with_first.second = {};
+        // The rules lend a ranged barrier the access masks of its command's global ones, so only the rest is sure.
+        if (link.resource != nullptr && (lent_.source_access | lent_.destination_access) != 0) {
+            BarrierMasks own = barrier.op->masks;
+            own.source_access &= ~lent_.source_access;
+            own.destination_access &= ~lent_.destination_access;
+            const Dependency sure(own);
+            Link without_loan = with_first;
+            without_loan.first.available = with_first.first.available & sure.source.accesses;
+            without_loan.second.accesses = with_first.second.accesses & sure.destination.accesses;
+            add_link(without_loan);
+            with_first.is_doubtful = true;
+        }
         add_link(with_first);
     }
     const uint64_t end = log_.end();

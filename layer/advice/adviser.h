@@ -78,6 +78,7 @@ class Adviser {
     Site* site_ = nullptr;
     size_t next_barrier_ = 0;
     Point barriers_at_;
+    BarrierMasks lent_;  // its global barrier, in the first version
     bool shows_host_ = false;
     std::vector<Transition> transitions_;
 };
