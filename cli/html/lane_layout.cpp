@@ -29,28 +29,31 @@ size_t lane_index(std::vector<Lane>& lanes, bool is_queue, const std::string& na
     return lanes.size() - 1;
 }
 
-// The submits of the sides, those that share an edge with them, and then the nearest.
+// The submits of the sides, those that share an edge with them, and then the nearest; by their turns.
 std::map<uint64_t, Ordering::Submit> choose_submits(const Ordering& ordering, std::span<const Side> sides,
                                                     size_t& left_out) {
     std::map<uint64_t, Ordering::Submit> submits;
-    for (const Ordering::Submit& submit : ordering.submits) submits.emplace(submit.submit, submit);
+    for (const Ordering::Submit& submit : ordering.submits) submits.emplace(turn_of_id(submit.submit), submit);
     std::set<uint64_t> anchors;
     for (const Side& side : sides) {
         if (!side.submit) continue;
-        submits.emplace(*side.submit, Ordering::Submit{*side.submit, side.queue, side.command, side.frame.value_or(0)});
-        anchors.insert(*side.submit);
+        submits.emplace(turn_of_id(*side.submit),
+                        Ordering::Submit{*side.submit, side.queue, side.command, side.frame.value_or(0)});
+        anchors.insert(turn_of_id(*side.submit));
     }
     std::set<uint64_t> linked;
     for (const Ordering::Edge& edge : ordering.edges) {
-        if (edge.from && edge.to && (anchors.contains(*edge.from) || anchors.contains(*edge.to)))
-            linked.insert({*edge.from, *edge.to});
+        if (!edge.from || !edge.to) continue;
+        const uint64_t from = turn_of_id(*edge.from);
+        const uint64_t to = turn_of_id(*edge.to);
+        if (anchors.contains(from) || anchors.contains(to)) linked.insert({from, to});
     }
     std::vector<std::tuple<bool, uint64_t, uint64_t>> by_distance;
-    for (const auto& [number, submit] : submits) {
-        uint64_t distance = UINT64_MAX - number;
+    for (const auto& [turn, submit] : submits) {
+        uint64_t distance = UINT64_MAX - turn;
         for (const uint64_t anchor : anchors)
-            distance = std::min(distance, std::max(anchor, number) - std::min(anchor, number));
-        by_distance.emplace_back(distance > 0 && !linked.contains(number), distance, number);
+            distance = std::min(distance, std::max(anchor, turn) - std::min(anchor, turn));
+        by_distance.emplace_back(distance > 0 && !linked.contains(turn), distance, turn);
     }
     std::sort(by_distance.begin(), by_distance.end());
     for (size_t index = anchors.size() + kBystanderLimit; index < by_distance.size(); ++index)
@@ -80,11 +83,11 @@ void add_nodes(LaneLayout& layout, std::string_view rule, const Finding& finding
     for (const size_t index : call_order(rule, finding)) {
         if (index < sides.size()) ordered.push_back(&sides[index]);
     }
-    for (const auto& [number, submit] : choose_submits(finding.ordering, sides, layout.submits_left_out)) {
+    for (const auto& [turn, submit] : choose_submits(finding.ordering, sides, layout.submits_left_out)) {
         const size_t lane = lane_index(layout.lanes, true, in_quotes(submit.queue));
         const size_t before = layout.nodes.size();
         for (const Side* side : ordered) {
-            if (side->submit == number) layout.nodes.push_back({lane, side, submit});
+            if (side->submit == submit.submit) layout.nodes.push_back({lane, side, submit});
         }
         if (layout.nodes.size() == before) layout.nodes.push_back({lane, nullptr, submit});
     }

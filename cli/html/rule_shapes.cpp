@@ -87,11 +87,13 @@ bool semaphores_link(const Ordering& ordering, const Side& first, const Side& se
     for (const Ordering::Submit& submit : ordering.submits) queues[submit.submit] = submit.queue;
     const auto leaves = [&](const Ordering::Edge& edge) {
         return edge.from && edge.to &&
-               (edge.from == first.submit || (edge.from > first.submit && queues[*edge.from] == first.queue));
+               (edge.from == first.submit ||
+                (turn_of_id(*edge.from) > turn_of_id(*first.submit) && queues[*edge.from] == first.queue));
     };
     const auto arrives = [&](const Ordering::Edge& edge) {
         return edge.from && edge.to &&
-               (edge.to == second.submit || (edge.to < second.submit && queues[*edge.to] == second.queue));
+               (edge.to == second.submit ||
+                (turn_of_id(*edge.to) < turn_of_id(*second.submit) && queues[*edge.to] == second.queue));
     };
     const auto& edges = ordering.edges;
     return first.submit && second.submit && std::any_of(edges.begin(), edges.end(), leaves) &&

@@ -94,7 +94,7 @@ struct Device : Scope {
     ChangeLog changes;
     Device* next_kept = nullptr;
 
-    alignas(64) std::atomic<uint64_t> last_submit{0};
+    alignas(64) std::atomic<uint64_t> last_submit{0};  // a turn, like every `submit` in the model
 
     alignas(64) Lock lock;  // guards what follows; never held across a driver call that can block
     Schedule schedule;
@@ -104,8 +104,7 @@ struct Device : Scope {
     std::array<UnseenWrites, static_cast<size_t>(Route::Count)> unseen;
     std::array<uint64_t, static_cast<size_t>(Doubt::Count)> commands_by_doubt{};
     Proof last_proof;
-    Origin failed_acquire;               // the last one that gave no image
-    uint64_t acquires_and_presents = 0;  // they share the numbers of submits
+    Origin failed_acquire;  // the last one that gave no image
     std::vector<StarvedWait> starved_waits;
     MappedMemory mapped;
     std::vector<uint64_t> reported_deadlocks;  // submit numbers

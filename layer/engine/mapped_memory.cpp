@@ -58,7 +58,7 @@ bool has_time(const Device& device) {
 uint64_t spread(uint64_t turn, uint64_t count) { return (scramble(turn) >> 32) * count >> 32; }
 
 // Time is earned between frames, so when it is short the first submit of each frame would get it all.
-bool is_turn_of_submit(Device& device) {
+bool is_chosen_for_sample(Device& device) {
     MappedMemory& mapped = device.mapped;
     if (!has_time(device)) {
         ++mapped.submits_refused;
@@ -368,7 +368,7 @@ void watch_mapped_reads(Check& check, Batch& batch) {
     };
     if (std::ranges::none_of(batch.executions, may_read) || !may_sample(device, &batch)) return;
     ++device.activity.mapped_submits;
-    if (!is_turn_of_submit(device)) return;
+    if (!is_chosen_for_sample(device)) return;
     ++device.activity.mapped_submits_checked;
     Charge charge;
     Sample sample(check, batch, nullptr);

@@ -23,9 +23,9 @@ Submission::Submission(Check& check, Queue* queue, LaneKind kind) : check_(check
     bound_history(check, lane);
     if (device.unordered) return;
     lane_ = &lane;
-    check.submit = device.last_submit.load(std::memory_order_relaxed) + 1;
+    const uint64_t last = device.last_submit.load(std::memory_order_relaxed);
+    check.submit = kind > LaneKind::Sparse ? last + 1 : (submits_until(last) + 1) * kTurnsOfASubmit;
     device.last_submit.store(check.submit, std::memory_order_release);
-    if (kind > LaneKind::Sparse) ++device.acquires_and_presents;
 
     Thread& thread = check.thread;
     thread.achievements.add(1);

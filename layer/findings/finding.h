@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "findings/rule.h"
+#include "findings/turns.h"
 
 namespace fencepost {
 
@@ -52,7 +53,7 @@ struct Side {
 // The submits around a hazard and what orders them.
 struct Ordering {
     struct Submit {
-        uint64_t submit = 0;  // numbered across all queues of the device, in call order
+        uint64_t submit = 0;  // see id_of_turn
         std::string queue;
         std::string command;
         uint64_t frame = 0;

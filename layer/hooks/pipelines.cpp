@@ -118,6 +118,13 @@ uint64_t depth_state(const VkPipelineDepthStencilStateCreateInfo& info) {
            face(info.front) | face(info.back) << 1;
 }
 
+// Compositors draw even opaque content with premultiplied "over", where an alpha of 1 leaves nothing of what was there.
+bool depends_on_destination(const VkPipelineColorBlendAttachmentState& blend) {
+    const bool is_premultiplied_over = blend.srcColorBlendFactor == VK_BLEND_FACTOR_ONE &&
+                                       blend.dstColorBlendFactor == VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
+    return blend.blendEnable != VK_FALSE && blend.dstColorBlendFactor != VK_BLEND_FACTOR_ZERO && !is_premultiplied_over;
+}
+
 uint64_t color_state(const VkPipelineColorBlendStateCreateInfo& info) {
     const auto* enables = find_chained<VkPipelineColorWriteCreateInfoEXT>(
         info.pNext, VK_STRUCTURE_TYPE_PIPELINE_COLOR_WRITE_CREATE_INFO_EXT);
@@ -128,9 +135,8 @@ uint64_t color_state(const VkPipelineColorBlendStateCreateInfo& info) {
         state |= bit_if(is_enabled, kColorEnabled << slot);
         if (slot >= info.attachmentCount || info.pAttachments == nullptr) continue;
         const VkPipelineColorBlendAttachmentState& each = info.pAttachments[slot];
-        state |=
-            bit_if(each.colorWriteMask != 0, kColorMask << slot) |
-            bit_if(each.blendEnable != VK_FALSE && each.dstColorBlendFactor != VK_BLEND_FACTOR_ZERO, kBlends << slot);
+        state |= bit_if(each.colorWriteMask != 0, kColorMask << slot) |
+                 bit_if(depends_on_destination(each), kBlends << slot);
     }
     return state;
 }

@@ -40,7 +40,7 @@ Run& run_locked() {
 void add_activity(Device& device, Activity& total) {
     const Locked locked(device.lock);
     const Activity& own = device.activity;
-    total.submits += device.last_submit - device.acquires_and_presents;
+    total.submits += submits_until(device.last_submit);
     total.frames += device.frame;
     total.mapped_submits += own.mapped_submits;
     total.mapped_submits_checked += own.mapped_submits_checked;

@@ -35,6 +35,7 @@ void describe(Call& call, const VkSwapchainCreateInfoKHR& info, VkSwapchainKHR h
         swapchain.extent = info.imageExtent;
         swapchain.least_images = least_images;
         swapchain.format = info.imageFormat;
+        swapchain.image_usage = info.imageUsage;
         if (const auto* old = call.device().objects.pin<Swapchain>(info.oldSwapchain))
             swapchain.state.last_present = old->state.last_present;
     });
@@ -155,7 +156,7 @@ void after_vkGetSwapchainImagesKHR(Call& call, VkResult result, VkSwapchainKHR h
                  .extent = {swapchain.extent.width, swapchain.extent.height, 1},
                  .mipLevels = 1,
                  .arrayLayers = swapchain.layers,
-                 .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+                 .usage = swapchain.image_usage,
                  .sharingMode = swapchain.exclusive ? VK_SHARING_MODE_EXCLUSIVE : VK_SHARING_MODE_CONCURRENT});
             image->backing = Ref<>(&swapchain);
             slot.image = image;

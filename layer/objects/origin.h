@@ -32,7 +32,7 @@ struct Origin {
     CallSite call;
     ThreadId thread = 0;
     uint64_t frame = kUnknownFrame;
-    uint64_t submit = 0;  // 0 for an operation of the host
+    uint64_t submit = 0;  // its turn; 0 for an operation of the host
     Point at;
     Ref<> command_buffer;
     Labels labels;

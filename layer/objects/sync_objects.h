@@ -183,6 +183,7 @@ struct Swapchain : Object {
     uint32_t least_images = 0;       // that the surface keeps for itself, plus one; 0 if unknown
     Relaxed<bool> has_other_images;  // the application has bound images of its own to it
     VkFormat format = VK_FORMAT_UNDEFINED;
+    VkImageUsageFlags image_usage = 0;
     Usage existence;  // read by the calls that conflict only with its destruction
 
     struct Slot {

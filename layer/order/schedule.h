@@ -31,7 +31,7 @@ struct Lane {
     Tick last_unseen_read = 0;
     Tick judged_until = 0;
     Tick tables_indexed_until = 0;
-    uint64_t last_finished = 0;  // a submit number
+    uint64_t last_finished = 0;  // a turn
     uint64_t last_finished_frame = 0;
 
     StageOrder order;

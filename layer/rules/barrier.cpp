@@ -162,9 +162,9 @@ class ConflictReport {
         for (const SemaphoreUse& wait : later_.batch.waits) {
             for (const SemaphoreUse& signal : first.signals) {
                 if (!(wait.semaphore == signal.semaphore) || wait.value >= signal.value) continue;
-                return text("Submit ", later_.batch.origin.submit, " waits for ", describe(check_, wait.semaphore),
-                            " to reach ", wait.value, ", but submit ", first.origin.submit, " signals ", signal.value,
-                            ". ");
+                return text("Submit ", submits_until(later_.batch.origin.submit), " waits for ",
+                            describe(check_, wait.semaphore), " to reach ", wait.value, ", but submit ",
+                            submits_until(first.origin.submit), " signals ", signal.value, ". ");
             }
         }
         return {};
@@ -181,7 +181,7 @@ class ConflictReport {
             .why("No semaphore or host wait orders them, and barriers do not reach across queues. ", short_wait(first),
                  why_pending(check_, first_.at), aliasing())
             .fix("Make ", describe_submit(check_, later_.batch.origin), " wait on a semaphore that submit ",
-                 first.origin.submit, " signals, or give each queue or frame its own copy.");
+                 submits_until(first.origin.submit), " signals, or give each queue or frame its own copy.");
         add_sides(finding);
         finding.missing_edge(0, 1).finding().causes = {
             cause_of(check_, Rule::MemoryCrossQueueRace, first.start(), later_.batch.origin.submit)};

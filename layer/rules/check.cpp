@@ -10,7 +10,7 @@ namespace {
 constexpr ptrdiff_t kBatchesAroundASide = 2;
 
 void add_to_picture(const Check& check, const Batch& batch, Ordering& picture) {
-    const uint64_t submit = batch.origin.submit;
+    const uint64_t submit = id_of_turn(batch.origin.submit);
     if (std::ranges::find(picture.submits, submit, &Ordering::Submit::submit) == picture.submits.end()) {
         picture.submits.push_back({submit, lane_name(check, batch.lane()), name_of(batch.origin.call.command()),
                                    batch.origin.frame, check.schedule().host().covers(batch.finish())});
@@ -23,7 +23,8 @@ void add_edges_into(const Check& check, const Batch& batch, Ordering& picture) {
         if (source == nullptr) continue;
         add_to_picture(check, *source, picture);
         const std::string name = short_name(check, wait.semaphore);
-        picture.edges.push_back({source->origin.submit, batch.origin.submit, wait.value != 0 ? "timeline" : "semaphore",
+        picture.edges.push_back({id_of_turn(source->origin.submit), id_of_turn(batch.origin.submit),
+                                 wait.value != 0 ? "timeline" : "semaphore",
                                  wait.value != 0 ? text(name, " = ", wait.value) : name});
     }
 }
@@ -87,21 +88,22 @@ Draft& Draft::submits_around_sides() {
     }
     for (const auto& lane : schedule.lanes()) {
         const auto is_here = [&](Point point) { return point.lane == lane->index; };
+        const uint64_t finished = id_of_turn(lane->last_finished);
         const bool drawn =
-            std::ranges::find(picture.submits, lane->last_finished, &Ordering::Submit::submit) != picture.submits.end();
+            std::ranges::find(picture.submits, finished, &Ordering::Submit::submit) != picture.submits.end();
         if (lane->last_finished == 0 || drawn || std::ranges::none_of(points_, is_here)) continue;
         const char* command = lane->kind == LaneKind::Acquire   ? "vkAcquireNextImageKHR"
                               : lane->kind == LaneKind::Present ? "vkQueuePresentKHR"
                                                                 : "";
         picture.submits.push_back(
-            {lane->last_finished, lane_name(*check_, lane->index), command, lane->last_finished_frame, true});
+            {finished, lane_name(*check_, lane->index), command, lane->last_finished_frame, true});
         const Proof& proof = check_->device().last_proof;
         if (proof.submit == lane->last_finished && proof.object) {
-            picture.edges.push_back({proof.submit, std::nullopt, proof.value != 0 ? "timeline" : "fence",
-                                     short_name(*check_, proof.object)});
+            picture.edges.push_back(
+                {finished, std::nullopt, proof.value != 0 ? "timeline" : "fence", short_name(*check_, proof.object)});
         }
     }
-    std::ranges::sort(picture.submits, {}, &Ordering::Submit::submit);
+    std::ranges::sort(picture.submits, {}, [](const Ordering::Submit& each) { return turn_of_id(each.submit); });
     return *this;
 }
 

@@ -97,7 +97,7 @@ class Check {
     Scope& scope;
     Thread& thread;
     CallSite call;
-    uint64_t submit = 0;  // the number of the submit that this call made
+    uint64_t submit = 0;  // the turn of the submit that this call made
 
   private:
     void publish_all();

@@ -271,8 +271,10 @@ void report_device_loss(Check& check) {
             if (!batch->executions.empty() && batch->finished == 0)
                 origin.command_buffer = batch->executions.front().recording->facts.command_buffer;
             const bool is_last = ++listed == kMostSubmitsInFlight && batch != lane->batches.back();
-            finding.side("in flight", origin,
-                         is_last ? text("More follow, up to submit ", lane->batches.back()->origin.submit, ".") : "");
+            finding.side(
+                "in flight", origin,
+                is_last ? text("More follow, up to submit ", submits_until(lane->batches.back()->origin.submit), ".")
+                        : "");
             if (is_last) break;
         }
     }

@@ -301,7 +301,7 @@ class Tracer {
             text("All waits are met, so the GPU itself is still executing ", describe_submit(check_, running->origin),
                  last->origin.submit == running->origin.submit
                      ? "."
-                     : text(", or a later one up to submit ", last->origin.submit, ".")),
+                     : text(", or a later one up to submit ", submits_until(last->origin.submit), ".")),
             "Look for a shader that loops for ever or a very large workload; or raise hang_timeout_ms.");
     }
 

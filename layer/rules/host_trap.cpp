@@ -40,7 +40,7 @@ void report_trapped(Check& check, const TrappedAccess& access) {
         .missing_edge(1, 0);
     // The picture is of the moment of the access, which is earlier than this call.
     Ordering& picture = finding.finding().ordering;
-    for (Ordering::Submit& each : picture.submits) each.seen_finished &= each.submit < command.submit;
+    for (Ordering::Submit& each : picture.submits) each.seen_finished &= turn_of_id(each.submit) < command.submit;
 }
 
 }  // namespace fencepost::rules

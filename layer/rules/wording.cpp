@@ -94,7 +94,7 @@ Side side_of(const Check& check, const Origin& origin) {
     if (origin.command_buffer) side.command_buffer = short_name(check, origin.command_buffer);
     if (origin.submit != 0) {
         side.queue = lane_name(check, origin.at.lane);
-        side.submit = origin.submit;
+        side.submit = id_of_turn(origin.submit);
     }
     for (const Label* label = origin.labels.get(); label != nullptr; label = label->outer.get()) {
         side.labels.insert(side.labels.begin(), label->text);
@@ -134,7 +134,7 @@ std::string describe_submit(const Check& check, const Origin& origin) {
         case LaneKind::Present:
             return text("the present of frame ", origin.frame, " on ", describe_queue(check, origin.at));
         default:
-            return text("submit ", origin.submit, " on ", describe_queue(check, origin.at));
+            return text("submit ", submits_until(origin.submit), " on ", describe_queue(check, origin.at));
     }
 }
 
@@ -198,12 +198,15 @@ std::string why_pending(const Check& check, Point point) {
     if (batch == nullptr) return {};
     std::string why = text("The host has not seen ", describe_submit(check, batch->origin), " finish");
     if (lane.kind > LaneKind::Sparse) return why + ".";
-    why += lane.last_finished != 0 ? text("; the last that it has seen there is submit ", lane.last_finished, ".")
-                                   : ", nor any other on that queue.";
+    why += lane.last_finished != 0
+               ? text("; the last that it has seen there is submit ", submits_until(lane.last_finished), ".")
+               : ", nor any other on that queue.";
     const Proof& proof = check.device().last_proof;
     if (proof.object) {
-        why += text(" It last waited for ", describe_proof(check, proof.object, proof.value),
-                    ", which went with submit ", proof.submit, ".");
+        why += text(
+            " It last waited for ", describe_proof(check, proof.object, proof.value), ", which went with ",
+            is_turn_of_submit(proof.submit) ? text("submit ", submits_until(proof.submit)) : "an acquire or a present",
+            ".");
     }
     return why;
 }

@@ -133,7 +133,7 @@ Pipeline App::graphics_pipeline(const GraphicsOptions& options) {
         .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
     const VkPipelineColorBlendAttachmentState attachment{.blendEnable = options.blends,
                                                          .srcColorBlendFactor = VK_BLEND_FACTOR_ONE,
-                                                         .dstColorBlendFactor = VK_BLEND_FACTOR_ONE,
+                                                         .dstColorBlendFactor = options.destination_factor,
                                                          .colorWriteMask = 0xf};
     const VkPipelineColorBlendStateCreateInfo blend{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
                                                     .attachmentCount = options.colors,

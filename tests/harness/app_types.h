@@ -156,6 +156,7 @@ struct GraphicsOptions {
     VkFormat depth_format = VK_FORMAT_UNDEFINED;
     VkPipelineDepthStencilStateCreateInfo depth_stencil{};  // sType may be left out
     bool blends = false;
+    VkBlendFactor destination_factor = VK_BLEND_FACTOR_ONE;
     uint32_t view_mask = 0;
     VkExtent2D extent{16, 16};
     std::vector<VkDynamicState> dynamic;

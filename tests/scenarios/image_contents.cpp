@@ -85,6 +85,13 @@ TWINS(Undefined, DepthTestAgainstWhatWasNotLoaded, warning(kUndefinedRead)) {
            [&] { draw({.depth_stencil = {.depthTestEnable = VK_TRUE, .depthCompareOp = VK_COMPARE_OP_LESS}}); });
 }
 
+TWINS(Undefined, ACompositorMayCoverItAll, warning(kUndefinedRead)) {
+    const Image target = image({.written = false});
+    render({.color = {target.view}}, [&] {
+        draw({.blends = true, .destination_factor = buggy ? VK_BLEND_FACTOR_ONE : VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA});
+    });
+}
+
 TWINS(Undefined, LoadedAndThenDrawnOver, warning(kUndefinedRead)) {
     const Image target = image({.written = false});
     render({.color = {target.view}}, [&] {

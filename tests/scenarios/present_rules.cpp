@@ -19,7 +19,8 @@ PresentedFrame render(App& app, VkSwapchainKHR chain, VkSemaphore rendered, VkFe
     return {image, app.run(app.graphics, {}, {.waits = {{acquired}}, .signals = {{rendered}}, .fence = done})};
 }
 
-PresentedFrame show(App& app, VkSwapchainKHR chain, VkSemaphore rendered, Present how = {}, VkQueue queue = VK_NULL_HANDLE) {
+PresentedFrame show(App& app, VkSwapchainKHR chain, VkSemaphore rendered, Present how = {},
+                    VkQueue queue = VK_NULL_HANDLE) {
     const PresentedFrame frame = render(app, chain, rendered);
     how.image = frame.image;
     how.waits = {rendered};
@@ -32,6 +33,15 @@ void acquire_and_wait(App& app, VkSwapchainKHR chain, uint32_t image) {
     gpu::prefer_image(chain, image);
     EXPECT_EQ(app.acquire(chain, VK_NULL_HANDLE, acquired), image);
     app.wait(acquired);
+}
+
+SCENARIO(Present, OnlySubmitsAreNumbered) {
+    const Swapchain chain = swapchain();
+    for (int frame = 0; frame < 3; ++frame) show(*this, chain, semaphore());
+    VkFence done = fence();
+    submit(graphics, {.fence = done});
+    reset(done);
+    EXPECT_EQ(expect_error("fence.reset-in-use").sides.front().submit, 4U);
 }
 
 // The usual loop with two frames in flight. `pick` chooses the semaphore that a frame's present waits on.
