@@ -254,7 +254,7 @@ void LaunchReplay::add_unseen(Route route, bool writes, AccessType type) {
 
 // Null if an earlier access stands for this one, or it is deferred.
 [[gnu::always_inline]] inline Access* LaunchReplay::add_once(Resource& resource, const Region& region, AccessType type,
-                                                             Grade grade, Layout layout, Via via) {
+                                                             Grade grade, Layout layout, Via via, bool atomic) {
     if (!is_write(type)) {
         const uint64_t which = mix(Handle(&resource).value, static_cast<uint32_t>(layout));
         if (may_defer_ && resource.quiet.get().allows_read(layout, builder_.recording.facts.family)) {
@@ -268,22 +268,28 @@ void LaunchReplay::add_unseen(Route route, bool writes, AccessType type) {
                              static_cast<uint64_t>(grade.extent);
         if (!builder_.is_new_in_segment(mix(which + how, hash_of(region)))) return nullptr;
         builder_.summary.reads_of_draws += may_defer_ ? 1 : 0;
+        const bool is_plain =
+            resource.type == Buffer::kType && grade.extent == Extent::Exact && !atomic && !region.stripes;
+        if (is_plain && builder_.op->bind_point == BindPoint::Graphics &&
+            builder_.lengthen_read(resource, region.span, type, grade))
+            return nullptr;
     }
     Access& access = builder_.add_access(resource, region, type, grade);
     access.via = via;
+    access.atomic = atomic;
     return &access;
 }
 
 // Draws mostly push addresses in a few quiet buffers, and one deferred use stands for all their reads of each.
 bool LaunchReplay::repeats_deferred_read(const Program::Site& site) {
-    const DeferredPointer& last = deferred_pointer_of(site);
+    const SiteDoubt& last = last_doubt_of(site);
     const uint32_t offset = site.site->pointer_offset;
     uint64_t pointer = 0;
-    if (last.site != &site || last.segment != builder_.segment || last.launch != launch_.kind ||
-        offset + sizeof(pointer) > launch_.push_constants.size())
+    if (last.site != &site || last.launch != launch_.kind || offset + sizeof(pointer) > launch_.push_constants.size())
         return false;
     std::memcpy(&pointer, &launch_.push_constants[offset], sizeof(pointer));
-    if (pointer < last.addresses.begin || pointer >= last.addresses.end) return false;
+    const SummaryBuilder::Addressed* recent = builder_.recent_buffer_at(pointer);
+    if (recent == nullptr || recent->deferred_in != builder_.segment) return false;
     doubt_ = std::max(doubt_, last.doubt);
     return true;
 }
@@ -325,15 +331,14 @@ void LaunchReplay::touch_address(const Program::Site& site, const Footprint& foo
     const Region region{.span = bytes.clipped_to(buffer->whole.span),
                         .stripes = stripes ? stripes.moved_by(stripes.period - base % stripes.period) : stripes};
     if (may_defer_ && !site.writes && !conditional_ && !region.empty() && via == Via::Address &&
-        buffer->quiet.get().allows_read(kAnyLayout, builder_.recording.facts.family))
-        deferred_pointer_of(site) = {&site, builder_.segment, buffer->whole.span.moved_by(base), launch_.kind,
-                                     footprint.doubt};
+        buffer->quiet.get().allows_read(kAnyLayout, builder_.recording.facts.family)) {
+        last_doubt_of(site) = {&site, launch_.kind, footprint.doubt};
+        if (auto* recent = builder_.recent_buffer_at(footprint.bytes.begin)) recent->deferred_in = builder_.segment;
+    }
     const AccessType type =
         shader_access(site.stage, site.writes ? ShaderAccess::StorageWrite : ShaderAccess::StorageRead);
-    if (Access* access =
-            region.empty() ? nullptr : add_once(*buffer, region, type, grade_of(footprint), kAnyLayout, via)) {
-        access->atomic = site.site->touch == Touch::AtomicRead || site.site->touch == Touch::AtomicWrite;
-    }
+    const bool atomic = site.site->touch == Touch::AtomicRead || site.site->touch == Touch::AtomicWrite;
+    if (!region.empty()) add_once(*buffer, region, type, grade_of(footprint), kAnyLayout, via, atomic);
 }
 
 void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Footprint& footprint, uint32_t stage,
@@ -372,6 +377,7 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
                                  touch,
                                  footprint};
             });
+            if (writes) builder_.close_reads();
             builder_.extend_step(Step::Kind::TableReads, builder_.summary.table_reads.size());
             continue;
         }
@@ -379,8 +385,8 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
         if (found.resource == nullptr) continue;
         reads_feedback_ |= found.type == AccessType::InputAttachmentRead && allows_feedback(found.layout);
         if (found.resource->sparse) doubt_ = std::max(doubt_, Doubt::SparseResource);
-        if (Access* access =
-                add_once(*found.resource, found.region, found.type, found.grade, found.layout, Via::Descriptor)) {
+        if (Access* access = add_once(*found.resource, found.region, found.type, found.grade, found.layout,
+                                      Via::Descriptor, found.atomic)) {
             found.complete(*access);
         }
     }
@@ -392,7 +398,7 @@ void LaunchReplay::read_bound(const BindBufferOp& bind, const Region& region, Ac
     const Region bytes = region.inside({.span = bind.bytes.clipped_to(buffer->whole.span)});
     if (launch_.kind == Launch::Kind::Indirect) grade.lower_to(Certainty::Likely, Doubt::IndirectSize);
     if (conditional_) grade.lower_to(Certainty::Possible, Doubt::ConditionalRendering);
-    if (!bytes.empty()) add_once(*buffer, bytes, type, grade, kAnyLayout, Via::Name);
+    if (!bytes.empty()) add_once(*buffer, bytes, type, grade, kAnyLayout, Via::Name, false);
 }
 
 void LaunchReplay::read_buffers(const Bound& bound) {

@@ -107,17 +107,15 @@ class LaunchReplay : shaders::BoundSizes {
         std::array<std::byte, PushConstantsOp::kMostBytes> constants;
     };
 
-    // The quiet buffer that a site's pushed pointer last led into.
-    struct DeferredPointer {
+    // How a site with a pushed pointer was last graded.
+    struct SiteDoubt {
         const Program::Site* site = nullptr;
-        uint64_t segment = 0;
-        ByteRange addresses{0, 0};
         shaders::Launch::Kind launch{};
         Doubt doubt{};
     };
 
-    DeferredPointer& deferred_pointer_of(const Program::Site& site) {
-        return deferred_pointers_[Handle(&site).value / sizeof(site) % deferred_pointers_.size()];
+    SiteDoubt& last_doubt_of(const Program::Site& site) {
+        return site_doubts_[Handle(&site).value / sizeof(site) % site_doubts_.size()];
     }
     bool repeats_deferred_read(const Program::Site& site);
 
@@ -150,7 +148,8 @@ class LaunchReplay : shaders::BoundSizes {
     void touch_binding(uint32_t set, const Binding& binding, const shaders::Footprint& footprint, uint32_t stage,
                        shaders::Touch touch);
     void add_unseen(Route route, bool writes, AccessType type = AccessType::UnknownWrite);
-    Access* add_once(Resource& resource, const Region& region, AccessType type, Grade grade, Layout layout, Via via);
+    Access* add_once(Resource& resource, const Region& region, AccessType type, Grade grade, Layout layout, Via via,
+                     bool atomic);
 
     const Bindings* bindings_at(uint32_t set) const;
     Descriptor descriptor_at(uint32_t set, uint32_t index) const;
@@ -169,7 +168,7 @@ class LaunchReplay : shaders::BoundSizes {
     uint64_t last_attachments_ = 0;
     uint64_t attachments_segment_ = 0;
     bool conditional_ = false;
-    std::array<DeferredPointer, 4> deferred_pointers_;
+    std::array<SiteDoubt, 8> site_doubts_;
     std::array<uint32_t, static_cast<size_t>(Doubt::Count)> counts_{};
 
     // Of the command being expanded.

@@ -144,6 +144,7 @@ class Replay {
 
     void set_context(ThreadId thread, int32_t label) {
         if (thread == context_.thread && label == context_.label) return;
+        builder_.close_reads();
         summary_.contexts.push_back(context_ = {builder_.position, thread, label});
     }
 

@@ -218,8 +218,16 @@ struct Summary {
             Layout layout = kAnyLayout;
             uint32_t last_used = VK_SUBPASS_EXTERNAL;
         };
+        // A buffer that an address has lately led into.
+        struct Addressed {
+            ByteRange addresses;
+            Ref<Buffer> buffer;
+            Via via{};
+            uint64_t deferred_in = 0;  // the segment in which a draw's read of it was last deferred
+        };
 
         std::vector<Name> names;
+        std::vector<Addressed> addressed;
         std::vector<std::shared_ptr<const Program>> programs;
         std::vector<Plane> planes;
         std::vector<VertexRead> vertex_reads;

@@ -39,6 +39,7 @@ SummaryBuilder::SummaryBuilder(const Catalog& its_catalog, const Recording& its_
                                Detail its_detail)
     : catalog(its_catalog), recording(its_recording), summary(its_summary), detail(its_detail) {
     summary.clear();
+    summary.scratch.addressed.clear();
     const size_t fitting = std::bit_ceil(recording.size() / 32 + 1);
     resize_names(std::max<size_t>(std::min(fitting, summary.scratch.names.size()), 16));
 }
@@ -116,22 +117,42 @@ SummaryBuilder::Name SummaryBuilder::first_bind(const Op& bind_op) {
 }
 
 Buffer* SummaryBuilder::buffer_at(uint64_t address, Via& via) {
-    Buffer* last = last_buffer_.pin();
-    if (last == nullptr || address - last->address >= last->whole.span.end) {
-        last_buffer_ = {};
-        catalog.addresses.for_each_at(ByteRange::of(address, 1), [&](const Placement& each) {
-            auto* buffer = static_cast<Buffer*>(each.resource.object);
-            // A buffer can outlive its memory, whose addresses then go to another.
-            if (const Ref<> memory = buffer->backing.get(); memory && !memory.alive()) return;
-            last_via_ = last_buffer_ ? Via::SharedAddress : Via::Address;
-            // Of several, the one that reaches furthest loses the least.
-            if (!last_buffer_ ||
-                each.region.span.end > last_buffer_.object->address + last_buffer_.object->whole.span.end)
-                last_buffer_ = buffer;
-        });
+    constexpr size_t kMostRecent = 16;
+    if (const Addressed* recent = recent_buffer_at(address)) {
+        via = recent->via;
+        return recent->buffer.pin();
     }
-    via = last_via_;
-    return last_buffer_.pin();
+    Addressed found{{0, 0}};
+    catalog.addresses.for_each_at(ByteRange::of(address, 1), [&](const Placement& each) {
+        auto* buffer = static_cast<Buffer*>(each.resource.object);
+        // A buffer can outlive its memory, whose addresses then go to another.
+        if (const Ref<> memory = buffer->backing.get(); memory && !memory.alive()) return;
+        found.via = found.buffer ? Via::SharedAddress : Via::Address;
+        // Of several, the one that reaches furthest loses the least.
+        if (each.region.span.end <= found.addresses.end) return;
+        found.addresses = each.region.span;
+        found.buffer = buffer;
+    });
+    if (!found.buffer) return nullptr;
+    auto& recent = summary.scratch.addressed;
+    (recent.size() < kMostRecent ? recent.emplace_back() : recent[addresses_looked_up_++ % kMostRecent]) = found;
+    via = found.via;
+    return found.buffer.pin();
+}
+
+bool SummaryBuilder::lengthen_read(const Resource& buffer, ByteRange bytes, AccessType type, Grade grade) {
+    constexpr size_t kMostLookedAt = 4;
+    const auto open = std::span(summary.accesses).subspan(first_open_read_);
+    const auto recent = open.last(std::min(open.size(), kMostLookedAt));
+    for (auto each = recent.rbegin(); each != recent.rend() && !each->writes(); ++each) {
+        const bool is_alike = each->resource.object == &buffer && each->type == type && each->call == op->call &&
+                              each->grade.certainty == grade.certainty && each->grade.extent == Extent::Exact &&
+                              !each->atomic && !each->region.stripes;
+        if (!is_alike || each->region.span.end != bytes.begin) continue;
+        each->region.span.end = bytes.end;
+        return true;
+    }
+    return false;
 }
 
 void SummaryBuilder::start_filter() {

@@ -61,8 +61,24 @@ class SummaryBuilder {
     // The buffer at an address, or null. `via` says whether it is the only one.
     Buffer* buffer_at(uint64_t address, Via& via);
 
+    using Addressed = Summary::Scratch::Addressed;
+    Addressed* recent_buffer_at(uint64_t address) {
+        for (Addressed& each : summary.scratch.addressed) {
+            if (address - each.addresses.begin < each.addresses.end - each.addresses.begin) return &each;
+        }
+        return nullptr;
+    }
+
+    // Lets a recent read by the same call take in the bytes that follow it, as draws go through an array.
+    bool lengthen_read(const Resource& buffer, ByteRange bytes, AccessType type, Grade grade);
+    // No read so far may be lengthened, since something that matters to it comes in between.
+    void close_reads() { first_open_read_ = summary.accesses.size(); }
+
     // Between two dependencies, one read stands for all that are like it.
-    void end_segment() { ++segment; }
+    void end_segment() {
+        ++segment;
+        close_reads();
+    }
     bool is_new_in_segment(uint64_t hash) { return is_new(mix(hash, segment)); }
     bool is_new(uint64_t hash) {
         if (filter_size_ == 0) [[unlikely]] {
@@ -95,8 +111,8 @@ class SummaryBuilder {
     Name* names_ = nullptr;  // open addressing, at most half full
     int name_shift_ = 0;
     size_t name_count_ = 0;
-    Ref<Buffer> last_buffer_;
-    Via last_via_{};
+    size_t addresses_looked_up_ = 0;
+    size_t first_open_read_ = 0;
     size_t filter_size_ = 0;
     std::array<uint64_t, 2048> filter_;  // forgets, so it can only thin out repeats
 };

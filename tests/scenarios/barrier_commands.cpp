@@ -217,6 +217,16 @@ TWINS(BarrierCommand, SharedVertexAndIndexBufferIsBoundedByTheDraw, error(kReadA
     });
 }
 
+TWINS(BarrierCommand, DrawsInALoopKeepTheGapsBetweenTheirReads, error(kReadAfterWrite)) {
+    const Buffer indices = buffer();
+    overwrite(indices, buggy ? 32 : 36, 4);
+    render_elsewhere([&] {
+        prepare_draw();
+        vkCmdBindIndexBuffer(commands(), indices, 0, VK_INDEX_TYPE_UINT32);
+        for (const uint32_t first : {0, 3, 6, 10, 13}) vkCmdDrawIndexed(commands(), 3, 1, first, 0, 0);
+    });
+}
+
 TWINS(BarrierCommand, VerticesOfAnIndexedDraw, error(kReadAfterWrite)) {
     const Buffer vertices = buffer();
     overwrite(vertices);
