@@ -80,6 +80,7 @@ target_include_directories(fencepost_report SYSTEM PRIVATE ${FENCEPOST_SPDLOG_IN
 target_compile_definitions(fencepost_report PRIVATE SPDLOG_FMT_EXTERNAL SPDLOG_NO_THREAD_ID SPDLOG_NO_TLS)
 
 target_sources(fencepost_api PRIVATE ${generated_tables})
+set_source_files_properties(${generated_tables} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(fencepost_api fencepost_generated)
 
 target_include_directories(fencepost_shaders SYSTEM PRIVATE

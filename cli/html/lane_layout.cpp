@@ -112,8 +112,8 @@ void add_threads(LaneLayout& layout, const Finding& finding) {
             others.push_back(&thread);
         }
     }
-    std::ranges::stable_partition(others,
-                                  [](const auto* thread) { return thread->inside || !thread->blocked_at.empty(); });
+    std::stable_partition(others.begin(), others.end(),
+                          [](const auto* thread) { return thread->inside || !thread->blocked_at.empty(); });
     layout.threads_left_out = others.size() - std::min(others.size(), kOtherThreadLimit);
     others.resize(others.size() - layout.threads_left_out);
     for (const ThreadActivity* thread : others) {

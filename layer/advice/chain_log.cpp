@@ -34,14 +34,14 @@ Masks masks_naming(AccessType type, bool is_source) {
 
 // Where the rules accept either of two stages, advice relies only on what is sure to do.
 bool surely_holds(Stages scope, AccessType type) {
-    const Stages stages = type == AccessType::FillWrite ? VK_PIPELINE_STAGE_2_CLEAR_BIT : stages_of(type);
+    const Stages stages = stages_of(type);
     return (scope & stages) == stages;
 }
 
 bool surely_has(const AccessSet& scope, AccessType type) {
     using enum AccessType;
     if (type == DepthTestWrite) return scope.has(DepthLoadWrite) && scope.has(DepthStoreWrite);
-    return scope.has(type == FillWrite ? ClearWrite : type == DepthTestRead ? DepthLoadRead : type);
+    return scope.has(type == DepthTestRead ? DepthLoadRead : type);
 }
 
 bool names(const Link& link, const Need& need) {

@@ -212,6 +212,9 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
                                                                    : AccessType::DepthTestWrite;
     const Ordered ordered = lane_.order.orders(record, type);
     if (ordered != Ordered::AndVisible) [[unlikely]] {
+        if (access.resolves_depth && !record.writes() && !access.writes() &&
+            lane_.order.orders(record, AccessType::ColorWrite) != Ordered::No)
+            return;
         if (is_marker(record.call) && is_marker(access.call) && record.lane == lane_.index) return;
         if (ordered == Ordered::AndAvailable && writes_ && may_have_been_read(record, *landing.resource.history))
             return;

@@ -43,10 +43,13 @@ Program read_program(const PipelineSource& source) {
             add_shader(program, shaders::reduce(stage), has_rival_generators);
     }
     // Where a command both reads and writes, the read is the one to report.
-    std::ranges::stable_partition(program.sites, [](const Program::Site& site) { return !site.writes; });
+    std::stable_partition(program.sites.begin(), program.sites.end(),
+                          [](const Program::Site& site) { return !site.writes; });
     const auto key = [](const shaders::UsedBinding& each) { return std::pair(each.set, each.binding); };
     std::ranges::sort(program.bindings, {}, [&](const auto& each) { return std::pair(key(each), ~each.length); });
-    program.bindings.erase(std::ranges::unique(program.bindings, {}, key).begin(), program.bindings.end());
+    const auto are_same = [&](const auto& one, const auto& other) { return key(one) == key(other); };
+    program.bindings.erase(std::unique(program.bindings.begin(), program.bindings.end(), are_same),
+                           program.bindings.end());
     program.vertex_reads = source.attributes;
     keep_used_attributes(program.vertex_reads, program.vertex_inputs);
     program.traits.reads_vertices = program.vertex_inputs != 0;

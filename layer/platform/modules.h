@@ -13,7 +13,7 @@ struct LoadedModule {
     uintptr_t begin = 0;
     uintptr_t end = 0;
 
-    auto operator<=>(const LoadedModule&) const = default;
+    auto operator<=>(const LoadedModule&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Takes none of the dynamic linker's locks, which the application holds while a library's constructor runs.

@@ -61,7 +61,7 @@ void PassReplay::transition(uint32_t index, Layout layout, uint32_t to) {
     builder_.extend_step(Kind::Transitions, builder_.summary.transitions.size());
 }
 
-void PassReplay::load(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentStoreOp store) {
+void PassReplay::load(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentStoreOp store, bool resolves_depth) {
     if (!plane.image || plane.area.empty() || !loads(load)) return;
     const bool reads = load == VK_ATTACHMENT_LOAD_OP_LOAD;
     const AccessType type = is_depth_or_stencil(plane.area)
@@ -71,6 +71,7 @@ void PassReplay::load(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentS
     access.role = PassRole::Load;
     access.discards = load == VK_ATTACHMENT_LOAD_OP_DONT_CARE;
     access.stored_later = stores(store);
+    access.resolves_depth = resolves_depth;
 }
 
 void PassReplay::store(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentStoreOp store) {
@@ -137,9 +138,16 @@ void PassReplay::enter_subpass() {
     }
     ++builder_.position;
     builder_.add_step(Kind::BeginSubpass, subpass_);
+    const auto resolves_depth = [&](uint32_t index) {
+        return is_depth_or_stencil(planes_[index].area) &&
+               std::ranges::any_of(subpass.references, [&](const auto& each) {
+                   return each.role == AttachmentRole::Resolve && (each.plane == index || each.slot == index);
+               });
+    };
     for (uint32_t index = 0; index < planes_.size(); ++index) {
         const PassDescription::Plane& plane = pass_->planes[index];
-        if (plane.first_subpass == subpass_) load(planes_[index], plane.load, store_beside_load(plane));
+        if (plane.first_subpass == subpass_)
+            load(planes_[index], plane.load, store_beside_load(plane), resolves_depth(index));
     }
     ++builder_.position;
     for (const auto& reference : subpass.references) {
@@ -158,7 +166,7 @@ void PassReplay::enter_subpass() {
                             .moved_by(area.span.begin - layers_of(pass_->all_views).begin)
                             .clipped_to(area.span);
         targets.push_back({found.image, area, reference.role, static_cast<uint8_t>(reference.slot), loads(plane.load),
-                           stores(store_beside_load(plane)),
+                           stores(store_beside_load(plane)) && !resolves_depth(reference.plane),
                            plane.first_subpass != plane.last_subpass || allows_feedback(reference.layout)});
     }
     builder_.add_step(Kind::Targets, first, targets.size() - first);
@@ -207,9 +215,10 @@ void PassReplay::begin_rendering(const BeginRenderingOp& op) {
         if (is_map(each.role)) {
             read_map(plane, each.role);
         } else if (plane.image && !plane.area.empty()) {
-            if (!op.resumes) load(plane, each.load, each.store);
-            targets.push_back({plane.image, plane.area, each.role, each.slot, loads(each.load), stores(each.store),
-                               allows_feedback(each.layout)});
+            const bool resolves_depth = each.resolve_view && is_depth_or_stencil(plane.area);
+            if (!op.resumes) load(plane, each.load, each.store, resolves_depth);
+            targets.push_back({plane.image, plane.area, each.role, each.slot, loads(each.load),
+                               stores(each.store) && !resolves_depth, allows_feedback(each.layout)});
         }
     }
     builder_.add_step(Kind::Targets, first, targets.size() - first);

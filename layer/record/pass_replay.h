@@ -19,7 +19,7 @@ class PassReplay {
 
     Plane resolve(Handle view, uint16_t aspects, const BeginRenderPassOp& op, uint32_t view_mask);
     void transition(uint32_t index, Layout layout, uint32_t to);
-    void load(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentStoreOp store);
+    void load(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentStoreOp store, bool resolves_depth);
     void store(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentStoreOp store);
     void resolve_samples(const Plane& from, bool from_is_loaded, const Plane& to, bool to_is_loaded);
     void read_map(const Plane& plane, AttachmentRole role);

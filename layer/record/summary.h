@@ -36,10 +36,11 @@ struct Access {
     PassRole role = PassRole::None;
     Via via = Via::Name;
     bool atomic = false;
-    bool discards = false;       // of a write: it leaves the contents undefined
-    bool stored_later = false;   // of a load: the pass will write these texels too
-    bool only_if_drawn = false;  // of a store: STORE_OP_NONE writes only what the pass has written
-    bool follows_load = false;   // the pass's load has met all that came before the pass
+    bool discards = false;        // of a write: it leaves the contents undefined
+    bool stored_later = false;    // of a load: the pass will write these texels too
+    bool resolves_depth = false;  // of a load: the store follows a resolve, which is in the colour stage
+    bool only_if_drawn = false;   // of a store: STORE_OP_NONE writes only what the pass has written
+    bool follows_load = false;    // the pass's load has met all that came before the pass
 };
 
 // A use of one entry of a table, which is looked up at the submit.

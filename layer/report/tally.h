@@ -39,7 +39,7 @@ class Tally {
         uint64_t second_stack = 0;
         uint64_t object = 0;
 
-        auto operator<=>(const Variant&) const = default;
+        auto operator<=>(const Variant&) const = default;  // NOLINT(modernize-use-nullptr)
     };
     struct Verdict {
         bool suppressed = false;

@@ -38,7 +38,8 @@ bool check_set_update(Check& check, DescriptorSet& set) {
 void check_entry_update(Check& check, DescriptorSet& set, uint32_t index, Point at) {
     const Batch* batch = check.schedule().is_pending(at) ? check.schedule().find(at) : nullptr;
     if (batch == nullptr) return;
-    const auto uses = std::ranges::equal_range(batch->table_uses, at.tick, {}, &TableUse::tick);
+    const std::span uses(std::ranges::lower_bound(batch->table_uses, at.tick, {}, &TableUse::tick),
+                         std::ranges::upper_bound(batch->table_uses, at.tick, {}, &TableUse::tick));
     const auto use = std::ranges::find_if(
         uses, [&](const TableUse& each) { return each.set.object == &set && each.index == index; });
     if (use == uses.end()) return;

@@ -52,7 +52,7 @@ std::string text_of(const Masks& masks) {
 }
 
 std::string span_of(int first, int count) {
-    return std::to_string(first) + (count > 1 ? "-" + std::to_string(first + count - 1) : "");
+    return std::to_string(first) + (count > 1 ? '-' + std::to_string(first + count - 1) : "");
 }
 
 std::string text_of(const Place& place) {
@@ -129,8 +129,8 @@ void write_batch(Text& text, const Program& program, const Command& batch) {
 }
 
 std::string text_of(const Program& program, const Node& node) {
-    return "#" + std::to_string(program.commands[node.command].id) + " " + std::string(name_of(node.role)) + " of " +
-           text_of(node.place) + (node.is_unstaged() ? "" : " " + text_of(node.masks));
+    return '#' + std::to_string(program.commands[node.command].id) + " " + std::string(name_of(node.role)) + " of " +
+           text_of(node.place) + (node.is_unstaged() ? "" : ' ' + text_of(node.masks));
 }
 
 }  // namespace
