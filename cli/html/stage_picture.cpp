@@ -196,7 +196,8 @@ class StagePicture {
                 height_ += missing_.height() + kStageRowGap;
             }
             row.top = height_;
-            height_ += std::max(row.text.height(), row.step->is_barrier ? kBarrierHeight : box_height(row)) + kStageRowGap;
+            height_ +=
+                std::max(row.text.height(), row.step->is_barrier ? kBarrierHeight : box_height(row)) + kStageRowGap;
         }
     }
 

@@ -130,7 +130,8 @@ uint32_t index_of_stage(VkShaderStageFlagBits stage) {
 
 AccessSet access_scope(Stages stages, VkAccessFlags2 access) {
     if (access == 0) return {};
-    return accesses_of_bits(kAtStage, named_stages(stages) | (stages & kHostStage)) & accesses_of_bits(kWithAccess, access);
+    return accesses_of_bits(kAtStage, named_stages(stages) | (stages & kHostStage)) &
+           accesses_of_bits(kWithAccess, access);
 }
 
 Dependency::Dependency(const BarrierMasks& masks)

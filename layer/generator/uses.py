@@ -84,7 +84,8 @@ class UseWriter:
         if not makes_objects or created.type not in self._registry.handles or created.const:
             return []
         # Creating pipelines can fail for some and succeed for others.
-        condition = "result != VK_OPERATION_DEFERRED_KHR" if created.type in {"VkPipeline", "VkShaderEXT"} else "result == VK_SUCCESS"
+        may_fail_in_part = created.type in {"VkPipeline", "VkShaderEXT"}
+        condition = "result != VK_OPERATION_DEFERRED_KHR" if may_fail_in_part else "result == VK_SUCCESS"
         count = created.length or "1"
         statement = f"call.created({object_type(created.type)}, {created.name}[i]);"
         return [f"if ({condition}) for (uint32_t i = 0; i < {count}; ++i) {statement}"]

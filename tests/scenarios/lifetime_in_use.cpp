@@ -47,8 +47,8 @@ struct Victim {
     bool recorded;  // so its end makes the command buffer invalid
     void (*destroy)(const FrameInFlight&);
 };
-#define VICTIM(member, vuid, recorded)                                                                  \
-    Victim {                                                                                            \
+#define VICTIM(member, vuid, recorded)                                                                          \
+    Victim {                                                                                                    \
 #member, vuid, recorded, [](const FrameInFlight& f) { f.app.destroy(f.app.named(f.member, "victim")); } \
     }
 const Victim kVictims[] = {
@@ -69,7 +69,8 @@ const Victim kVictims[] = {
     VICTIM(target.image.view, "01026", true),
     VICTIM(target.image.handle, "01000", true),
     VICTIM(target.image.memory, "00677", true),
-    {"pool destroyed", "00303", true, [](const FrameInFlight& f) { f.app.destroy(f.app.named(f.kernel.pool, "victim")); }},
+    {"pool destroyed", "00303", true,
+     [](const FrameInFlight& f) { f.app.destroy(f.app.named(f.kernel.pool, "victim")); }},
     {"pool reset", "00313", true,
      [](const FrameInFlight& f) { vkResetDescriptorPool(f.app.device, f.app.named(f.kernel.pool, "victim"), 0); }},
     {"set freed", "00309", true,
