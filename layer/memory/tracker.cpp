@@ -176,7 +176,11 @@ bool Tracker::takes_over(const AccessRecord& record, const Access& access) const
 }
 
 bool Tracker::is_ordered_by_pass(const AccessRecord& record, const Access& access) const {
-    if (precedes_pass(record)) return access.follows_load && (record.writes() || access.stored_later);
+    if (precedes_pass(record)) {
+        // A store follows the pass's own use of its texels, which was judged against that write.
+        const bool follows_use = record.writes() && last_use_ != 0 && last_use_ >= lane_.pass.start();
+        return follows_use || (access.follows_load && (record.writes() || access.stored_later));
+    }
     if (access.role == PassRole::Load) return false;
     // A store follows a transition only through a use between them, which was judged itself.
     if (record.type == AccessType::Transition)
