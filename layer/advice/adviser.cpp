@@ -356,6 +356,15 @@ Interval<uint64_t> Adviser::add_links(const Lane& lane, const Barrier& barrier, 
             add_link(without_loan);
             with_first.is_doubtful = true;
         }
+        // Of several global barriers, it is not known which has which access masks.
+        if (barrier.op->unites) {
+            Link makes_available = with_first;
+            Link makes_visible = with_first;
+            makes_available.second.accesses = makes_visible.first.available = {};
+            add_link(makes_available);
+            add_link(makes_visible);
+            with_first.is_doubtful = true;
+        }
         add_link(with_first);
     }
     const uint64_t end = log_.end();

@@ -160,15 +160,17 @@ bool Needs::was_read(const Lane& lane, const Met& write) const {
 bool Needs::meet_all(const Lane& lane, const Need& later, const Access* access) {
     const bool writes = is_write(later.type);
     // Whether the history will let this read stand for the writes of its pass.
-    const bool leads_to_writes =
-        access != nullptr && access->role != PassRole::None &&
-        (access->stored_later || (lane.pass.description() != nullptr && lane.pass.description()->subpasses.size() > 1));
+    const bool is_attachment = access != nullptr && access->role != PassRole::None;
+    const bool has_subpasses = lane.pass.description() != nullptr && lane.pass.description()->subpasses.size() > 1;
+    const bool leads_to_writes = is_attachment && (access->stored_later || has_subpasses);
     bool is_settled = true;
     for (const Met& met : met_) {
         const AccessRecord& record = met.record;
         if ((!record.writes() && !writes && !leads_to_writes) || is_in_pass(lane, record)) continue;
         if (access != nullptr && access->follows_load && (record.writes() || access->stored_later)) continue;
-        if (record.loaded && writes && access != nullptr && !access->atomic) continue;
+        // Between subpasses, a depth test or a resolve counts as loading too, which is less sure.
+        if (record.loaded && writes && access != nullptr && !access->atomic && !(is_attachment && has_subpasses))
+            continue;
 
         Need need = later;
         need.earlier = record;

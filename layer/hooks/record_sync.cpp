@@ -13,7 +13,9 @@ class BarrierGroup {
     BarrierGroup(Recorder& recorder, bool version2, bool of_wait, VkDependencyFlags flags)
         : recorder_(recorder), flags_(flags), version2_(version2), of_wait_(of_wait) {}
 
-    void add_global(const BarrierMasks& masks) { add<BarrierOp>(ObjectType::None, {}, masks); }
+    void add_global(const BarrierMasks& masks, bool unites = false) {
+        add<BarrierOp>(ObjectType::None, {}, masks).unites = unites;
+    }
 
     // `masks_of` gives the masks of a barrier of either kind.
     template <typename BufferBarrier, typename ImageBarrier, typename MasksOf>
@@ -34,6 +36,7 @@ class BarrierGroup {
         op.version2 = version2_;
         op.starts_group = std::exchange(is_first_, false);
         op.of_wait = of_wait_;
+        op.unites = false;
         op.by_region = (flags_ & VK_DEPENDENCY_BY_REGION_BIT) != 0;
         return op;
     }
@@ -63,7 +66,7 @@ void add_barriers(Recorder& recorder, bool of_wait, Stages source, Stages destin
         global.source_access |= each.srcAccessMask;
         global.destination_access |= each.dstAccessMask;
     }
-    if (!globals.empty() || (buffers.empty() && images.empty())) group.add_global(global);
+    if (!globals.empty() || (buffers.empty() && images.empty())) group.add_global(global, globals.size() > 1);
     group.add_ranged(buffers, images, [&](const auto& each) {
         return BarrierMasks{source, each.srcAccessMask | global.source_access, destination,
                             each.dstAccessMask | global.destination_access};

@@ -117,6 +117,7 @@ struct BarrierOp : Op {
     bool starts_group;  // the barriers of a group take effect together, and never chain with each other
     bool of_wait;
     bool by_region;
+    bool unites;  // its masks are those of several global barriers
 };
 
 struct ResourceBarrierOp : BarrierOp {
