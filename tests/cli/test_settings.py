@@ -84,7 +84,7 @@ class Settings(Case):
     def test_what_vkconfig_would_write_is_accepted(self) -> None:
         features = json.loads((self.manifests / "VkLayer_fencepost.json").read_text())["layer"]["features"]
         defaults = {setting["key"]: setting["default"] or "" for setting in features["settings"]}
-        self.assertEqual(len(defaults), 13)
+        self.assertEqual(len(defaults), 14)
         for preset in features["presets"]:
             values = defaults | {setting["key"]: setting["value"] for setting in preset["settings"]}
             text = "".join(f"fencepost_sync.{key} = {value}\n" for key, value in values.items())
