@@ -27,9 +27,11 @@ if(FENCEPOST_SANITIZE)
     add_link_options(-fsanitize=${FENCEPOST_SANITIZE})
 endif()
 
+include(cmake/Systems.cmake)
+
 # The build tree has the layout of an installed one, so the tools find the layer the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${FENCEPOST_LAYER_DIR})
 set(FENCEPOST_MANIFEST_DIR ${PROJECT_BINARY_DIR}/share/vulkan/explicit_layer.d)
 
 find_package(Vulkan REQUIRED)
@@ -45,7 +47,12 @@ foreach(part layer manifest cli reference_renderer)
     add_subdirectory(${part})
 endforeach()
 if(BUILD_TESTING)
-    foreach(part driver harness unit model scenarios tsan_bridge robustness real_programs property barrier_oracle benchmarks renderer cli shaders)
+    set(parts driver harness unit scenarios robustness renderer cli)
+    # These test Linux's own tools, or code that no system changes.
+    if(NOT WIN32)
+        list(APPEND parts model tsan_bridge real_programs property barrier_oracle benchmarks shaders)
+    endif()
+    foreach(part ${parts})
         add_subdirectory(tests/${part})
     endforeach()
 endif()

@@ -2,7 +2,8 @@
 # Its files may include only those, and what they stand on.
 function(fencepost_add_folder folder)
     set(target fencepost_${folder})
-    file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
+    file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h
+        ${folder}/${FENCEPOST_SYSTEM}/* ${folder}/platform/${FENCEPOST_SYSTEM}/*)
     add_library(${target} STATIC ${files})
     # It goes into the layer, and so must share no symbol with the application.
     set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -1,10 +1,16 @@
-# `cpack` in the build directory makes a .tar.gz and, where dpkg is installed, a .deb.
+# `cpack` in the build directory makes a .tar.gz and, where dpkg is installed, a .deb; for Windows, a .zip.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/fencepost)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/fencepost OPTIONAL)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/fencepost RENAME copyright)
 # These libraries are compiled in, so their notices travel with the binaries.
-foreach(package libcli11-dev libfmt-dev libglm-dev libspdlog-dev libstb-dev libxxhash-dev nlohmann-json3-dev spirv-tools)
-    install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/fencepost/third-party RENAME ${package} OPTIONAL)
+set(packages libcli11-dev libfmt-dev libglm-dev libspdlog-dev libstb-dev libxxhash-dev nlohmann-json3-dev spirv-tools)
+if(WIN32)
+    list(APPEND packages glfw3 gcc-mingw-w64-base mingw-w64-common)
+endif()
+foreach(package ${packages})
+    find_file(FENCEPOST_NOTICE_${package} doc/${package}/copyright PATHS ${CMAKE_FIND_ROOT_PATH}/share /usr/share
+        NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+    install(FILES ${FENCEPOST_NOTICE_${package}} DESTINATION share/doc/fencepost/third-party RENAME ${package} OPTIONAL)
 endforeach()
 
 set(CPACK_PACKAGE_NAME fencepost)
@@ -22,7 +28,9 @@ set(CPACK_STRIP_FILES OFF)
 
 set(CPACK_GENERATOR TGZ)
 find_program(FENCEPOST_DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(FENCEPOST_DPKG_SHLIBDEPS)
+if(WIN32)
+    set(CPACK_GENERATOR ZIP)
+elseif(FENCEPOST_DPKG_SHLIBDEPS)
     list(APPEND CPACK_GENERATOR DEB)
 endif()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -4,13 +4,11 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_file(FENCEPOST_VK_XML vk.xml HINTS ${Vulkan_INCLUDE_DIR}/../share/vulkan/registry REQUIRED)
-find_path(FENCEPOST_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_path(FENCEPOST_SPDLOG_INCLUDE_DIR spdlog/logger.h REQUIRED)
 find_path(FENCEPOST_SPIRV_HEADERS_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
 find_path(FENCEPOST_SPIRV_TOOLS_INCLUDE_DIR spirv-tools/libspirv.h REQUIRED)
 find_path(FENCEPOST_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(FENCEPOST_SPIRV_TOOLS NAMES libSPIRV-Tools.a SPIRV-Tools REQUIRED)
-find_library(FENCEPOST_VK_LAYER_UTILS VkLayer_utils)
 
 file(GLOB generator CONFIGURE_DEPENDS generator/*.py generator/*.xml)
 file(GLOB hook_files CONFIGURE_DEPENDS hooks/*)
@@ -68,16 +66,12 @@ target_link_libraries(fencepost_platform PRIVATE ${CMAKE_DL_LIBS})
 if(FENCEPOST_SANITIZE)
     target_compile_definitions(fencepost_platform PRIVATE FENCEPOST_INSTRUMENTED)
 endif()
-if(FENCEPOST_VK_LAYER_UTILS)
-    target_compile_definitions(fencepost_platform PRIVATE FENCEPOST_HAS_VK_LAYER_UTILS)
-    target_link_libraries(fencepost_platform PRIVATE ${FENCEPOST_VK_LAYER_UTILS})
-endif()
 
 target_link_libraries(fencepost_findings PRIVATE nlohmann_json::nlohmann_json)
 
 # spdlog's headers only: its package would link the shared fmt, and its library shares loggers with the application.
-target_include_directories(fencepost_report SYSTEM PRIVATE ${FENCEPOST_SPDLOG_INCLUDE_DIR} ${FENCEPOST_LIBDW_INCLUDE_DIR})
-target_compile_definitions(fencepost_report PRIVATE SPDLOG_FMT_EXTERNAL SPDLOG_NO_THREAD_ID SPDLOG_NO_TLS)
+target_include_directories(fencepost_report SYSTEM PRIVATE ${FENCEPOST_SPDLOG_INCLUDE_DIR})
+target_compile_definitions(fencepost_report PRIVATE SPDLOG_FMT_EXTERNAL SPDLOG_NO_THREAD_ID SPDLOG_NO_TLS SPDLOG_EOL="\\n")
 
 target_sources(fencepost_api PRIVATE ${generated_tables})
 set_source_files_properties(${generated_tables} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -94,12 +88,28 @@ set_target_properties(VkLayer_fencepost PROPERTIES
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD OFF)
 target_link_libraries(VkLayer_fencepost PRIVATE fencepost_hooks fencepost_layer_options)
 
-# One export keeps the libraries inside from meeting the application's own copies. With nodelete, threads that outlive
-# the last instance still find their state. Binding a symbol lazily takes kilobytes of the caller's stack, and can take
-# the dynamic linker's lock.
-target_link_options(VkLayer_fencepost PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete,-z,now LINKER:--gc-sections
-    LINKER:--undefined=vkNegotiateLoaderLayerInterfaceVersion)
+# One export keeps the libraries inside from meeting the application's own copies.
+target_link_options(VkLayer_fencepost PRIVATE LINKER:--gc-sections LINKER:--undefined=vkNegotiateLoaderLayerInterfaceVersion)
+if(WIN32)
+    target_sources(VkLayer_fencepost PRIVATE exports.def)
+    target_link_libraries(fencepost_platform PRIVATE ntdll synchronization)
+    # For __try.
+    set_source_files_properties(platform/windows/foreign_memory.cpp PROPERTIES COMPILE_OPTIONS -fms-extensions)
+    # Keeps the macros of windows.h from the files beside it.
+    set_source_files_properties(report/platform/windows/debug_info.cpp report/output.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+    # With nodelete, threads that outlive the last instance still find their state. Binding a symbol lazily takes
+    # kilobytes of the caller's stack, and can take the dynamic linker's lock.
+    target_link_options(VkLayer_fencepost PRIVATE
+        LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete,-z,now)
+    find_path(FENCEPOST_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+    target_include_directories(fencepost_report SYSTEM PRIVATE ${FENCEPOST_LIBDW_INCLUDE_DIR})
+    find_library(FENCEPOST_VK_LAYER_UTILS VkLayer_utils)
+    if(FENCEPOST_VK_LAYER_UTILS)
+        target_compile_definitions(fencepost_platform PRIVATE FENCEPOST_HAS_VK_LAYER_UTILS)
+        target_link_libraries(fencepost_platform PRIVATE ${FENCEPOST_VK_LAYER_UTILS})
+    endif()
+endif()
 
 add_dependencies(VkLayer_fencepost fencepost_manifest)
-install(TARGETS VkLayer_fencepost LIBRARY DESTINATION lib)
+install(TARGETS VkLayer_fencepost LIBRARY DESTINATION ${FENCEPOST_LAYER_DIR})

@@ -2,6 +2,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -61,7 +62,9 @@ Json preset(const char* label, const char* description, const char* provoke, int
 
 Json extension(const char* name, const char* version) { return {{"name", name}, {"spec_version", version}}; }
 
-Json manifest(bool implicit, const char* library_path) {
+Json manifest(bool implicit, std::filesystem::path library) {
+    // The loader takes a path for a relative one only if it has the system's own separator.
+    const std::string library_path = library.make_preferred().string();
     Json tooling_info = extension("VK_EXT_tooling_info", "1");
     tooling_info["entrypoints"] = Json::array({"vkGetPhysicalDeviceToolPropertiesEXT"});
     // The version is not that of the headers: the layer works with newer applications, and the loader warns about
@@ -72,7 +75,7 @@ Json manifest(bool implicit, const char* library_path) {
                {"api_version", "1.4." + std::to_string(VK_HEADER_VERSION)},
                {"implementation_version", "1"},
                {"description", "Fencepost: Vulkan synchronization diagnostics"},
-               {"platforms", Json::array({"LINUX"})},
+               {"platforms", Json::array({library_path.ends_with(".dll") ? "WINDOWS" : "LINUX"})},
                {"instance_extensions", Json::array({extension("VK_EXT_layer_settings", "2")})},
                {"device_extensions", Json::array({tooling_info})}};
     if (implicit) {

@@ -1,8 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(glfw3 REQUIRED)
 find_package(glm REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+find_path(FENCEPOST_STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
+find_library(FENCEPOST_STB_LIBRARY stb REQUIRED)
+add_library(stb UNKNOWN IMPORTED GLOBAL)
+set_target_properties(stb PROPERTIES
+    IMPORTED_LOCATION ${FENCEPOST_STB_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${FENCEPOST_STB_INCLUDE_DIR})
 find_program(GLSLANG_VALIDATOR glslangValidator REQUIRED)
 
 # A shader becomes a header with one array: shaders/sky.frag.h defines sky_frag. Further arguments go to the compiler.
@@ -65,6 +68,6 @@ if(FENCEPOST_SANITIZE)
     target_compile_options(fencepost-renderer PRIVATE -O1)
 endif()
 target_link_libraries(fencepost-renderer PRIVATE
-    CLI11::CLI11 glfw glm::glm PkgConfig::stb Threads::Threads Vulkan::Vulkan)
+    CLI11::CLI11 glfw glm::glm stb Threads::Threads Vulkan::Vulkan)
 
 install(TARGETS fencepost-renderer RUNTIME DESTINATION bin)

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# Shared by scripts/demo, scripts/test and .ci/run.
+# Shared by the scripts and .ci/run.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # What building and running Fencepost needs on Debian and Ubuntu. With `a|b`, the first that the system offers is used.
 # shellcheck disable=SC2034
 build_packages=(
-    g++ cmake ninja-build pkg-config python3 glslang-tools
+    g++ cmake ninja-build python3 glslang-tools
     libvulkan-dev 'vulkan-utility-libraries-dev|vulkan-validationlayers-dev' mesa-vulkan-drivers
     libspdlog-dev nlohmann-json3-dev libxxhash-dev libdw-dev
     spirv-headers spirv-tools 'spirv-tools-dev|spirv-tools' 'spirv-tools-headers|spirv-tools'
@@ -15,6 +15,11 @@ build_packages=(
 
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev libx11-dev xvfb xauth dpkg-dev file)
+
+# shellcheck disable=SC2034
+windows_packages=("${test_packages[@]}" g++-mingw-w64-x86-64-posix clang-19 lld-19 wine wine64 googletest unzip)
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
 
@@ -26,19 +31,39 @@ install_packages() {
         echo "This system has no apt-get, so install its equivalents of these yourself: $*" >&2
         return
     fi
-    local package missing=() chosen=() sudo=()
+    local package missing=() chosen=()
     for package; do
         is_installed "${package%|*}" || is_installed "${package#*|}" || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    ((EUID == 0)) || sudo=(sudo)
     echo "Installing missing packages: ${missing[*]}"
-    "${sudo[@]}" apt-get update -qq || echo "Some package lists could not be updated; trying with those at hand" >&2
+    as_root apt-get update -qq || echo "Some package lists could not be updated; trying with those at hand" >&2
     for package in "${missing[@]}"; do
         if LC_ALL=C is_offered "${package%|*}"; then chosen+=("${package%|*}"); else chosen+=("${package#*|}"); fi
     done
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -o DPkg::Lock::Timeout=300 install -qq --yes --no-install-recommends "${chosen[@]}" >/dev/null
+}
+
+# private_apt DIRECTORY TYPE SUITE ARGUMENT...
+# Runs apt-get on one suite of the Debian mirror that the system uses. The lists go to DIRECTORY, so it needs no root
+# and leaves the system's own alone. TYPE is "deb-src", or "deb" with any options.
+private_apt() {
+    local mirror
+    # shellcheck disable=SC2016
+    local query=(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
+    [[ $("${query[@]}") ]] || as_root apt-get update -qq || true
+    mirror=$("${query[@]}" | sed -n 1p)
+    if [[ -z $mirror ]]; then
+        echo "This needs Debian's archive, and apt is not set up with a mirror of it" >&2
+        return 1
+    fi
+    mkdir -p "$1"/{lists/partial,cache,parts}
+    echo "$2 $mirror $3 main" >"$1/sources.list"
+    local options=(-qq -o "Dir::Etc::SourceList=$1/sources.list" -o "Dir::Etc::SourceParts=$1/parts"
+        -o "Dir::State::Lists=$1/lists" -o "Dir::Cache=$1/cache" -o "APT::Sandbox::User=$(id -un)")
+    apt-get "${options[@]}" update
+    apt-get "${options[@]}" "${@:4}"
 }
 
 # build DIRECTORY [CMAKE_OPTION...] [-- TARGET...]

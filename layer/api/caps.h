@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "platform/compiler.h"
+
 namespace fencepost {
 
 // Bounds that keep the layer's cost down, and past which a finding can be lost.
@@ -26,7 +28,7 @@ enum class Cap : uint8_t {
 inline constinit std::atomic<uint32_t> unnoted_caps{0};
 
 // For any thread, under any lock. The note follows at the next submit, or when the device ends.
-[[gnu::cold]] inline void reach(Cap cap) {
+FENCEPOST_COLD inline void reach(Cap cap) {
     const uint32_t bit = 1U << static_cast<uint32_t>(cap);
     if ((unnoted_caps.load(std::memory_order_relaxed) & bit) == 0)
         unnoted_caps.fetch_or(bit, std::memory_order_relaxed);

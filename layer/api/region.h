@@ -7,6 +7,7 @@
 #include "api/caps.h"
 #include "api/in_place.h"
 #include "api/stripes.h"
+#include "platform/compiler.h"
 
 namespace fencepost {
 
@@ -47,18 +48,18 @@ using ByteRange = Interval<uint64_t>;
 // A box that reaches an image's edge runs on to the end, so that whole subresources have one form.
 struct Region {
     bool empty() const { return span.empty() || aspects == 0 || mips.empty() || x.empty() || y.empty() || z.empty(); }
-    [[gnu::always_inline]] bool overlaps(const Region& other) const {
+    FENCEPOST_ALWAYS_INLINE bool overlaps(const Region& other) const {
         return mips.overlaps(other.mips) && span.overlaps(other.span) && (aspects & other.aspects) != 0 &&
                x.overlaps(other.x) && y.overlaps(other.y) && z.overlaps(other.z) &&
                ((!stripes && !other.stripes) || stripes_meet(other));
     }
-    [[gnu::always_inline]] bool contains(const Region& other) const {
+    FENCEPOST_ALWAYS_INLINE bool contains(const Region& other) const {
         return span.contains(other.span) && (other.aspects & ~aspects) == 0 && mips.contains(other.mips) &&
                x.contains(other.x) && y.contains(other.y) && z.contains(other.z) &&
                (!stripes || stripes == other.stripes);
     }
     // Keeps its own stripes.
-    [[gnu::always_inline]] Region clipped_to(const Region& other) const {
+    FENCEPOST_ALWAYS_INLINE Region clipped_to(const Region& other) const {
         return {span.clipped_to(other.span),
                 x.clipped_to(other.x),
                 y.clipped_to(other.y),
@@ -87,7 +88,7 @@ struct Region {
     bool is_whole_subresources() const {
         return x == Interval<uint32_t>() && y == Interval<uint32_t>() && z == Interval<uint16_t>() && !stripes;
     }
-    [[gnu::always_inline]] bool operator==(const Region&) const = default;
+    FENCEPOST_ALWAYS_INLINE bool operator==(const Region&) const = default;
 
     // Visits boxes that make up what is left once `hole`, which overlaps this, is taken out. Its stripes are ignored.
     template <typename Visit>

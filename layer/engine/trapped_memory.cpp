@@ -1,4 +1,5 @@
 #include "engine/trapped_memory.h"
+#include "platform/compiler.h"
 
 namespace fencepost::engine {
 
@@ -38,7 +39,7 @@ struct ThreadState {
     uintptr_t retried = 0;
     uint64_t retried_at = 0;
 };
-constinit thread_local ThreadState own [[gnu::tls_model("initial-exec")]];
+constinit thread_local ThreadState own FENCEPOST_FAST_TLS;
 
 // A forked child has no pending work, and may have lost the thread that held the lock.
 void open_all_pages() {
@@ -48,7 +49,11 @@ void open_all_pages() {
     }
     table.lock.unlock();
 }
-[[gnu::constructor]] void open_all_pages_after_forks() { on_fork(nullptr, nullptr, open_all_pages); }
+bool open_all_pages_after_forks() noexcept {
+    on_fork(nullptr, nullptr, open_all_pages);
+    return true;
+}
+[[maybe_unused]] const bool kIsReadyForForks = open_all_pages_after_forks();
 
 uint64_t page_of(uint64_t byte) { return byte & ~uint64_t{kPageBytes - 1}; }
 

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "findings/strings.h"
+#include "platform/paths.h"
 
 namespace fencepost {
 namespace {
@@ -40,7 +41,7 @@ ConfigFile parse_config_text(std::string_view text) {
 
 ConfigFile read_config_file(const std::string& path) {
     constexpr size_t kSizeLimit = size_t{16} << 20;
-    std::FILE* stream = std::fopen(path.c_str(), "re");
+    std::FILE* stream = platform::open_for_reading(path);
     if (stream == nullptr) return {{}, std::generic_category().message(errno)};
     std::string text;
     std::array<char, 4096> block{};

@@ -12,9 +12,11 @@ namespace {
 
 constexpr size_t kFunctionShownWhole = 72;
 
-constexpr std::array kSystemPaths{"/usr/include/*", "/usr/local/include/*", "/usr/lib/gcc/*",
-                                  "/usr/lib/llvm*", "*/include/c++/*",      "/rustc/*",
-                                  "*/ash-0.*/src/*"};
+// In lower case, as are the modules, since Windows ignores it.
+constexpr std::array kSystemPaths{
+    "/usr/include/*",  "/usr/local/include/*",    "/usr/lib/gcc/*",         "/usr/lib/llvm*",    "*/include/c++/*",
+    "/rustc/*",        "*/ash-0.*/src/*",         "/usr/*mingw*/include/*", "*/vc/tools/msvc/*", "*/windows kits/*",
+    "*/vctools/crt/*", "*/vulkansdk/*/include/*", "*/mingw-w64-crt/*"};
 
 // By name, because projects copy these anywhere, and have their own "vulkan" folders and "vulkan_*.hpp" files.
 constexpr std::array kWrapperFiles{"vulkan.hpp",
@@ -34,8 +36,11 @@ constexpr std::array kWrapperFiles{"vulkan.hpp",
 constexpr std::array kWrapperFunctions{"vk::CommandBuffer::*", "vk::Device::*", "vk::Queue::*", "vk::raii::*",
                                        "vk::detail::*",        "vk::Dispatch*", "Vma*::*",      "std::*"};
 
-constexpr std::array kSystemModules{"libc.so*",  "libpthread.so*", "libstdc++.so*", "libc++.so*",
-                                    "ld-linux*", "libvulkan.so*",  "libVkLayer_*"};
+constexpr std::array kSystemModules{
+    "libc.so*",        "libpthread.so*",      "libstdc++.so*", "libc++.so*",   "ld-linux*",
+    "libvulkan.so*",   "libvklayer_*",        "ntdll.dll",     "kernel32.dll", "kernelbase.dll",
+    "win32u.dll",      "ucrtbase*.dll",       "msvcrt.dll",    "msvcp*.dll",   "vcruntime*.dll",
+    "libstdc++-*.dll", "libwinpthread-*.dll", "vulkan-1*.dll", "vklayer_*"};
 
 template <typename Patterns>
 bool matches_any(const Patterns& patterns, std::string_view text) {
@@ -82,9 +87,9 @@ constexpr std::array kRolesAtFault{"stuck", "wait", "again", "second", "use", "e
 }  // namespace
 
 bool is_plumbing(const StackFrame& frame) {
-    if (frame.function == "_start" || matches_any(kSystemModules, file_name_of(frame.module))) return true;
+    if (frame.function == "_start" || matches_any(kSystemModules, lower_case(file_name_of(frame.module)))) return true;
     if (frame.file.empty()) return is_wrapper_function(frame.function);
-    return matches_any(kSystemPaths, frame.file) || matches_any(kWrapperFiles, file_name_of(frame.file));
+    return matches_any(kSystemPaths, lower_case(frame.file)) || matches_any(kWrapperFiles, file_name_of(frame.file));
 }
 
 const StackFrame* call_site(const std::vector<StackFrame>& stack) {
@@ -119,8 +124,9 @@ std::string describe_function(const StackFrame& frame) {
     const std::string outline = without_arguments(name);
     // An inlined lambda has no linkage name, and so no scope in front of its operator.
     if (outline == "operator()" || outline == "operator()<>") return "lambda";
-    // As GCC and Clang name a closure's type.
-    const size_t closure = std::min({outline.find("::{lambda("), outline.find("::$_"), outline.find("::'lambda")});
+    // As GCC, Clang and MSVC name a closure's type.
+    const size_t closure = std::min({outline.find("::{lambda("), outline.find("::$_"), outline.find("::'lambda"),
+                                     outline.find("::__l"), outline.find("::<>::operator")});
     if (closure == std::string::npos) return printable(name.size() <= kFunctionShownWhole ? name : outline, kNameLimit);
     std::string_view owner = without_return_type(std::string_view(outline).substr(0, closure));
     owner = owner.substr(0, owner.rfind("()"));

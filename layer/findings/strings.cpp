@@ -1,7 +1,6 @@
 #include "findings/strings.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
@@ -70,13 +69,30 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     return pieces;
 }
 
+// Only the latest star is tried again, so no pattern takes more than the product of the lengths.
 bool wildcard_match(std::string_view pattern, std::string_view text) {
-    std::string escaped;
-    for (const char letter : pattern) {
-        if (letter == '[' || letter == '\\') escaped += '\\';
-        escaped += letter;
+    const auto after_letter = [&](size_t at) {
+        for (++at; at < text.size() && is_continuation(text[at]);) ++at;
+        return at;
+    };
+    size_t next = 0;
+    size_t after_star = std::string_view::npos;
+    size_t starred_until = 0;
+    for (size_t at = 0; at < text.size();) {
+        const bool has_next = next < pattern.size();
+        if (has_next && pattern[next] == '*') {
+            after_star = ++next;
+            starred_until = at;
+        } else if (has_next && (pattern[next] == '?' || pattern[next] == text[at])) {
+            at = pattern[next++] == '?' ? after_letter(at) : at + 1;
+        } else if (after_star != std::string_view::npos) {
+            next = after_star;
+            at = starred_until = after_letter(starred_until);
+        } else {
+            return false;
+        }
     }
-    return fnmatch(escaped.c_str(), std::string(text).c_str(), 0) == 0;
+    return pattern.find_first_not_of('*', next) == std::string_view::npos;
 }
 
 uint64_t stable_hash(std::string_view text) {

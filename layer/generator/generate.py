@@ -74,10 +74,10 @@ class HookWriter:
         parameters = ["Recorder& recorder", *(parameter.declaration for parameter in command.parameters[1:])]
         declarations = ", ".join(f"[[maybe_unused]] {parameter}" for parameter in parameters)
         return [
-            f"const auto handler = []({declarations}) __attribute__((always_inline)) {{",
+            f"const auto handler = []({declarations}) FENCEPOST_INLINE_LAMBDA {{",
             *statements,
             "};",
-            f"return Recorder::run<$COMMAND, $FUNCTION>(__builtin_return_address(0), handler, {arguments});",
+            f"return Recorder::run<$COMMAND, $FUNCTION>(FENCEPOST_RETURN_ADDRESS(), handler, {arguments});",
         ]
 
     def _other_body(self, command: Command) -> list[str]:
@@ -100,7 +100,7 @@ class HookWriter:
             forward_only = f"give_up_if_accepted(*scope_of({first.name}), $COMMAND, {forward_only})"
         return [
             *([f"if ({lacks_pointer}) return {forward_only};"] if lacks_pointer else []),
-            f"Call call({first.name}, $COMMAND, __builtin_return_address(0));",
+            f"Call call({first.name}, $COMMAND, FENCEPOST_RETURN_ADDRESS());",
             *(["call.guarded([&] {", *before, "});"] if before else []),
             f"{'const auto result = ' if returns else ''}call.forward<$FUNCTION>({arguments});",
             *(["call.guarded([&] {", *after, "});"] if after else []),

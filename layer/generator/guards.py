@@ -24,7 +24,7 @@ class GuardWriter:
         tests = self._tests(command.name, command.parameters[1:], "")
         if not tests:
             return None
-        return "__builtin_expect([&]() __attribute__((always_inline)) { " + " ".join(tests) + " return false; }(), 0)"
+        return "FENCEPOST_UNLIKELY([&]() FENCEPOST_INLINE_LAMBDA { " + " ".join(tests) + " return false; }())"
 
     def _tests(self, owner: str, fields: list[Field], prefix: str) -> list[str]:
         tests = []

@@ -10,6 +10,7 @@
 #include "hooks/hook_table.h"
 #include "hooks/newer_commands.h"
 #include "hooks/run.h"
+#include "platform/compiler.h"
 #include "report/reporter.h"
 #include "settings/setting_table.h"
 
@@ -192,7 +193,7 @@ VKAPI_ATTR void VKAPI_CALL replace_vkDestroyDevice(VkDevice handle, const VkAllo
     if (handle == VK_NULL_HANDLE) return;
     bool is_in_use = false;
     {
-        Call call(handle, Command::vkDestroyDevice, __builtin_return_address(0));
+        Call call(handle, Command::vkDestroyDevice, FENCEPOST_RETURN_ADDRESS());
         call.guarded([&] {
             for (Queue* queue : call.device().copy_of_queues()) is_in_use |= !call.claims.write(*queue);
         });
@@ -258,7 +259,7 @@ VKAPI_ATTR VkResult VKAPI_CALL replace_vkGetPhysicalDeviceToolProperties(VkPhysi
 
 }  // namespace fencepost::hooks
 
-extern "C" [[gnu::visibility("default")]] VKAPI_ATTR VkResult VKAPI_CALL
+extern "C" FENCEPOST_EXPORT VKAPI_ATTR VkResult VKAPI_CALL
 vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface* pVersionStruct) {
     using namespace fencepost::hooks;
     if (pVersionStruct->loaderLayerInterfaceVersion < 2) return VK_ERROR_INITIALIZATION_FAILED;

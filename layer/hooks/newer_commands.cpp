@@ -5,6 +5,7 @@
 #include "engine/mapped_memory.h"
 #include "hooks/recorder.h"
 #include "hooks/scopes.h"
+#include "platform/compiler.h"
 #include "platform/tripwire.h"
 #include "platform/tsan.h"
 
@@ -39,7 +40,7 @@ void note_unknown_command(Device& device, const std::string& name) noexcept try 
     fail(device);
 }
 
-[[gnu::noinline]] PFN_vkVoidFunction trip(const void* dispatchable, size_t wire) noexcept {
+FENCEPOST_NOINLINE PFN_vkVoidFunction trip(const void* dispatchable, size_t wire) noexcept {
     auto& device = static_cast<Device&>(*scope_of(dispatchable));
     const std::string_view name = wired_names()[wire];
     if (name.starts_with("vkCmd")) {
@@ -67,7 +68,7 @@ PFN_vkVoidFunction wire_unknown_command(Device& device, std::string_view name, P
         if (wire < kTripwires) {
             if (wire == names.size()) names.emplace_back(name);
             device.unknown_next[wire] = next;
-            return tripwire<trip>(wire);
+            return tripwire(trip, wire);
         }
     } catch (const std::bad_alloc&) {
         device.failed = true;

@@ -5,9 +5,10 @@
 #include "hooks/chain.h"
 #include "hooks/recorder.h"
 #include "objects/descriptors.h"
+#include "platform/compiler.h"
 
 // Binds and draws are nearly all the calls that an application makes, so their handlers are compiled into the hooks.
-#define FENCEPOST_HOT [[gnu::always_inline]] inline
+#define FENCEPOST_HOT FENCEPOST_ALWAYS_INLINE inline
 
 namespace fencepost::hooks {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hooks/scopes.h"
+#include "platform/compiler.h"
 #include "rules/claims.h"
 
 namespace fencepost::hooks {
@@ -11,8 +12,8 @@ class Recorder {
     // The whole of a recording hook. This is the hot path: it takes no lock and makes no atomic step, writes only to
     // the calling thread's own record and to the end of the log, and reads one word of the device's.
     template <Command kCommand, typename Function, typename Handler, typename... Arguments>
-    [[gnu::always_inline]] static auto run(void* return_address, Handler handler, VkCommandBuffer handle,
-                                           Arguments... arguments) {
+    FENCEPOST_ALWAYS_INLINE static auto run(void* return_address, Handler handler, VkCommandBuffer handle,
+                                            Arguments... arguments) {
         const CallSite call(kCommand, reinterpret_cast<uintptr_t>(return_address));
         Thread* thread = Thread::existing();
         CommandBuffer* buffer = thread != nullptr ? thread->last_command_buffer.get() : nullptr;
@@ -36,15 +37,15 @@ class Recorder {
     Recorder(const Recorder&) = delete;
     Recorder& operator=(const Recorder&) = delete;
 
-    [[gnu::always_inline]] ~Recorder() {
+    FENCEPOST_ALWAYS_INLINE ~Recorder() {
         if (state_.claim != nullptr) state_.claim->writer.store(nullptr, std::memory_order_release);
         state_.thread->leave();
     }
 
     // Adds an op that names `handle`, for the caller to fill in. It is valid until the next is added.
     template <typename T = Op>
-    [[gnu::always_inline]] T& add(OpKind kind, ObjectType type = ObjectType::None, Handle handle = {},
-                                  size_t extra = 0) {
+    FENCEPOST_ALWAYS_INLINE T& add(OpKind kind, ObjectType type = ObjectType::None, Handle handle = {},
+                                   size_t extra = 0) {
         T& op = *state_.log->append<T>(extra);
         op.call = state_.call;
         op.handle = handle;
@@ -55,7 +56,7 @@ class Recorder {
         return op;
     }
     // Shows the use to a thread that names the object meanwhile. Other writers are caught at the submit instead.
-    [[gnu::always_inline]] void reads_by_handle(ObjectType type, Handle handle) {
+    FENCEPOST_ALWAYS_INLINE void reads_by_handle(ObjectType type, Handle handle) {
         state_.thread->publish_read(state_.device->key_of(type, handle));
         if (state_.careful) [[unlikely]] {
             read_with_care(state_, type, handle);
@@ -64,7 +65,7 @@ class Recorder {
 
     // For the types that other threads write while recordings exist.
     template <typename T>
-    [[gnu::always_inline]] T* reads(Handle handle, T* guess = nullptr) {
+    FENCEPOST_ALWAYS_INLINE T* reads(Handle handle, T* guess = nullptr) {
         const bool guessed =
             guess != nullptr && handle && guess->handle.load(std::memory_order_acquire) == handle.value;
         T* object = guessed && !guess->muted ? guess : state_.device->objects.find<T>(handle);
@@ -117,8 +118,8 @@ class Recorder {
 
     // An op that belongs to a bind point.
     template <typename T = Op>
-    [[gnu::always_inline]] T& add_bound(OpKind kind, BindPoint point, ObjectType type = ObjectType::None,
-                                        Handle handle = {}, size_t extra = 0) {
+    FENCEPOST_ALWAYS_INLINE T& add_bound(OpKind kind, BindPoint point, ObjectType type = ObjectType::None,
+                                         Handle handle = {}, size_t extra = 0) {
         T& op = add<T>(kind, type, handle, extra);
         op.bind_point = point;
         return op;
@@ -152,24 +153,24 @@ class Recorder {
         bool careful = false;  // every use needs the full check
     };
 
-    [[gnu::always_inline]] explicit Recorder(const State& state) : state_(state) {}
+    FENCEPOST_ALWAYS_INLINE explicit Recorder(const State& state) : state_(state) {}
 
-    [[gnu::always_inline]] static bool must_be_located(const CommandBuffer& buffer, uintptr_t return_address) {
+    FENCEPOST_ALWAYS_INLINE static bool must_be_located(const CommandBuffer& buffer, uintptr_t return_address) {
         return CodeRange{buffer.located_from, buffer.located_size}.covers(return_address);
     }
 
     // The log needs no new ContextOp. The epoch of a buffer that is not open never matches.
-    [[gnu::always_inline]] static bool can_append(const Thread& thread, const CommandBuffer& buffer) {
+    FENCEPOST_ALWAYS_INLINE static bool can_append(const Thread& thread, const CommandBuffer& buffer) {
         return buffer.logged_thread == thread.id && buffer.epoch == buffer.device->epoch.current();
     }
 
-    [[gnu::always_inline]] static bool enter_as_resident(Thread& thread, const CommandBuffer& buffer, CallSite call) {
+    FENCEPOST_ALWAYS_INLINE static bool enter_as_resident(Thread& thread, const CommandBuffer& buffer, CallSite call) {
         const Usage& pool = buffer.pool->usage;
         if (pool.resident.load(std::memory_order_relaxed) != &thread) return false;
         thread.enter_as_resident(call, &pool);
         std::atomic_signal_fence(std::memory_order_seq_cst);
         if (pool.resident.load(std::memory_order_acquire) == &thread && can_append(thread, buffer)) [[likely]] {
-            if (buffer.open == nullptr) __builtin_unreachable();
+            if (buffer.open == nullptr) FENCEPOST_UNREACHABLE();
             return true;
         }
         thread.leave();
@@ -178,15 +179,15 @@ class Recorder {
     }
 
     template <Command kCommand, typename Function, typename Handler, typename... Arguments>
-    [[gnu::noinline]] static auto run_slowly(CallSite call, Handler handler, VkCommandBuffer handle,
-                                             Arguments... arguments) {
+    FENCEPOST_NOINLINE static auto run_slowly(CallSite call, Handler handler, VkCommandBuffer handle,
+                                              Arguments... arguments) {
         Recorder recorder(enter(handle, call));
         return recorder.finish<kCommand, Function>(handler, handle, arguments...);
     }
 
     // Runs the handler, if the command is being logged, and then the next layer. No exception of ours gets out.
     template <Command kCommand, typename Function, typename Handler, typename... Arguments>
-    [[gnu::always_inline]] auto finish(Handler handler, VkCommandBuffer handle, Arguments... arguments) {
+    FENCEPOST_ALWAYS_INLINE auto finish(Handler handler, VkCommandBuffer handle, Arguments... arguments) {
         try {
             if (state_.log != nullptr) handler(*this, arguments...);
         } catch (...) {

@@ -1,7 +1,5 @@
 #include "hooks/run.h"
 
-#include <cstdlib>
-
 #include "advice/adviser.h"
 #include "engine/host_traps.h"
 #include "engine/mapped_memory.h"
@@ -124,8 +122,8 @@ void end_run_at_exit() try {
     return;  // there is no memory for a summary
 }
 
-// The C library runs a shared object's destructors after all of the program's own, which may destroy the instance.
-[[gnu::destructor]] void on_unload() {
+// The program's own destructors may destroy the instance.
+void on_unload() {
     on_layer_stack([] { end_run_at_exit(); });
 }
 
@@ -187,6 +185,7 @@ void make_room_for_a_scope() {
     Thread::first();
     report::prepare();
     prepare_for_forks();
+    platform::at_unload(on_unload);
     const Locked locked(device_list_lock());
     run_locked();
     devices_locked().reserve(devices_locked().size() + kRoom);
@@ -256,7 +255,7 @@ void add_device(std::unique_ptr<Device> device) {
     const Locked locked(device_list_lock());
 
     add_scope_locked(*device, device->handle);
-    [[maybe_unused]] static const int registered = std::atexit(silence_watchdog_at_exit);
+    [[maybe_unused]] static const bool is_registered = (platform::before_exit(silence_watchdog_at_exit), true);
     Thread& creator = thread_in(*device);
     creator.call = CallSite(Command::vkCreateDevice, 0);
     creator.last_seen = coarse_now();

@@ -6,6 +6,7 @@
 #include "hooks/scopes.h"
 #include "hooks/thread_watch.h"
 #include "platform/layer_stack.h"
+#include "platform/process.h"
 #include "platform/tsan.h"
 #include "report/reporter.h"
 #include "rules/hang.h"
@@ -301,6 +302,7 @@ void wake_watchdog() {
 void report_wait_given_up() {
     constexpr Nanoseconds kPatience = std::chrono::seconds(5);
     const Thread* thread = Thread::existing();
+    if (platform::other_threads_are_dead()) return;
     if (thread == nullptr || thread->timed_out_call != thread->calls || thread->waits.live == 0 || watchdog_is_asleep())
         return;
     ending_thread = thread;
@@ -316,7 +318,7 @@ void forget_waits_on(const Device& device) {
             if (wait.device == &device) thread->waits.end(wait);
         }
     }
-    for (Backoff backoff; device_being_probed == &device;) backoff.pause();
+    for (Backoff backoff; device_being_probed == &device && !platform::other_threads_are_dead();) backoff.pause();
 }
 
 void wait_for_watchdog_to_leave_driver(Nanoseconds patience) {

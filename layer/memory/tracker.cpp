@@ -1,4 +1,5 @@
 #include "memory/tracker.h"
+#include "platform/compiler.h"
 
 namespace fencepost {
 namespace {
@@ -280,7 +281,7 @@ void Tracker::meet_displaced(const Landing& landing, const Access& write) {
 std::span<const Conflict> Tracker::access(const Access& access, Tick tick) {
     Resource& resource = *access.resource.object;
     History& history = *resource.history;
-    const auto as_record = [&]() __attribute__((always_inline)) {
+    const auto as_record = [&]() FENCEPOST_INLINE_LAMBDA {
         return AccessRecord{{tick, lane_.index, lane_.order.group(), {}, {}, access.type},
                             access.grade,
                             access.role,

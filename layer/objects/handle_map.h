@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/api.h"
+#include "platform/compiler.h"
 #include "platform/lock.h"
 
 namespace fencepost {
@@ -97,7 +98,7 @@ class HandleMap {
         return (version & 1) == 0 && version_.load(std::memory_order_acquire) == version;
     }
 
-    [[gnu::noinline]] T* find_again(uint64_t key) const {
+    FENCEPOST_NOINLINE T* find_again(uint64_t key) const {
         for (Backoff backoff;; backoff.pause()) {
             const uint32_t version = version_.load(std::memory_order_acquire);
             T* value = find_locked(key);

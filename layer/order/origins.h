@@ -1,6 +1,7 @@
 #pragma once
 
 #include "order/schedule.h"
+#include "platform/compiler.h"
 
 // Where a recorded command came from, for reports. Everything here needs the device lock.
 namespace fencepost {
@@ -9,8 +10,8 @@ const Summary::Context& context_at(const Summary& summary, Tick position);
 const Labels& labels_at(const Batch& batch, const Execution& execution, Tick position);
 
 // Cheap, but without the command buffer's own labels.
-[[gnu::always_inline]] inline Origin unlabelled_origin(const Batch& batch, const Execution& execution, Tick position,
-                                                       CallSite call) {
+FENCEPOST_ALWAYS_INLINE inline Origin unlabelled_origin(const Batch& batch, const Execution& execution, Tick position,
+                                                        CallSite call) {
     const Recording& recording = *execution.recording;
     const auto& contexts = recording.summary.contexts;
     return {call,
@@ -22,8 +23,8 @@ const Labels& labels_at(const Batch& batch, const Execution& execution, Tick pos
             nullptr};
 }
 
-[[gnu::always_inline]] inline Origin origin_in(const Batch& batch, const Execution& execution, Tick position,
-                                               CallSite call) {
+FENCEPOST_ALWAYS_INLINE inline Origin origin_in(const Batch& batch, const Execution& execution, Tick position,
+                                                CallSite call) {
     Origin origin = unlabelled_origin(batch, execution, position, call);
     if (const Labels& labels = labels_at(batch, execution, position)) origin.labels = labels;
     return origin;

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <type_traits>
+
+#include "platform/compiler.h"
 
 // Applications call Vulkan on fibers with 16 KB of stack, and reading debug information takes ten times that.
 namespace fencepost {
@@ -13,13 +16,15 @@ struct Room {
     uintptr_t lowest = 0;
     uintptr_t size = 0;
 };
-extern constinit thread_local Room room [[gnu::tls_model("initial-exec")]];
+extern constinit thread_local Room room FENCEPOST_FAST_TLS;
 
 struct Job {
     template <typename Work>
     explicit Job(Work* its_work)
         : run([](void* erased) { (*static_cast<Work*>(erased))(); }),
           work(const_cast<std::remove_const_t<Work>*>(its_work)) {}
+
+    std::exception_ptr run_and_catch() const noexcept;
 
     void (*run)(void*);
     void* work;
@@ -35,7 +40,7 @@ void look_for_inner_fiber();
 // is borrowed for the call. It may be nested. Exceptions pass through, and unwinding reaches the caller's frames.
 template <typename Work>
 void on_layer_stack(Work&& work) {
-    const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    const auto here = reinterpret_cast<uintptr_t>(FENCEPOST_STACK_ADDRESS());
     if (here - stack_switch::room.lowest < stack_switch::room.size) [[likely]] {
         work();
     } else {

@@ -1,15 +1,5 @@
 #include "platform/log_file.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <csignal>
-#include <cstdlib>
-#include <cstring>
-#include <filesystem>
 #include <stdexcept>
 
 namespace fencepost::platform {
@@ -17,86 +7,10 @@ namespace {
 
 constexpr size_t kLongestBacklog = 16 << 20;
 
-// The reason is not translated: that can load a library.
-[[noreturn]] void fail_on(const std::string& name, int error) {
-    const char* reason = error == EAGAIN ? "its reader has stalled" : strerrordesc_np(error);
-    throw std::runtime_error("cannot write the log " + name + ": " + (reason != nullptr ? reason : "unknown error"));
-}
-
-std::pair<uint64_t, uint64_t> identity_of(int descriptor) {
-    struct stat facts {};
-    fstat(descriptor, &facts);
-    return {facts.st_dev, facts.st_ino};
-}
-
-// Leaves in `bytes` what was not written, and takes from `patience` what it waits. Gives the error number, or 0.
-int write_all(int descriptor, std::string_view& bytes, Nanoseconds& patience) {
-    while (!bytes.empty()) {
-        const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-        if (written >= 0) {
-            bytes.remove_prefix(static_cast<size_t>(written));
-        } else if (errno == EAGAIN && patience > Nanoseconds{}) {
-            pollfd writable{descriptor, POLLOUT, 0};
-            const Nanoseconds start = precise_now();
-            poll(&writable, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count()));
-            patience -= precise_now() - start;
-        } else if (errno != EINTR) {
-            return errno;
-        }
-    }
-    return 0;
-}
-
-// A closed pipe and a file size limit each raise a signal that would end the application.
-int write_without_signals(int descriptor, std::string_view& bytes, Nanoseconds& patience) {
-    sigset_t fatal;
-    sigset_t before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    const int error = write_all(descriptor, bytes, patience);
-    if (error == EPIPE || error == EFBIG) {
-        const timespec no_wait{};
-        sigtimedwait(&fatal, nullptr, &no_wait);
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    return error;
-}
-
 }  // namespace
 
-LogFile::LogFile(const std::string& target) {
-    if (target == "stderr" || target == "stdout") {
-        descriptor_ = target == "stderr" ? STDERR_FILENO : STDOUT_FILENO;
-        return;
-    }
-    std::error_code error;
-    path_ = std::filesystem::absolute(target, error);
-    if (error) fail_on(target, error.value());
-    open_path();
-}
-
-LogFile::~LogFile() {
-    if (!path_.empty() && descriptor_is_ours()) close(descriptor_);
-}
-
-void LogFile::open_path() {
-    // Without O_NONBLOCK, a named pipe that has no reader would hang the application.
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
-    if (descriptor_ < 0) fail_on(path_, errno);
-    identity_ = identity_of(descriptor_);
-}
-
-// An application that closes all descriptors may since have been given this number for a file of its own.
-bool LogFile::descriptor_is_ours() const { return descriptor_ >= 0 && identity_of(descriptor_) == identity_; }
-
-void LogFile::write_out(std::string& bytes) {
-    if (!path_.empty() && !descriptor_is_ours()) open_path();
-    std::string_view rest = bytes;
-    const int error = write_without_signals(descriptor_, rest, patience_);
-    bytes.erase(0, bytes.size() - rest.size());
-    if (error != 0) fail_on(!path_.empty() ? path_ : descriptor_ == STDERR_FILENO ? "stderr" : "stdout", error);
+void LogFile::fail(std::string_view reason) const {
+    throw std::runtime_error("cannot write the log " + name_ + ": " + std::string(reason));
 }
 
 void LogFile::append(std::string_view record) {
@@ -115,10 +29,7 @@ void LogFile::flush() {
 }
 
 bool LogFile::wants_colour() const {
-    const char* no_colour = std::getenv("NO_COLOR");
-    const char* terminal = std::getenv("TERM");
-    return (no_colour == nullptr || *no_colour == '\0') &&
-           (terminal == nullptr || std::string_view(terminal) != "dumb") && isatty(descriptor_) != 0;
+    return environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb" && can_show_colour();
 }
 
 }  // namespace fencepost::platform

@@ -8,8 +8,12 @@ namespace fencepost::platform {
 
 // The program or a shared library, as it is loaded.
 struct LoadedModule {
-    std::string path;    // empty for the main program
-    uintptr_t bias = 0;  // added to its link-time addresses
+    bool is_loader() const;     // Vulkan's
+    bool is_c_runtime() const;  // or a sanitizer's, which stands in for it
+
+    std::string path;
+    std::string file;    // to open, since the program's may have been replaced
+    uintptr_t bias = 0;  // added to the addresses of its debug information
     uintptr_t begin = 0;
     uintptr_t end = 0;
 

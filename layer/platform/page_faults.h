@@ -24,11 +24,11 @@ struct Culprit {
 
     std::array<uintptr_t, 48> stack{};  // as return addresses, innermost first
     size_t depth = 0;
-    std::array<char, 16> thread_name{};
+    std::array<char, 64> thread_name{};
     uint64_t thread_id = 0;
 };
 
-// An access that has faulted. Nothing here allocates or takes a lock.
+// An access that has faulted. Nothing here is unsafe in the handler.
 class Fault {
   public:
     Fault(uintptr_t its_address, void* context);

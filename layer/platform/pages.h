@@ -1,19 +1,10 @@
 #pragma once
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstddef>
-#include <cstdint>
 
 namespace fencepost {
 
-// Frees the whole pages within some heap memory. They stay readable, as zeroes.
-inline void give_back_pages(void* memory, size_t size) {
-    static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-    const size_t skipped = -reinterpret_cast<uintptr_t>(memory) % page;
-    if (size >= skipped + page)
-        madvise(static_cast<std::byte*>(memory) + skipped, (size - skipped) / page * page, MADV_DONTNEED);
-}
+// Frees the whole pages within some heap memory that holds zeroes. They stay readable.
+void give_back_pages(void* memory, size_t size);
 
 }  // namespace fencepost

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -13,12 +12,12 @@ uint64_t process_id();
 std::string host_name();
 std::string program_name();
 
+// Empty if it is not set.
+std::string environment_variable(const char* name);
+std::string home_directory();
+
 // Each as "NAME=value".
 std::vector<std::string> environment_starting_with(std::string_view prefix);
-
-// Reads the start of a file, and ends it with a null. Safe in a signal handler.
-using ShortText = std::array<char, 256>;
-bool read_short_file(const char* path, ShortText& text);
 
 // How much has been written so far. Both are safe in a signal handler.
 std::optional<uint64_t> bytes_written_by_this_thread();
@@ -29,15 +28,42 @@ void write_to_stderr(std::string_view text);
 // application handles or ignores that signal. Giving the same action again changes nothing.
 void before_abort(void (*action)());
 
+// Has `action` run in `exit`, ahead of the handlers that are already registered, while other threads still run.
+void before_exit(void (*action)());
+
+// Has `action` run at exit after the program's own destructors. There is room for one.
+void at_unload(void (*action)());
+
+// Windows ends a process's other threads, whatever locks they hold, before it unloads libraries.
+bool other_threads_are_dead();
+
 // Does nothing unless a debugger is attached.
 void break_into_debugger();
+
+// The output window of a Windows debugger, which is all that a program without a console has.
+extern const bool kHasDebuggerOutput;
+void write_to_debugger(std::string_view text);
 
 // Flushes stdout but runs no exit handler: other threads are still using what those would destroy.
 [[noreturn]] void exit_now(int status);
 
+// A mutex that a dead thread cannot keep.
+class Mutex {
+  public:
+    void lock() {
+        if (!other_threads_are_dead()) mutex_.lock();
+    }
+    void unlock() {
+        if (!other_threads_are_dead()) mutex_.unlock();
+    }
+
+  private:
+    std::mutex mutex_;
+};
+
 // A mutex that fork waits for, so that the child finds it free and its data whole. It must never be destroyed,
 // and no other lock may be taken while it is held.
-class ForkSafeMutex : public std::mutex {
+class ForkSafeMutex : public Mutex {
   public:
     ForkSafeMutex();
 

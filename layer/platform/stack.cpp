@@ -1,8 +1,8 @@
 #include "platform/stack.h"
 
 #include <algorithm>
-#include <string_view>
 
+#include "platform/compiler.h"
 #include "platform/layer_stack.h"
 #include "platform/modules.h"
 #include "platform/stack_walk.h"
@@ -12,9 +12,10 @@ namespace {
 
 using platform::StackWalk;
 
-// From the frame that returns to `site` outwards; with 0, from this function's caller.
-[[gnu::noinline]] std::vector<uintptr_t> walk_from(uintptr_t site) {
-    StackWalk walk(platform::registers_of_caller(), StackWalk::Owner::ThisThread);
+// From the frame that returns to `site` outwards; with 0, from a frame of the layer's.
+FENCEPOST_NOINLINE std::vector<uintptr_t> walk_from(uintptr_t site) {
+    const platform::OwnRegisters start;
+    StackWalk walk(start, StackWalk::Owner::ThisThread);
     std::vector<uintptr_t> stack;
     on_layer_stack([&] {
         for (size_t steps = 0; steps < 2 * platform::kMostFrames && stack.size() < platform::kMostFrames; ++steps) {
@@ -43,8 +44,7 @@ CallersAbove CallersAbove::discover() {
         const auto module = callers.contain(address) ? std::nullopt : platform::module_at(address);
         if (!module || module == own) continue;
         callers.code_.push_back({module->begin, module->end - module->begin});
-        if (std::string_view(module->path).substr(module->path.rfind('/') + 1).starts_with("libvulkan.so"))
-            return callers;
+        if (module->is_loader()) return callers;
         CodeRange& around = callers.around_layers_;
         const uintptr_t begin = around.size == 0 ? module->begin : std::min(around.begin, module->begin);
         around = {begin, std::max(around.begin + around.size, module->end) - begin};

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "platform/compiler.h"
 #include "platform/layer_stack.h"
 #include "platform/tsan.h"
 
@@ -54,11 +55,10 @@ inline StackCache::Path& StackCache::slot_of(uint64_t key) {
 
 // Paths that start alike form a tree: where one differs from the stack, the word found there is the key to the next.
 // A word is read only after all before it have matched, so it is one that a walk would read too.
-[[gnu::noinline, gnu::no_sanitize("address", "thread")]] StackCache::Found StackCache::find(uintptr_t return_address,
-                                                                                            const CallersAbove& callers,
-                                                                                            Depth depth,
-                                                                                            int64_t& walks_left) {
-    const platform::Registers start = platform::registers_of_caller();
+FENCEPOST_NOINLINE FENCEPOST_UNSANITIZED StackCache::Found StackCache::find(uintptr_t return_address,
+                                                                            const CallersAbove& callers, Depth depth,
+                                                                            int64_t& walks_left) {
+    const platform::OwnRegisters start;
     uint64_t key = next_key(next_key(return_address << 1 | static_cast<uint64_t>(depth), start.stack_pointer << 17),
                             start.return_address ^ callers.around_layers().begin << 16);
     size_t matched = 0;
@@ -91,7 +91,7 @@ void StackCache::make_room() {
     }
 }
 
-[[gnu::noinline]] StackCache::Found StackCache::learn(const Miss& miss) {
+FENCEPOST_NOINLINE StackCache::Found StackCache::learn(const Miss& miss) {
     const tsan::InLayer in_layer;
     Found found;
     on_layer_stack([&] {

@@ -1,13 +1,11 @@
 #include "platform/stack_walk.h"
 
 #include <array>
-#include <cstdlib>
 #include <cstring>
-#include <string>
 
+#include "platform/compiler.h"
 #include "platform/foreign_memory.h"
 #include "platform/layer_stack.h"
-#include "platform/process.h"
 
 namespace fencepost::platform {
 namespace {
@@ -15,9 +13,7 @@ namespace {
 constexpr uintptr_t kWord = sizeof(uintptr_t);
 constexpr uintptr_t kSmallestPage = 4096;
 
-[[gnu::no_sanitize("address", "thread")]] uintptr_t load(uintptr_t address) {
-    return *reinterpret_cast<const uintptr_t*>(address);
-}
+FENCEPOST_UNSANITIZED uintptr_t load(uintptr_t address) { return *reinterpret_cast<const uintptr_t*>(address); }
 
 uintptr_t without_signature(uintptr_t return_address) {
 #if defined(__aarch64__)
@@ -62,7 +58,7 @@ std::optional<uintptr_t> StackWalk::peek(uintptr_t address) {
         return is_read ? std::optional(value) : std::nullopt;
     }
     const uintptr_t page = address / kSmallestPage;
-    const bool is_in_use = address >= reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) &&
+    const bool is_in_use = address >= reinterpret_cast<uintptr_t>(FENCEPOST_STACK_ADDRESS()) &&
                            address - stack_switch::room.lowest < stack_switch::room.size;
     if (!is_in_use && page != readable_page_ && !is_readable(reinterpret_cast<const void*>(address), kWord))
         return std::nullopt;
@@ -106,21 +102,9 @@ bool StackWalk::step() {
     return true;
 }
 
-std::vector<uintptr_t> stack_of_sleeping_thread(uint64_t system_id) {
-    // The call's number and arguments, then the stack pointer and the next instruction; or "running".
-    const std::string path = "/proc/self/task/" + std::to_string(system_id) + "/syscall";
-    ShortText before{};
-    if (!read_short_file(path.c_str(), before)) return {};
-    const std::string_view line = before.data();
-    const size_t last = line.rfind(" 0x");
-    const size_t second_last = last != std::string_view::npos && last > 0 ? line.rfind(" 0x", last - 1) : last;
-    if (second_last == last || second_last == std::string_view::npos) return {};
-    StackWalk walk({std::strtoull(&before[last], nullptr, 16), std::strtoull(&before[second_last], nullptr, 16)},
-                   StackWalk::Owner::AnotherThread);
-    std::vector<uintptr_t> stack{walk.return_address()};
-    while (stack.size() < kMostFrames && walk.step()) stack.push_back(walk.return_address());
-    ShortText after{};
-    if (!read_short_file(path.c_str(), after) || after != before) stack.clear();
+std::vector<uintptr_t> StackWalk::to_the_end() {
+    std::vector<uintptr_t> stack{return_address()};
+    while (stack.size() < kMostFrames && step()) stack.push_back(return_address());
     return stack;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <cstdint>
 #include <string>
 
@@ -13,19 +11,13 @@ struct SystemThread {
     // The thread must still be running.
     std::string name() const;
 
-    pthread_t handle{};
+    uintptr_t handle = 0;
     uint64_t id = 0;
 };
 
-// Calls a function when a thread ends. Unlike a thread_local destructor, it can be armed again during that exit.
-class ThreadExitHook {
-  public:
-    explicit ThreadExitHook(void (*on_exit)(void*)) { pthread_key_create(&key_, on_exit); }
-    void arm(void* argument) const { pthread_setspecific(key_, argument); }
-
-  private:
-    pthread_key_t key_{};
-};
+// Has `action(argument)` run when the calling thread ends. Unlike a thread_local destructor, it can be armed again
+// during that exit. All calls must give the same action.
+void at_thread_exit(void (*action)(void*), void* argument);
 
 // Starts a detached thread that receives none of the application's signals. Returns whether it started.
 bool start_background_thread(const char* name, void (*run)());

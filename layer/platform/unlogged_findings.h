@@ -35,7 +35,8 @@ class UnloggedFindings {
     static constexpr size_t kRequests = 6;
     static constexpr size_t kAnswers = 7;
 
-    std::string owned_name_;
+    std::string owned_name_;   // on Linux
+    void* section_ = nullptr;  // on Windows, whose name lasts while it is open
     Counts* counts_ = nullptr;
 };
 

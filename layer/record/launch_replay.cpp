@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "platform/compiler.h"
 #include "record/descriptor_access.h"
 
 namespace fencepost {
@@ -253,8 +254,8 @@ void LaunchReplay::add_unseen(Route route, bool writes, AccessType type) {
 }
 
 // Null if an earlier access stands for this one, or it is deferred.
-[[gnu::always_inline]] inline Access* LaunchReplay::add_once(Resource& resource, const Region& region, AccessType type,
-                                                             Grade grade, Layout layout, Via via, bool atomic) {
+FENCEPOST_ALWAYS_INLINE inline Access* LaunchReplay::add_once(Resource& resource, const Region& region, AccessType type,
+                                                              Grade grade, Layout layout, Via via, bool atomic) {
     if (!is_write(type)) {
         const uint64_t which = mix(Handle(&resource).value, static_cast<uint32_t>(layout));
         if (may_defer_ && resource.quiet.get().allows_read(layout, builder_.recording.facts.family)) {

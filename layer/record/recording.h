@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "objects/command_buffer.h"
+#include "platform/compiler.h"
 #include "record/summary.h"
 
 namespace fencepost {
@@ -33,12 +34,12 @@ class Recording {
 
     // The caller fills in the op. `extra` bytes follow it.
     template <typename T>
-    [[gnu::always_inline]] T* append(size_t extra = 0) {
+    FENCEPOST_ALWAYS_INLINE T* append(size_t extra = 0) {
         const size_t size = (sizeof(T) + extra + 7) & ~size_t{7};
         if (size > static_cast<size_t>(limit_ - end_)) [[unlikely]] {
             grow(size);
         }
-        __builtin_prefetch(end_ + 512, 1);
+        FENCEPOST_PREFETCH_TO_WRITE(end_ + 512);
         T* op = reinterpret_cast<T*>(end_);
         end_ += size;
         op->size = static_cast<uint16_t>(size);

@@ -1,5 +1,6 @@
 #include "record/replay.h"
 
+#include "platform/compiler.h"
 #include "platform/layer_stack.h"
 #include "record/launch_replay.h"
 #include "record/pass_replay.h"
@@ -256,7 +257,7 @@ class Replay {
 }  // namespace
 
 void replay(const Catalog& catalog, const Recording& recording, Summary& summary, Detail detail, ByteRange stretch) {
-    on_layer_stack([&]() __attribute__((noinline)) { Replay(catalog, recording, summary, detail).run(stretch); });
+    on_layer_stack([&]() FENCEPOST_NOINLINE_LAMBDA { Replay(catalog, recording, summary, detail).run(stretch); });
 }
 
 void summarize(const Catalog& catalog, Recording& recording) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "platform/compiler.h"
 #include "record/replay.h"
 
 namespace fencepost {
@@ -28,7 +29,7 @@ class SummaryBuilder {
         return bound.use != kNoUse ? summary.uses[bound.use].object.object : nullptr;
     }
     void note_lost(const Ref<>& object);
-    [[gnu::always_inline]] Use& add_use(const Ref<>& object, Via via) {
+    FENCEPOST_ALWAYS_INLINE Use& add_use(const Ref<>& object, Via via) {
         return append(summary.uses, [&] { return Use{.object = object, .op = op, .position = position, .via = via}; });
     }
 
@@ -46,7 +47,7 @@ class SummaryBuilder {
         }
     }
     // Gives an access of the current op for the caller to fill in. The region must not be empty.
-    [[gnu::always_inline]] Access& add_access(Resource& resource, const Region& region, AccessType type, Grade grade) {
+    FENCEPOST_ALWAYS_INLINE Access& add_access(Resource& resource, const Region& region, AccessType type, Grade grade) {
         if (resource.sparse) grade.lower_to(Certainty::Possible, Doubt::SparseResource);
         if (is_write(type)) note_written(resource);
         summary.reads_buffers |= !is_write(type) && resource.type == Buffer::kType;

@@ -1,21 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "findings/finding.h"
 
-struct Dwfl;
-struct Dwfl_Module;
-
 namespace fencepost::platform {
 
-// The symbols and DWARF of one ELF file, read with elfutils. Not thread-safe.
+// The symbols and lines of one binary: DWARF read with elfutils, or a PDB read with dbghelp. No two calls may overlap,
+// even on different objects.
 class DebugInfo {
   public:
-    // On a system without libdw, frames have no names.
+    // On a system without that library, frames have no names.
     explicit DebugInfo(const std::string& path);
     ~DebugInfo();
     DebugInfo(const DebugInfo&) = delete;
@@ -24,14 +23,14 @@ class DebugInfo {
     // In hexadecimal; empty if the file has none.
     std::string build_id();
 
-    bool defines(std::string_view global_symbol);
+    bool exports(std::string_view symbol);
 
-    // The function, file and line at a link-time address, then those that it was inlined into. Never empty.
+    // The function, file and line at an address, then those that it was inlined into. Never empty.
     std::vector<StackFrame> frames_at(uint64_t address);
 
   private:
-    Dwfl* session_ = nullptr;
-    Dwfl_Module* module_ = nullptr;
+    struct Session;
+    std::unique_ptr<Session> session_;
 };
 
 }  // namespace fencepost::platform

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "findings/rule_table.h"
+#include "platform/compiler.h"
 #include "platform/process.h"
 
 namespace fencepost::report {
@@ -19,8 +20,8 @@ struct InMessenger {
 };
 constinit std::array<InMessenger, 64> in_messengers;
 
-[[gnu::noinline]] const void* this_thread() {
-    static constinit thread_local char mark [[gnu::tls_model("initial-exec")]] = 0;
+FENCEPOST_NOINLINE const void* this_thread() {
+    static constinit thread_local char mark FENCEPOST_FAST_TLS = 0;
     return &mark;
 }
 

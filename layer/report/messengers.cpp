@@ -11,6 +11,7 @@
 #include "findings/rule_table.h"
 #include "findings/strings.h"
 #include "findings/text_format.h"
+#include "platform/compiler.h"
 #include "platform/layer_stack.h"
 #include "platform/process.h"
 #include "report/output.h"
@@ -38,7 +39,7 @@ Registry& registry() {
     return *instance;
 }
 
-constinit thread_local bool inside_callback [[gnu::tls_model("initial-exec")]] = false;
+constinit thread_local bool inside_callback FENCEPOST_FAST_TLS = false;
 
 // The application may free a callback's data once this returns, so a call from the watchdog thread must be over.
 // The wait is bounded, because that callback may in turn be waiting for a lock that this thread holds.

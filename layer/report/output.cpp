@@ -26,7 +26,7 @@ class ParentOnlyMutex {
 
   private:
     const uint64_t process_ = platform::process_id();
-    std::mutex mutex_;
+    platform::Mutex mutex_;
 };
 
 // spdlog's file sinks use stdio, which splits a long record, blocks on a pipe with no reader and lets SIGPIPE through.

@@ -8,9 +8,12 @@
 #include <mutex>
 #include <thread>
 
+#include "findings/debugger_format.h"
 #include "findings/json_format.h"
 #include "findings/strings.h"
 #include "findings/text_format.h"
+#include "platform/clock.h"
+#include "platform/compiler.h"
 #include "platform/layer_stack.h"
 #include "platform/process.h"
 #include "platform/stack_walk.h"
@@ -105,16 +108,16 @@ class Logging {
 
     static void wait_for_others(const Run& run) {
         // A signal handler may exit in the middle of this thread's logging, with locks held that the others need.
-        if (on_this_thread_) return;
+        if (on_this_thread_ || platform::other_threads_are_dead()) return;
         const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
         while (run.threads_logging > 0 && std::chrono::steady_clock::now() < deadline)
-            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+            nap(std::chrono::milliseconds(1));
     }
 
   private:
     // Enough to read the debug information of a very large program.
     static constexpr std::chrono::seconds kLongestWait{20};
-    static inline constinit thread_local bool on_this_thread_ [[gnu::tls_model("initial-exec")]] = false;
+    static inline constinit thread_local bool on_this_thread_ FENCEPOST_FAST_TLS = false;
 
     Run& run_;
 };
@@ -176,6 +179,7 @@ bool record(Run& run, Finding& finding, HeldTexts* held = nullptr) {
     if (in_json) run.count_unlogged(severity, -1);
     const bool wants_text = run.text.wants(severity);
     const TextStyle style{.colour = run.text.wants_colour(), .follows_its_group = finding.group != finding.id};
+    if (platform::kHasDebuggerOutput && wants_text) platform::write_to_debugger(format_for_debugger(info.id, finding));
     const bool is_held = wants_text && held != nullptr;
     if (is_held) held->hold(&finding, format_finding(info.id, finding, style));
     const bool in_text =
@@ -220,6 +224,7 @@ void finish(Run& run, const Activity& activity, Ending ending) {
     summary.activity = activity;
     run.write_json(summary);
     if (run.text.has_targets()) run.text.write(format_summary(summary, run.text.wants_colour()));
+    if (platform::kHasDebuggerOutput && run.text.has_targets()) platform::write_to_debugger(format_summary(summary));
     run.json.flush();
     run.text.flush();
 }
@@ -233,7 +238,8 @@ bool ends_process(OnError action) { return action == OnError::Abort || action ==
 
 void act_on_error(Run& run) {
     const OnError action = run.settings.on_error;
-    if (action == OnError::Break) platform::break_into_debugger();
+    // Some debuggers do not follow a stack beyond the one that they stop on.
+    if (action == OnError::Break) on_caller_stack([] { platform::break_into_debugger(); });
     if (!ends_process(action)) return;
     // The first thread to get here ends the process, once it has written the summary.
     if (run.is_dying.exchange(true)) std::this_thread::sleep_for(std::chrono::seconds(5));

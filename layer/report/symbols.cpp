@@ -1,7 +1,6 @@
 #include "report/symbols.h"
 
 #include <atomic>
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -15,16 +14,12 @@ namespace fencepost::platform {
 namespace {
 
 struct Module {
-    explicit Module(const LoadedModule& loaded)
-        : path(loaded.path), debug_info(loaded.path.empty() ? kOwnProgram : loaded.path) {
+    explicit Module(const LoadedModule& loaded) : path(loaded.path), debug_info(loaded.file) {
         const std::string_view name = file_name_of(path);
-        is_loader_or_layer = name.starts_with("libvulkan.so") || name.starts_with("libVkLayer_") ||
-                             (!path.empty() && debug_info.defines("vkNegotiateLoaderLayerInterfaceVersion"));
-        std::error_code ignored;
-        if (path.empty()) path = std::filesystem::read_symlink(kOwnProgram, ignored);
+        is_loader_or_layer = loaded.is_loader() || name.starts_with("libVkLayer_") || name.starts_with("VkLayer_") ||
+                             debug_info.exports("vkNegotiateLoaderLayerInterfaceVersion");
     }
 
-    static constexpr const char* kOwnProgram = "/proc/self/exe";
     std::string path;
     DebugInfo debug_info;
     bool is_loader_or_layer = false;
@@ -34,7 +29,7 @@ struct Module {
 struct Cache {
     uint64_t process = process_id();
     Cache* inherited = nullptr;
-    std::mutex mutex;  // guards `modules`
+    Mutex mutex;  // guards `modules`
     std::map<LoadedModule, Module> modules;
 };
 

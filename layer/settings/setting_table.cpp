@@ -7,6 +7,7 @@
 
 #include "findings/rule_table.h"
 #include "findings/strings.h"
+#include "platform/process.h"
 
 namespace fencepost {
 namespace {
@@ -62,8 +63,8 @@ std::string store_choice(Settings& settings, std::string_view value) {
 // No shell has seen a path that comes from a file.
 std::string path_or_keyword(std::string_view value) {
     if (is_path_keyword(value)) return lower_case(value);
-    const char* home = std::getenv("HOME");
-    return value.starts_with("~/") && home != nullptr ? home + std::string(value.substr(1)) : std::string(value);
+    const std::string home = value.starts_with("~/") || value.starts_with("~\\") ? platform::home_directory() : "";
+    return home + std::string(value.substr(home.empty() ? 0 : 1));
 }
 
 std::string store_log_file(Settings& settings, std::string_view value) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "findings/strings.h"
+#include "platform/process.h"
 #include "platform/settings_file.h"
 #include "settings/setting_sources.h"
 #include "settings/setting_table.h"
@@ -47,9 +48,8 @@ LoadedSettings load_settings(const VkInstanceCreateInfo& info) {
     }
     written.add_environment();
     LoadedSettings loaded = resolve_settings(written);
-    if (const char* run_logs = std::getenv(kRunLogsVariable)) {
-        for (const std::string_view path : split(run_logs, "\n")) loaded.settings.run_logs.emplace_back(path);
-    }
+    const std::string run_logs = platform::environment_variable(kRunLogsVariable);
+    for (const std::string_view path : split(run_logs, "\n")) loaded.settings.run_logs.emplace_back(path);
     return loaded;
 }
 

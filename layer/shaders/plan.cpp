@@ -5,6 +5,8 @@
 #include <numeric>
 #include <span>
 
+#include "platform/compiler.h"
+
 namespace fencepost::shaders {
 namespace {
 
@@ -508,7 +510,7 @@ uint32_t Plan::sole_pushed_pointer() const {
     return is_pushed ? static_cast<uint32_t>(constants[source.a]) : Site::kNoPointer;
 }
 
-[[gnu::flatten]] Footprint Plan::evaluate(const Launch& launch, const BoundSizes& sizes) const {
+FENCEPOST_FLATTEN Footprint Plan::evaluate(const Launch& launch, const BoundSizes& sizes) const {
     Evaluation evaluation(*this, launch);
     Footprint footprint;
     evaluation.run(sizes, footprint);

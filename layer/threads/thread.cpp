@@ -41,7 +41,6 @@ Thread* Thread::first() { return list().first.load(std::memory_order_acquire); }
 Thread* Thread::adopt() noexcept {
     try {
         const tsan::InLayer in_layer;
-        static const ThreadExitHook exit_hook(retire);
         ThreadList& threads = list();
         const Locked locked(threads.lock);
         if (threads.spare.empty()) {
@@ -61,7 +60,7 @@ Thread* Thread::adopt() noexcept {
         thread->devices = 0;
         thread->drives_devices = 0;
         thread->running = true;
-        exit_hook.arm(thread);
+        at_thread_exit(retire, thread);
         return existing_ = thread;
     } catch (const std::bad_alloc&) {
         return nullptr;

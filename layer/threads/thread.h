@@ -7,6 +7,7 @@
 
 #include "api/api.h"
 #include "api/clock.h"
+#include "platform/compiler.h"
 #include "platform/lock.h"
 #include "platform/thread.h"
 #include "threads/call_sites.h"
@@ -109,7 +110,7 @@ struct alignas(64) Thread {
     static void retire(void* thread);
 
     // Eight bytes of initial-exec storage cost nothing to reach, and fit in what dlopen keeps spare.
-    static inline thread_local Thread* existing_ __attribute__((tls_model("initial-exec"))) = nullptr;
+    static inline thread_local Thread* existing_ FENCEPOST_FAST_TLS = nullptr;
 };
 
 }  // namespace fencepost

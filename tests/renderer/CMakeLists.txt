@@ -1,9 +1,7 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 find_package(X11 REQUIRED)
 
 add_executable(renderer_tests renderer_tests.cpp renderer_run.cpp virtual_screen.cpp)
-target_link_libraries(renderer_tests PRIVATE fencepost_app GTest::gtest_main PkgConfig::stb X11::X11)
+target_link_libraries(renderer_tests PRIVATE fencepost_app GTest::gtest_main stb X11::X11)
 target_compile_definitions(renderer_tests PRIVATE
     FENCEPOST_RENDERER="$<TARGET_FILE:fencepost-renderer>"
     FENCEPOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -27,7 +27,7 @@ PFN_vkVoidFunction on_trip(const void*, size_t wire) {
 }
 
 TEST(Tripwire, PassesOnArgumentsAndTheResult) {
-    const auto stand_in = reinterpret_cast<std::remove_const_t<decltype(kCommand)>>(tripwire<on_trip>(kTripwires - 1));
+    const auto stand_in = reinterpret_cast<std::remove_const_t<decltype(kCommand)>>(tripwire(on_trip, kTripwires - 1));
     EXPECT_EQ(stand_in(&received, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17), VK_ERROR_DEVICE_LOST);
     std::vector<double> expected(17);
     std::iota(expected.begin(), expected.end(), 1);

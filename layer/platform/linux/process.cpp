@@ -1,6 +1,5 @@
 #include "platform/process.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,18 +13,21 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "platform/abort_actions.h"
+#include "platform/linux/short_file.h"
+
 namespace fencepost::platform {
 namespace {
 
-std::mutex list_mutex;  // guards the list that starts at `first_mutex`
-ForkSafeMutex* first_mutex = nullptr;
+constinit std::atomic<void (*)()> unload_action{nullptr};
 
-constinit std::array<std::atomic<void (*)()>, 2> abort_actions{};
+// The C library runs a shared object's destructors after all of the program's own.
+[[gnu::destructor]] void on_unload() {
+    if (const auto action = unload_action.load()) action();
+}
 
 void handle_abort(int signal) {
-    for (const auto& slot : abort_actions) {
-        if (const auto action = slot.load()) action();
-    }
+    run_abort_actions();
     std::signal(signal, SIG_DFL);
     std::raise(signal);
 }
@@ -42,21 +44,19 @@ std::string host_name() {
 
 std::string program_name() { return program_invocation_short_name; }
 
+std::string environment_variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+std::string home_directory() { return environment_variable("HOME"); }
+
 std::vector<std::string> environment_starting_with(std::string_view prefix) {
     std::vector<std::string> variables;
     for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
         if (std::string_view(*entry).starts_with(prefix)) variables.emplace_back(*entry);
     }
     return variables;
-}
-
-bool read_short_file(const char* path, ShortText& text) {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return false;
-    const ssize_t size = read(descriptor, text.data(), text.size() - 1);
-    close(descriptor);
-    if (size > 0) text[size] = '\0';
-    return size > 0;
 }
 
 std::optional<uint64_t> bytes_written_by_this_thread() {
@@ -81,18 +81,23 @@ void write_to_stderr(std::string_view text) {
         text.remove_prefix(size);
 }
 
-void before_abort(void (*action)()) {
-    for (auto& slot : abort_actions) {
-        void (*known)() = slot.load();
-        if (known == nullptr && slot.compare_exchange_strong(known, action)) break;
-        if (known == action) return;
-    }
+void catch_abort() {
     struct sigaction handling {};
     if (sigaction(SIGABRT, nullptr, &handling) != 0 || handling.sa_handler != SIG_DFL) return;
     handling.sa_handler = handle_abort;
     handling.sa_flags = SA_ONSTACK;
     sigaction(SIGABRT, &handling, nullptr);
 }
+
+void before_exit(void (*action)()) { std::atexit(action); }
+
+void at_unload(void (*action)()) { unload_action = action; }
+
+bool other_threads_are_dead() { return false; }
+
+const bool kHasDebuggerOutput = false;
+
+void write_to_debugger(std::string_view) {}
 
 void break_into_debugger() {
     std::ifstream status("/proc/self/status");
@@ -112,23 +117,6 @@ void break_into_debugger() {
 void exit_now(int status) {
     if (ftrylockfile(stdout) == 0) std::fflush(stdout);
     _exit(status);
-}
-
-ForkSafeMutex::ForkSafeMutex() {
-    [[maybe_unused]] static const int registered = pthread_atfork(lock_all, unlock_all, unlock_all);
-    const std::lock_guard guard(list_mutex);
-    next_ = first_mutex;
-    first_mutex = this;
-}
-
-void ForkSafeMutex::lock_all() {
-    list_mutex.lock();
-    for (ForkSafeMutex* each = first_mutex; each != nullptr; each = each->next_) each->lock();
-}
-
-void ForkSafeMutex::unlock_all() {
-    for (ForkSafeMutex* each = first_mutex; each != nullptr; each = each->next_) each->unlock();
-    list_mutex.unlock();
 }
 
 }  // namespace fencepost::platform

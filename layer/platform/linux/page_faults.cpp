@@ -15,7 +15,6 @@
 #include <utility>
 
 #include "platform/clock.h"
-#include "platform/modules.h"
 #include "platform/stack_walk.h"
 
 namespace fencepost::platform {
@@ -175,18 +174,6 @@ uintptr_t map_again(uintptr_t address, size_t size) {
 }
 
 void unmap_pages(uintptr_t address, size_t size) { munmap(reinterpret_cast<void*>(address), size); }
-
-std::span<const uintptr_t> Culprit::stack_of_program() const {
-    const auto is_of_a_runtime = [](uintptr_t address) {
-        const std::optional<LoadedModule> module = module_at(address - 1);
-        if (!module) return false;
-        const std::string_view name = std::string_view(module->path).substr(module->path.rfind('/') + 1);
-        return name.starts_with("libc.so") || name.starts_with("libasan.so") || name.starts_with("libtsan.so");
-    };
-    size_t first = 0;
-    while (first + 1 < depth && is_of_a_runtime(stack[first])) ++first;
-    return std::span(stack).subspan(first, depth - first);
-}
 
 Fault::Fault(uintptr_t its_address, void* context)
     : address(its_address), is_store(is_of_store(*static_cast<ucontext_t*>(context))), context_(context) {}

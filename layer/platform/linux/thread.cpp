@@ -1,5 +1,6 @@
 #include "platform/thread.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,6 +14,15 @@ std::string SystemThread::name() const {
     std::array<char, 16> name{};
     pthread_getname_np(handle, name.data(), name.size());
     return name.data();
+}
+
+void at_thread_exit(void (*action)(void*), void* argument) {
+    static const pthread_key_t key = [&] {
+        pthread_key_t made{};
+        pthread_key_create(&made, action);
+        return made;
+    }();
+    pthread_setspecific(key, argument);
 }
 
 bool start_background_thread(const char* name, void (*run)()) {

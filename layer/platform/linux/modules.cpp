@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstring>
+#include <filesystem>
 
 #include "platform/foreign_memory.h"
 
@@ -25,7 +26,17 @@ std::optional<std::string> read_text(const char* from) {
     }
 }
 
+bool is_named(std::string_view path, std::string_view start) {
+    return path.substr(path.rfind('/') + 1).starts_with(start);
+}
+
 }  // namespace
+
+bool LoadedModule::is_loader() const { return is_named(path, "libvulkan.so"); }
+
+bool LoadedModule::is_c_runtime() const {
+    return is_named(path, "libc.so") || is_named(path, "libasan.so") || is_named(path, "libtsan.so");
+}
 
 std::optional<LoadedModule> module_at(uintptr_t address) {
     dl_find_object found{};
@@ -38,7 +49,11 @@ std::optional<LoadedModule> module_at(uintptr_t address) {
     if (!path || _dl_find_object(reinterpret_cast<void*>(address), &again) != 0 ||
         again.dlfo_link_map != found.dlfo_link_map)
         return std::nullopt;
-    return LoadedModule{std::move(*path), record.l_addr, reinterpret_cast<uintptr_t>(found.dlfo_map_start),
+    constexpr const char* kOwnProgram = "/proc/self/exe";
+    std::string file = path->empty() ? kOwnProgram : *path;
+    if (std::error_code ignored; path->empty()) path = std::filesystem::read_symlink(kOwnProgram, ignored);
+    return LoadedModule{std::move(*path), std::move(file), record.l_addr,
+                        reinterpret_cast<uintptr_t>(found.dlfo_map_start),
                         reinterpret_cast<uintptr_t>(found.dlfo_map_end)};
 }
 

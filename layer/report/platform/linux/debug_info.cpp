@@ -172,49 +172,54 @@ std::vector<StackFrame> frames_in_unit(Dwarf_Die* unit, Dwarf_Die* described, Dw
 
 }  // namespace
 
-DebugInfo::DebugInfo(const std::string& path) {
+struct DebugInfo::Session {
+    Dwfl* dwfl = nullptr;
+    Dwfl_Module* module = nullptr;
+};
+
+DebugInfo::DebugInfo(const std::string& path) : session_(std::make_unique<Session>()) {
     static constexpr Dwfl_Callbacks kCallbacks{.find_debuginfo = find_local_debug_file};
     if (dw().library == nullptr) return;
-    session_ = dw().dwfl_begin(&kCallbacks);
+    session_->dwfl = dw().dwfl_begin(&kCallbacks);
     const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (session_ == nullptr || descriptor < 0) return;
+    if (session_->dwfl == nullptr || descriptor < 0) return;
     std::error_code ignored;
     const std::string real_path = std::filesystem::canonical(path, ignored);
-    module_ = dw().dwfl_report_elf(session_, path.c_str(), real_path.c_str(), descriptor, 0, true);
-    if (module_ == nullptr) close(descriptor);
-    dw().dwfl_report_end(session_, nullptr, nullptr);
+    session_->module = dw().dwfl_report_elf(session_->dwfl, path.c_str(), real_path.c_str(), descriptor, 0, true);
+    if (session_->module == nullptr) close(descriptor);
+    dw().dwfl_report_end(session_->dwfl, nullptr, nullptr);
 }
 
 DebugInfo::~DebugInfo() {
-    if (session_ != nullptr) dw().dwfl_end(session_);
+    if (session_->dwfl != nullptr) dw().dwfl_end(session_->dwfl);
 }
 
 std::string DebugInfo::build_id() {
     const unsigned char* bytes = nullptr;
     GElf_Addr unused = 0;
-    const int size = module_ != nullptr ? dw().dwfl_module_build_id(module_, &bytes, &unused) : 0;
+    const int size = session_->module != nullptr ? dw().dwfl_module_build_id(session_->module, &bytes, &unused) : 0;
     constexpr std::string_view kDigits = "0123456789abcdef";
     std::string id;
     for (int index = 0; index < size; ++index) id += {kDigits[bytes[index] >> 4], kDigits[bytes[index] & 15]};
     return id;
 }
 
-bool DebugInfo::defines(std::string_view global_symbol) {
-    if (module_ == nullptr) return false;
-    const int count = dw().dwfl_module_getsymtab(module_);
-    for (int index = std::max(dw().dwfl_module_getsymtab_first_global(module_), 0); index < count; ++index) {
+bool DebugInfo::exports(std::string_view wanted) {
+    if (session_->module == nullptr) return false;
+    const int count = dw().dwfl_module_getsymtab(session_->module);
+    for (int index = std::max(dw().dwfl_module_getsymtab_first_global(session_->module), 0); index < count; ++index) {
         GElf_Sym symbol;
-        const char* name = dw().dwfl_module_getsym(module_, index, &symbol, nullptr);
-        if (name != nullptr && symbol.st_shndx != SHN_UNDEF && name == global_symbol) return true;
+        const char* name = dw().dwfl_module_getsym(session_->module, index, &symbol, nullptr);
+        if (name != nullptr && symbol.st_shndx != SHN_UNDEF && name == wanted) return true;
     }
     return false;
 }
 
 std::vector<StackFrame> DebugInfo::frames_at(uint64_t address) {
-    if (module_ == nullptr) return {StackFrame{}};
-    const std::string symbol = readable_name(dw().dwfl_module_addrname(module_, address));
+    if (session_->module == nullptr) return {StackFrame{}};
+    const std::string symbol = readable_name(dw().dwfl_module_addrname(session_->module, address));
     Dwarf_Addr bias = 0;
-    Dwarf* dwarf = dw().dwfl_module_getdwarf(module_, &bias);
+    Dwarf* dwarf = dw().dwfl_module_getdwarf(session_->module, &bias);
     // Each unit is asked, because Clang writes no address index.
     Dwarf_CU* cursor = nullptr;
     Dwarf_Die unit;

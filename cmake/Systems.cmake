@@ -1,0 +1,22 @@
+# What the build does differently for Windows. FENCEPOST_SYSTEM names the folder of each `platform` that is built.
+if(WIN32)
+    set(FENCEPOST_SYSTEM windows)
+    enable_language(RC)
+    add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+    # Wherever there is debug information, it goes to a PDB beside the binary.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-gcodeview>)
+    add_link_options(LINKER:--pdb=)
+    set(CMAKE_SHARED_LIBRARY_PREFIX "")
+    set(CMAKE_SHARED_MODULE_PREFIX "")
+    set(FENCEPOST_LAYER_DIR bin)
+else()
+    set(FENCEPOST_SYSTEM linux)
+    set(FENCEPOST_LAYER_DIR lib)
+endif()
+
+# On Windows, makes UTF-8 the program's code page and lifts the limit on the length of its paths.
+function(fencepost_windows_program target)
+    if(WIN32)
+        target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/windows/program.rc)
+    endif()
+endfunction()
