@@ -113,6 +113,12 @@ void import_payload(Check& check, Semaphore& semaphore, bool temporary) {
     semaphore.seen_value = 0;
 }
 
+void make_direct3d_fence(Check& check, Semaphore& semaphore) {
+    if (semaphore.is_timeline) return;
+    share(check, semaphore);
+    semaphore.is_timeline = semaphore.is_direct3d_fence = true;
+}
+
 void import_payload(Fence& fence, bool temporary) {
     fence.state.borrowed = temporary;
     fence.state.shared |= !temporary;

@@ -19,6 +19,8 @@ void observe_event(rules::Check& check, Event& event, bool signaled);
 // Whatever signals it may from now on be watched by means that the layer cannot see.
 void share(rules::Check& check, Semaphore& semaphore);
 void import_payload(rules::Check& check, Semaphore& semaphore, bool temporary);
+// For a semaphore that no pending work uses.
+void make_direct3d_fence(rules::Check& check, Semaphore& semaphore);
 void import_payload(Fence& fence, bool temporary);
 // A sync fd is a copy of the signal, whose export takes that signal. Any other kind of handle shares the payload.
 void export_payload(rules::Check& check, Semaphore& semaphore, bool as_sync_fd);

@@ -15,6 +15,18 @@
 namespace fencepost::engine {
 
 using namespace rules;
+namespace {
+
+// Visits the batches of this call that have not been dropped, the last first.
+template <typename Visit>
+void for_each_submitted_batch(Check& check, Visit visit) {
+    const auto& batches = check.schedule().lane(check.thread.submitting_lane).batches;
+    for (auto each = batches.rbegin(); each != batches.rend() && (*each)->origin.submit >= check.submit; ++each) {
+        if ((*each)->origin.submit == check.submit) visit(**each);
+    }
+}
+
+}  // namespace
 
 Submission::Submission(Check& check, Queue* queue, LaneKind kind) : check_(check), locked_(check.device().lock) {
     Device& device = check.device();
@@ -77,6 +89,7 @@ Point Submission::end_batch() {
     Batch& batch = *batch_;
     Schedule& schedule = check_.schedule();
     schedule.close(batch, next_tick_ + 1);
+    if (batch.may_time_out) check_.device().last_gate = batch.finish();
     if (!batch.executions.empty()) check_.device().has_unindexed_work = true;
     for (const SemaphoreUse& wait : batch.waits) wait.semaphore.object->last_uses.join(batch.start());
     for (const SemaphoreUse& signal : batch.signals) signal.semaphore.object->last_uses.join(batch.finish());
@@ -99,15 +112,17 @@ Point Submission::end_batch() {
     return finish;
 }
 
+void close_submission(Check& check) {
+    const Locked locked(check.device().lock);
+    if (check.submit != 0) for_each_submitted_batch(check, [](Batch& batch) { batch.may_time_out = false; });
+    check.schedule().retire(check.device().recordings);
+}
+
 void withdraw_submission(Check& check) {
     const Locked locked(check.device().lock);
     if (check.submit == 0 || check.device().unordered) return;
-    Lane& lane = check.schedule().lane(check.thread.submitting_lane);
     // Each stays in its lane as an empty place, since later ticks follow from its own.
-    for (auto each = lane.batches.rbegin(); each != lane.batches.rend() && (*each)->origin.submit >= check.submit;
-         ++each) {
-        Batch& batch = **each;
-        if (batch.origin.submit != check.submit) continue;
+    for_each_submitted_batch(check, [&](Batch& batch) {
         withdraw_fences(batch);
         withdraw_binary_semaphores(batch);
         withdraw_timeline_signals(batch);
@@ -121,7 +136,7 @@ void withdraw_submission(Check& check) {
         batch.signals.clear();
         batch.withdrawn = true;
         batch.signals_outside = false;
-    }
+    });
     advance(check);
 }
 

@@ -21,6 +21,10 @@ class Submission {
     void execute(Handle command_buffer);
     void signal(Handle semaphore, uint64_t value, Stages stages);
     void signal_fence(Handle fence);
+    // The other holder is never seen, so these are like a wait on, and a signal of, a shared semaphore. An acquire must
+    // be followed by `close_submission`.
+    void acquire_keyed_mutex() { batch_->may_time_out = true; }
+    void release_keyed_mutex() { batch_->signals_outside = true; }
 
     // Gives the point at which the batch finishes.
     Point end_batch();
@@ -35,6 +39,8 @@ class Submission {
     Tick next_tick_ = 0;
 };
 
+// The driver has answered, so nothing of this call will be withdrawn any more.
+void close_submission(rules::Check& check);
 // The driver refused this call's submission, which leaves everything as it was.
 void withdraw_submission(rules::Check& check);
 

@@ -163,11 +163,12 @@ def main() -> None:
         writer.add(command)
     names = sorted(writer.functions)
     declarations = ["class Call;", "class Recorder;", *dict.fromkeys(writer.declarations)]
+    vulkan = ['"platform/newer_vulkan.h"', '"platform/win32_vulkan.h"']
     shared = ['"generated/handlers.h"', '"hooks/chain.h"']
     files = {
         "tables.h": tables_header(registry, names),
         "tables.cpp": tables_source(registry, names),
-        "handlers.h": "#pragma once\n" + in_namespace("fencepost::hooks", ['"platform/newer_vulkan.h"'], declarations),
+        "handlers.h": "#pragma once\n" + in_namespace("fencepost::hooks", vulkan, declarations),
         "hook_table.cpp": hook_table_source(registry, writer, names),
         "recording_hooks.cpp": in_namespace(
             "fencepost::hooks", [*shared, '"hooks/recorder.h"', '"hooks/record_draws.h"'], writer.recording_hooks

@@ -72,7 +72,7 @@ def _field(element: Element) -> Field:
 
 
 class Registry:
-    """The portable part of the API. Where files overlap, the first one wins."""
+    """The API without its platform extensions, other than Win32's. Where files overlap, the first one wins."""
 
     def __init__(self, paths: list[Path]) -> None:
         self.handles: dict[str, str] = {}  # VkBuffer -> VK_OBJECT_TYPE_BUFFER
@@ -97,7 +97,7 @@ class Registry:
         extensions = [
             extension
             for extension in root.findall("extensions/extension")
-            if _for_vulkan(extension, "supported") and not extension.get("platform")
+            if _for_vulkan(extension, "supported") and extension.get("platform") in (None, "win32")
         ]
         if not extensions:  # a supplement lists only what is wanted
             self._portable |= {element.get("name") or element.text or "" for element in root.iter()}

@@ -7,6 +7,7 @@
 #include "engine/progress.h"
 #include "generated/handlers.h"
 #include "hooks/chain.h"
+#include "hooks/external.h"
 #include "hooks/waits.h"
 #include "rules/event.h"
 #include "rules/fence.h"
@@ -98,6 +99,7 @@ void after_vkCreateFence(Call& call, VkResult result, const VkFenceCreateInfo* i
     fence->state.phase =
         (info->flags & VK_FENCE_CREATE_SIGNALED_BIT) != 0 ? Fence::Phase::CreatedSignaled : Fence::Phase::Unsignaled;
     fence->state.origin = call.check.here();
+    share_from_creation(call, *handle, info->pNext);
 }
 
 void before_vkResetFences(Call& call, uint32_t count, const VkFence* handles) {
@@ -138,9 +140,11 @@ void after_vkCreateSemaphore(Call& call, VkResult result, const VkSemaphoreCreat
     const auto* type =
         find_chained<VkSemaphoreTypeCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
     semaphore->is_timeline = type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
-    if (!semaphore->is_timeline) return;
-    semaphore->seen_value = semaphore->timeline.reached = type->initialValue;
-    semaphore->timeline.last_signal = call.check.here();
+    if (semaphore->is_timeline) {
+        semaphore->seen_value = semaphore->timeline.reached = type->initialValue;
+        semaphore->timeline.last_signal = call.check.here();
+    }
+    share_from_creation(call, *handle, info->pNext);
 }
 
 void before_vkSignalSemaphore(Call& call, const VkSemaphoreSignalInfo* info) {

@@ -4,6 +4,7 @@
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "hooks/chain.h"
+#include "hooks/external.h"
 #include "hooks/regions.h"
 #include "memory/contents.h"
 #include "memory/quiet.h"
@@ -110,10 +111,7 @@ void describe_image(const Device& device, Image& image, const VkImageCreateInfo&
                    (device.has_maintenance9 && image.volume && has_flag(VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT));
     image.exclusive = info.sharingMode == VK_SHARING_MODE_EXCLUSIVE;
     image.needs_transfers = !device.has_maintenance9 || (!image.linear && (info.usage & kAttachmentUsages) != 0);
-    const auto* external =
-        find_chained<VkExternalMemoryImageCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO);
-    const bool is_followed =
-        aspects != 0 && !image.sparse && !image.shares_contents && (external == nullptr || external->handleTypes == 0);
+    const bool is_followed = aspects != 0 && !image.sparse && !image.shares_contents && !is_external_image(info.pNext);
     image.initial_layout = is_followed ? info.initialLayout : kAnyLayout;
     image.follows_contents =
         image.initial_layout == kUndefinedLayout && !image.linear && (info.usage & ~kFollowedImageUsages) == 0;
@@ -123,15 +121,11 @@ void after_vkAllocateMemory(Call& call, VkResult result, const VkMemoryAllocateI
                             VkDeviceMemory* handle) {
     auto* memory = result == VK_SUCCESS ? call.find<Memory>(*handle) : nullptr;
     if (memory == nullptr) return;
-    const auto* exported =
-        find_chained<VkExportMemoryAllocateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO);
     memory->size = info->allocationSize;
     memory->mappable = (call.device().mappable_memory_types >> info->memoryTypeIndex % 32 & 1) != 0;
     memory->traits.size = info->allocationSize;
     memory->coherent = (call.device().coherent_memory_types >> info->memoryTypeIndex % 32 & 1) != 0;
-    memory->external = (exported != nullptr && exported->handleTypes != 0) ||
-                       has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR) ||
-                       has_chained(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
+    memory->external = is_external_memory(info->pNext);
 }
 
 void after_vkCreateBuffer(Call& call, VkResult result, const VkBufferCreateInfo* info, const VkAllocationCallbacks*,

@@ -39,7 +39,9 @@ constexpr Nanoseconds kLongestPeriod = std::chrono::milliseconds(500);
 class DriverProbe : public rules::Probe {
   public:
     bool is_signaled(Fence& fence) const override { return answer_for(fence) != 0; }
-    uint64_t value_of(Semaphore& timeline) const override { return timeline.is_timeline ? answer_for(timeline) : 0; }
+    uint64_t value_of(Semaphore& timeline) const override {
+        return timeline.is_timeline && !timeline.is_direct3d_fence ? answer_for(timeline) : 0;
+    }
 
     bool has_questions() const { return !questions_.empty(); }
 

@@ -64,7 +64,7 @@ struct TimelineSignal {
 struct Semaphore : Object {
     static constexpr ObjectType kType = ObjectType::Semaphore;
     void recycle() override {
-        shared = false;
+        shared = is_direct3d_fence = false;
         binary = {};
         timeline = {};
         seen_value = 0;
@@ -72,6 +72,7 @@ struct Semaphore : Object {
     }
 
     bool is_timeline = false;
+    bool is_direct3d_fence = false;    // created binary, but its payload has values, so it is followed as a timeline
     bool shared = false;               // others can signal it and wait on it unseen
     std::atomic<uint64_t> seen_value;  // all that follows from the timeline reaching this has been done
     Clock last_uses;                   // in each lane, the last wait or signal submitted

@@ -89,6 +89,7 @@ struct Batch {
     bool was_held = false;          // it was not released at once
     bool withdrawn = false;         // the driver refused it
     bool signals_outside = false;   // it signals something that the host can watch without the layer knowing
+    bool may_time_out = false;      // the driver has yet to accept it, so it is kept even if it counts as finished
     bool has_assumed_edge = false;  // a report has taken it to follow some work, whatever the stages
 };
 

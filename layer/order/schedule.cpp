@@ -53,6 +53,7 @@ Batch& Schedule::open(Lane& lane, Origin&& origin) {
     batch.follows = {};
     batch.finished = 0;
     batch.released = batch.was_held = batch.withdrawn = batch.signals_outside = batch.has_assumed_edge = false;
+    batch.may_time_out = false;
     return batch;
 }
 
@@ -164,7 +165,7 @@ void Schedule::retire(RecordingStore& recordings) {
     for (const auto& each : lanes_) {
         Lane& own = *each;
         const Tick seen = host_[own.index];
-        while (own.released > 0) {
+        while (own.released > 0 && !own.batches.front()->may_time_out) {
             Batch& batch = *own.batches.front();
             for (; batch.finished < batch.executions.size(); ++batch.finished) {
                 const Execution& execution = batch.executions[batch.finished];
