@@ -9,7 +9,6 @@ namespace fencepost::gpu {
 
 struct Gate::State {
     std::string command;
-    std::thread::id thread;
     When when = When::BeforeEffect;
     bool reached = false;
     bool released = false;
@@ -98,8 +97,7 @@ void Call::note_collisions() const {
 void Call::stop_at_gate(Gate::When when) const {
     // The copy keeps the state alive while the gate's owner destroys it.
     for (std::shared_ptr gate : immortal<Traffic>().gates) {  // NOLINT(performance-for-range-copy)
-        const bool for_this_thread = gate->thread == std::thread::id() || gate->thread == std::this_thread::get_id();
-        if (gate->reached || gate->when != when || gate->command != command_ || !for_this_thread) continue;
+        if (gate->reached || gate->when != when || gate->command != command_) continue;
         gate->reached = true;
         driver_changed().notify_all();
         driver_changed().wait(driver_mutex(), [&] { return gate->released; });
@@ -107,8 +105,7 @@ void Call::stop_at_gate(Gate::When when) const {
     }
 }
 
-Gate::Gate(std::string_view command, std::thread::id thread, When when)
-    : state_(std::make_shared<State>(State{std::string(command), thread, when})) {
+Gate::Gate(std::string_view command, When when) : state_(std::make_shared<State>(State{std::string(command), when})) {
     const std::lock_guard lock(driver_mutex());
     immortal<Traffic>().gates.push_back(state_);
 }

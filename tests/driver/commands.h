@@ -1,13 +1,13 @@
 #pragma once
 
-#include <vulkan/vulkan_core.h>
-
 #include <algorithm>
 #include <functional>
 #include <iterator>
 #include <span>
 #include <string_view>
 #include <unordered_map>
+
+#include "../../layer/platform/win32_vulkan.h"
 
 // How each part of the driver declares the commands that it implements.
 namespace fencepost::gpu {
@@ -34,6 +34,7 @@ void add_sync_commands(Implementations& table);
 void add_recording_commands(Implementations& table);
 void add_memory_commands(Implementations& table);
 void add_swapchain_commands(Implementations& table);
+void add_win32_commands(Implementations& table);
 
 // The device that does nothing, for benchmarks.
 void add_null_commands(Implementations& table);

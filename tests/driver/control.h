@@ -7,7 +7,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <vector>
 
 // A test's controls over the simulated GPU. They are thread-safe and apply to the whole process.
@@ -44,6 +43,15 @@ bool wait_until_blocked(uint32_t count = 1, std::chrono::milliseconds timeout = 
 // Signals as another API would, unseen by any layer. The value is for timelines.
 void signal_externally(VkSemaphore semaphore, uint64_t value = 0);
 void signal_externally(VkFence fence);
+// Looks at a timeline as another API would. False if the GPU cannot get to the value now.
+bool await_externally(VkSemaphore semaphore, uint64_t value);
+// A Win32 handle of a new, unsignaled fence or semaphore of another API.
+void* foreign_handle();
+// Direct3D's side of the memory's keyed mutex. False if the GPU cannot release it with that key now.
+bool acquire_externally(VkDeviceMemory memory, uint64_t key);
+void release_externally(VkDeviceMemory memory, uint64_t key);
+// For an exported file descriptor.
+void close_descriptor(int descriptor);
 
 // From now on the device's submits, waits and polls give VK_ERROR_DEVICE_LOST, those under way too.
 void lose_device(VkDevice device);
@@ -88,8 +96,7 @@ class Gate {
     enum class When : uint8_t { BeforeEffect, AfterEffect };
     struct State;
 
-    // With no `thread`, the first thread to arrive is stopped.
-    explicit Gate(std::string_view command, std::thread::id thread = {}, When when = When::BeforeEffect);
+    explicit Gate(std::string_view command, When when = When::BeforeEffect);
     Gate(const Gate&) = delete;
     Gate& operator=(const Gate&) = delete;
     ~Gate();

@@ -220,7 +220,7 @@ Commands::Commands() {
 
     Implementations simulated;
     for (auto add : {add_physical_device_commands, add_queue_commands, add_sync_commands, add_recording_commands,
-                     add_memory_commands, add_swapchain_commands}) {
+                     add_memory_commands, add_swapchain_commands, add_win32_commands}) {
         add(simulated);
     }
     Implementations null;

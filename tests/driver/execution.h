@@ -56,17 +56,25 @@ struct CommandBuffer : Object {
 
 // A fence or a semaphore.
 struct Sync : Object {
-    bool timeline = false;
+    bool timeline = false;  // or a Direct3D fence
     std::shared_ptr<Counter> permanent = std::make_shared<Counter>();
     std::shared_ptr<Counter> temporary;
 
     const std::shared_ptr<Counter>& payload() const { return temporary ? temporary : permanent; }
 };
 
+// All memory has one.
+struct KeyedMutex : Object {
+    std::map<uint64_t, std::shared_ptr<Counter>> releases;  // by key
+};
+
 void record(VkCommandBuffer commands, Step step);
 void add_wait(Steps& steps, VkSemaphore semaphore, uint64_t value = 0);
 void add_signal(Steps& steps, VkSemaphore semaphore, uint64_t value = 0);
 void add_signal(Steps& steps, VkFence fence);
+// Of the keyed mutexes in a submit's pNext chain.
+void add_mutex_acquires(Steps& steps, const void* chain);
+void add_mutex_releases(Steps& steps, const void* chain);
 
 // One call's worth of work. With no queue it runs on its own, as the presentation engine's does.
 void enqueue(Steps steps, const std::shared_ptr<Queue>& queue = std::make_shared<Queue>());

@@ -1,13 +1,11 @@
 // Memory, buffers and images. Transfers between buffers move real bytes; images have no contents.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstring>
 
 #include "driver/commands.h"
 #include "driver/execution.h"
 #include "driver/newer_vulkan.h"
+#include "driver/system.h"
 
 namespace fencepost::gpu {
 namespace {
@@ -16,7 +14,7 @@ constexpr VkDeviceSize kAlignment = 256;
 constexpr VkDeviceSize kLargestTexel = 16;
 
 // The same pages twice: the host's view faults while it is not mapped, and the device's lasts while work needs it.
-struct Memory : Object {
+struct Memory : KeyedMutex {
     std::span<std::byte> device_view;
     std::span<std::byte> host_view;
 
@@ -26,7 +24,7 @@ struct Memory : Object {
     }
 
     static void release(std::span<std::byte>& view) {
-        if (!view.empty()) munmap(view.data(), view.size());
+        if (!view.empty()) unmap_view(view);
         view = {};
     }
 };
@@ -52,37 +50,28 @@ void copy_bytes(std::span<const std::byte> from, std::span<std::byte> to) {
     if (!from.empty() && !to.empty()) std::memmove(to.data(), from.data(), std::min(from.size(), to.size()));
 }
 
-std::span<std::byte> map_file(int file, size_t size, int protection) {
-    void* address = mmap(nullptr, size, protection, MAP_SHARED, file, 0);
-    return address == MAP_FAILED ? std::span<std::byte>() : std::span(static_cast<std::byte*>(address), size);
-}
-
 VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* info, const VkAllocationCallbacks*,
                          VkDeviceMemory* allocated) {
     const auto memory = std::make_shared<Memory>();
-    const int file = memfd_create("simulated-gpu-memory", MFD_CLOEXEC);
-    if (ftruncate(file, static_cast<off_t>(info->allocationSize)) == 0) {
-        memory->device_view = map_file(file, info->allocationSize, PROT_READ | PROT_WRITE);
-        memory->host_view = map_file(file, info->allocationSize, PROT_NONE);
-    }
-    close(file);
+    const Views views = map_twice(info->allocationSize);
+    memory->device_view = views.device;
+    memory->host_view = views.host;
     if (memory->device_view.empty() || memory->host_view.empty()) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    set_accessible(views.host, false);
     *allocated = create<VkDeviceMemory>(device, memory);
     return VK_SUCCESS;
 }
 
 VkResult map_memory(VkDevice, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize, VkMemoryMapFlags, void** data) {
     const std::span view = get<Memory>(memory)->host_view;
-    if (offset >= view.size() || mprotect(view.data(), view.size(), PROT_READ | PROT_WRITE) != 0) {
-        return VK_ERROR_MEMORY_MAP_FAILED;
-    }
+    if (offset >= view.size() || !set_accessible(view, true)) return VK_ERROR_MEMORY_MAP_FAILED;
     *data = &view[offset];
     return VK_SUCCESS;
 }
 
 void unmap_memory(VkDevice, VkDeviceMemory memory) {
     const std::span view = get<Memory>(memory)->host_view;
-    if (!view.empty()) mprotect(view.data(), view.size(), PROT_NONE);
+    if (!view.empty()) set_accessible(view, false);
 }
 
 VkResult bind_memory(VkDevice, Handle auto handle, VkDeviceMemory memory, VkDeviceSize offset) {

@@ -45,20 +45,29 @@ void add_commands(Steps& steps, VkCommandBuffer command_buffer) {
 // VkSubmitInfo and VkBindSparseInfo. A sparse bind only orders its semaphores: no memory moves.
 template <typename Info>
 void add_batch(Steps& steps, const Info& info) {
-    const VkTimelineSemaphoreSubmitInfo none{};
-    const auto* values =
-        find_in_chain<VkTimelineSemaphoreSubmitInfo>(info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
-    if (!values) values = &none;
+    VkTimelineSemaphoreSubmitInfo values{};
+    if (const auto* direct3d =
+            find_in_chain<VkD3D12FenceSubmitInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_D3D12_FENCE_SUBMIT_INFO_KHR)) {
+        values = {{},
+                  nullptr,
+                  direct3d->waitSemaphoreValuesCount,
+                  direct3d->pWaitSemaphoreValues,
+                  direct3d->signalSemaphoreValuesCount,
+                  direct3d->pSignalSemaphoreValues};
+    } else if (const auto* timeline = find_in_chain<VkTimelineSemaphoreSubmitInfo>(
+                   info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO)) {
+        values = *timeline;
+    }
     for (uint32_t i = 0; i < info.waitSemaphoreCount; ++i) {
-        const bool given = values->pWaitSemaphoreValues && i < values->waitSemaphoreValueCount;
-        add_wait(steps, info.pWaitSemaphores[i], given ? values->pWaitSemaphoreValues[i] : 0);
+        const bool given = values.pWaitSemaphoreValues && i < values.waitSemaphoreValueCount;
+        add_wait(steps, info.pWaitSemaphores[i], given ? values.pWaitSemaphoreValues[i] : 0);
     }
     if constexpr (std::is_same_v<Info, VkSubmitInfo>) {
         for (auto* commands : std::span(info.pCommandBuffers, info.commandBufferCount)) add_commands(steps, commands);
     }
     for (uint32_t i = 0; i < info.signalSemaphoreCount; ++i) {
-        const bool given = values->pSignalSemaphoreValues && i < values->signalSemaphoreValueCount;
-        add_signal(steps, info.pSignalSemaphores[i], given ? values->pSignalSemaphoreValues[i] : 0);
+        const bool given = values.pSignalSemaphoreValues && i < values.signalSemaphoreValueCount;
+        add_signal(steps, info.pSignalSemaphores[i], given ? values.pSignalSemaphoreValues[i] : 0);
     }
 }
 
@@ -79,7 +88,11 @@ VkResult submit(VkQueue queue, uint32_t count, const Info* batches, VkFence fenc
     const auto state = get<Queue>(queue);
     if (is_lost(state->device)) return VK_ERROR_DEVICE_LOST;
     Steps steps;
-    for (const Info& batch : std::span(batches, count)) add_batch(steps, batch);
+    for (const Info& batch : std::span(batches, count)) {
+        add_mutex_acquires(steps, batch.pNext);
+        add_batch(steps, batch);
+        add_mutex_releases(steps, batch.pNext);
+    }
     add_signal(steps, fence);
     enqueue(std::move(steps), state);
     return VK_SUCCESS;

@@ -1,7 +1,5 @@
 // The simulated GPU through the loader, with no layer.
 
-#include <unistd.h>
-
 #include "harness/scenario.h"
 
 namespace fencepost::test {
@@ -16,7 +14,7 @@ class SimulatedGpu : public ::testing::Test, public Sandbox, public App {
 
     void reopen_with(const char* variable, const char* value) {
         close();
-        setenv(variable, value, 1);
+        set_variable(variable, value);
         open({});
     }
 };
@@ -135,15 +133,12 @@ TEST_F(SimulatedGpu, SurvivesDestructionOfWhatIsInUse) {
     EXPECT_EQ(to.words[0], 5U);
 }
 
-TEST_F(SimulatedGpu, UnmappedMemoryIsUnreadable) {
+TEST_F(SimulatedGpu, UnmappedMemoryIsProtected) {
     const Buffer mapped = buffer({.mapped = true});
-    int ends[2];
-    ASSERT_EQ(pipe(ends), 0);
-    EXPECT_EQ(::write(ends[1], mapped.words, 4), 4);
+    EXPECT_TRUE(is_writable(mapped.words));
     const newer::MemoryUnmapInfo info{.memory = mapped.memory};
     proc<newer::UnmapMemory2>("vkUnmapMemory2")(device, &info);
-    EXPECT_EQ(::write(ends[1], mapped.words, 4), -1);
-    for (const int end : ends) ::close(end);
+    EXPECT_FALSE(is_writable(mapped.words));
 }
 
 TEST_F(SimulatedGpu, SwapchainRotatesAndGoesOutOfDate) {

@@ -1,26 +1,22 @@
 // Fences, semaphores and events as the host sees them, and their file descriptors.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "driver/commands.h"
 #include "driver/control.h"
 #include "driver/execution.h"
+#include "driver/system.h"
 
 namespace fencepost::gpu {
 namespace {
 
-// An exported descriptor is a file that holds an index into this list.
 struct Exports {
-    std::vector<std::shared_ptr<Counter>> payloads;
+    std::map<int, std::shared_ptr<Counter>> by_descriptor;
 };
 
 VkResult export_payload(std::shared_ptr<Counter> payload, int* fd) {
-    auto& payloads = immortal<Exports>().payloads;
-    const size_t index = payloads.size();
-    payloads.push_back(std::move(payload));
-    *fd = memfd_create("simulated-gpu-payload", MFD_CLOEXEC);
-    return write(*fd, &index, sizeof index) == sizeof index ? VK_SUCCESS : VK_ERROR_TOO_MANY_OBJECTS;
+    *fd = open_descriptor();
+    if (*fd < 0) return VK_ERROR_TOO_MANY_OBJECTS;
+    immortal<Exports>().by_descriptor[*fd] = std::move(payload);
+    return VK_SUCCESS;
 }
 
 // A sync file is a new payload that is signaled once `waits` have passed.
@@ -37,13 +33,10 @@ VkResult import_payload(Sync& sync, int fd, bool temporary) {
     if (fd == -1) {
         payload->value = payload->signals_submitted = 1;
     } else {
-        const auto& payloads = immortal<Exports>().payloads;
-        size_t index = 0;
-        if (pread(fd, &index, sizeof index, 0) != sizeof index || index >= payloads.size()) {
-            return VK_ERROR_INVALID_EXTERNAL_HANDLE;
-        }
-        payload = payloads[index];
-        close(fd);
+        const auto exported = immortal<Exports>().by_descriptor.extract(fd);
+        if (!exported) return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+        payload = exported.mapped();
+        close_descriptor(fd);
     }
     (temporary ? sync.temporary : sync.permanent) = payload;
     return VK_SUCCESS;
@@ -99,6 +92,9 @@ VkResult create_semaphore(VkDevice device, const VkSemaphoreCreateInfo* info, co
         semaphore->timeline = true;
         semaphore->permanent->value = type->initialValue;
     }
+    const auto* exported =
+        find_in_chain<VkExportSemaphoreCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO);
+    semaphore->timeline |= exported && (exported->handleTypes & VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_D3D12_FENCE_BIT);
     *created = create<VkSemaphore>(device, semaphore);
     return VK_SUCCESS;
 }

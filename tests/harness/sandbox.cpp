@@ -1,7 +1,5 @@
 #include "harness/sandbox.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -18,30 +16,24 @@ constexpr const char* kDriverVariables[] = {"VK_DRIVER_FILES", "VK_ICD_FILENAMES
 
 // Removes, and returns, the variables that steer the loader, layers or the simulated GPU.
 std::vector<std::pair<std::string, std::string>> take_vulkan_variables() {
-    std::vector<std::pair<std::string, std::string>> taken;
-    for (char** entry = environ; *entry; ++entry) {
-        const std::string_view text = *entry;
-        const std::string_view name = text.substr(0, text.find('='));
+    auto taken = all_variables();
+    std::erase_if(taken, [](const auto& variable) {
+        const std::string& name = variable.first;
         const bool steers = name.starts_with("VK_") || name.starts_with("FENCEPOST_") || name == "XDG_DATA_HOME";
-        if (steers && name != "VK_LOADER_DEBUG") taken.emplace_back(name, text.substr(name.size() + 1));
-    }
-    for (const auto& [name, value] : taken) unsetenv(name.c_str());
+        return !steers || name == "VK_LOADER_DEBUG";
+    });
+    for (const auto& [name, value] : taken) unset_variable(name);
     return taken;
 }
-
-void set_variable(const std::string& name, const std::string& value) { setenv(name.c_str(), value.c_str(), 1); }
 
 }  // namespace
 
 Sandbox::Sandbox(const Settings& settings, std::string directory)
     : directory_(std::move(directory)), temporary_(directory_.empty()) {
-    if (temporary_) {
-        directory_ = std::filesystem::temp_directory_path() / "fencepost-test-XXXXXX";
-        if (!mkdtemp(directory_.data())) throw std::system_error(errno, std::generic_category(), directory_);
-    }
+    if (temporary_) directory_ = make_temporary_directory();
     original_environment_ = take_vulkan_variables();
-    for (const char* name : kDriverVariables) set_variable(name, FENCEPOST_GPU_MANIFEST);
-    set_variable("VK_LAYER_PATH", FENCEPOST_MANIFEST_DIR);
+    for (const char* name : kDriverVariables) set_variable(name, path_list({FENCEPOST_GPU_MANIFEST}));
+    set_variable("VK_LAYER_PATH", path_list({FENCEPOST_MANIFEST_DIR}));
     set_variable("VK_LOADER_LAYERS_DISABLE", "~implicit~");
     set_variable("XDG_DATA_HOME", directory_);
     set_variable("VK_LAYER_SETTINGS_PATH", write_file("vk_layer_settings.txt", ""));
@@ -68,7 +60,7 @@ void Sandbox::set(const Settings& settings) {
 
 void Sandbox::use_system_driver() {
     for (const char* driver_variable : kDriverVariables) {
-        unsetenv(driver_variable);
+        unset_variable(driver_variable);
         for (const auto& [name, value] : original_environment_) {
             if (name == driver_variable) set_variable(name, value);
         }
@@ -87,7 +79,8 @@ std::string Sandbox::read_file(const std::string& file) const {
 }
 
 void Sandbox::clear_logs() const {
-    for (const char* file : {"log.jsonl", "log.txt"}) std::filesystem::remove(path(file));
+    // The layer may keep them open, and Windows then keeps their names taken.
+    for (const char* file : {"log.jsonl", "log.txt"}) write_file(file, "");
 }
 
 }  // namespace fencepost::test

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/log.h"
+#include "harness/system.h"
 
 namespace fencepost::test {
 

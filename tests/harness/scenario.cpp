@@ -1,14 +1,6 @@
 #include "harness/scenario.h"
 
-#include <fcntl.h>
-#include <pthread.h>
-#include <spawn.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 
@@ -41,41 +33,32 @@ void keep_log(const Sandbox& sandbox) {
 }
 
 // Starts this program again, on the current test alone.
-pid_t spawn_child(const Sandbox& sandbox) {
-    std::string program = std::filesystem::read_symlink("/proc/self/exe");
-    std::string filter = std::string("--gtest_filter=") + this_test().test_suite_name() + "." + this_test().name();
-    char* arguments[] = {program.data(), filter.data(), nullptr};
-    std::string marker = std::string(kChildVariable) + "=" + sandbox.path();
-    std::vector<char*> environment{marker.data()};
-    for (char** entry = environ; *entry; ++entry) {
-        if (!std::string_view(*entry).starts_with("GTEST_")) environment.push_back(*entry);
+ChildProcess spawn_child(const Sandbox& sandbox) {
+    for (const auto& [name, value] : all_variables()) {
+        if (name.starts_with("GTEST_")) unset_variable(name);
     }
-    environment.push_back(nullptr);
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, sandbox.path("output.txt").c_str(),
-                                     O_WRONLY | O_CREAT | O_APPEND, 0600);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child = 0;
-    const int failure = posix_spawn(&child, program.c_str(), &actions, nullptr, arguments, environment.data());
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure) throw std::system_error(failure, std::generic_category(), program);
+    set_variable(kChildVariable, sandbox.path());
+    const ChildProcess child(std::string("--gtest_filter=") + this_test().test_suite_name() + "." + this_test().name(),
+                             sandbox.path("output.txt"));
+    unset_variable(kChildVariable);
     return child;
 }
 
 }  // namespace
 
 std::jthread spawn(const std::string& name, std::function<void()> body) {
-    constexpr size_t kLongestThreadName = 15;
-    return std::jthread([name = name.substr(0, kLongestThreadName), body = std::move(body)] {
-        pthread_setname_np(pthread_self(), name.c_str());
+    return std::jthread([name, body = std::move(body)] {
+        name_this_thread(name);
         body();
     });
 }
 
 bool Scenario::add(const char* suite, const char* name, const char* file, int line, const ScenarioOptions& options,
                    const Factory& factory) noexcept {
+    if (options.speeds.empty() || options.apis.empty()) {
+        std::fprintf(stderr, "%s:%d: %s.%s has no variant\n", file, line, suite, name);
+        std::abort();
+    }
     for (const gpu::Progress speed : options.speeds) {
         for (const Api version : options.apis) {
             ::testing::RegisterTest(suite, variant_name(name, speed, version).c_str(), nullptr, nullptr, file, line,
@@ -91,7 +74,7 @@ bool Scenario::add(const char* suite, const char* name, const char* file, int li
 
 void Scenario::SetUp() {
     const char* parent_directory = std::getenv(kChildVariable);
-    if (parent_directory) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (parent_directory) act_as_child();
     sandbox = std::make_unique<Sandbox>(variant.options.settings, parent_directory ? parent_directory : "");
     variant.options.app.layers.insert(variant.options.app.layers.begin(), kLayerName);
     start_run();
@@ -186,7 +169,8 @@ LoggedFinding Scenario::await_finding(const std::string& rule, std::chrono::mill
     return {};
 }
 
-ChildResult Scenario::in_child(const std::function<void()>& body, const std::function<void(pid_t)>& meanwhile) {
+ChildResult Scenario::in_child(const std::function<void()>& body,
+                               const std::function<void(const ChildProcess&)>& meanwhile) {
     if (std::getenv(kChildVariable)) {
         body();
         finish_run();
@@ -194,12 +178,11 @@ ChildResult Scenario::in_child(const std::function<void()>& body, const std::fun
     }
     finish_run();
     sandbox->clear_logs();
-    const pid_t child = spawn_child(*sandbox);
+    const ChildProcess child = spawn_child(*sandbox);
     if (meanwhile) meanwhile(child);
-    int status = 0;
-    waitpid(child, &status, 0);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-            sandbox->read_file("output.txt")};
+    ChildResult result = child.wait();
+    result.output = sandbox->read_file("output.txt");
+    return result;
 }
 
 }  // namespace fencepost::test

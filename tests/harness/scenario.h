@@ -9,6 +9,7 @@
 #include "driver/control.h"
 #include "driver/newer_vulkan.h"
 #include "harness/app.h"
+#include "harness/meeting.h"
 #include "harness/sandbox.h"
 
 namespace fencepost::test {
@@ -20,11 +21,12 @@ struct ScenarioOptions {
     AppOptions app;  // the layer is added first
 };
 
-// For the options: `.apis = kBothApis`, `.speeds = kPaused`.
-inline const std::vector<Api> kBothApis{Api::Sync1, Api::Sync2};
-inline const std::vector<gpu::Progress> kImmediate{gpu::Progress::Immediate};
-inline const std::vector<gpu::Progress> kLate{gpu::Progress::Late};
-inline const std::vector<gpu::Progress> kPaused{gpu::Progress::Paused};
+// For the options: `.apis = kBothApis`, `.speeds = kPaused`. Scenarios are added before `main`, when an inline variable
+// that is not constexpr may still be empty.
+inline constexpr std::initializer_list<Api> kBothApis{Api::Sync1, Api::Sync2};
+inline constexpr std::initializer_list<gpu::Progress> kImmediate{gpu::Progress::Immediate};
+inline constexpr std::initializer_list<gpu::Progress> kLate{gpu::Progress::Late};
+inline constexpr std::initializer_list<gpu::Progress> kPaused{gpu::Progress::Paused};
 
 // Findings to expect, as severity and rule.
 inline std::string error(const std::string& rule) { return "error " + rule; }
@@ -34,11 +36,7 @@ inline std::string note(const std::string& rule) { return "note " + rule; }
 // A thread with a name for reports to show, joined when the result is dropped.
 std::jthread spawn(const std::string& name, std::function<void()> body);
 
-struct ChildResult {
-    int status = -1;     // if it exited
-    int signal = 0;      // if it was killed
-    std::string output;  // stdout and stderr
-};
+using Death = ChildResult::Death;
 
 // A program that runs on the simulated GPU with the layer on. The body of a SCENARIO is a member of it.
 class Scenario : public ::testing::Test, public App {
@@ -79,8 +77,9 @@ class Scenario : public ::testing::Test, public App {
     void restart(const Settings& settings = {});
 
     // Runs `body` in a new process, which replays the scenario up to this call; so call it once, and first. The logs
-    // are then the child's alone. `meanwhile` runs here, with the child's process id.
-    ChildResult in_child(const std::function<void()>& body, const std::function<void(pid_t)>& meanwhile = {});
+    // are then the child's alone. `meanwhile` runs here, with the child.
+    ChildResult in_child(const std::function<void()>& body,
+                         const std::function<void(const ChildProcess&)>& meanwhile = {});
 
     std::unique_ptr<Sandbox> sandbox;
     // `restart` uses it anew, so a scenario may change it.

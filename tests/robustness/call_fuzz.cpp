@@ -1,8 +1,6 @@
 // Random calls on live handles, in any order. Nearly all such programs are wrong, and the layer must survive them.
 // FENCEPOST_FUZZ_SECONDS says for how long, and FENCEPOST_FUZZ_SEED where to start.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <random>
@@ -192,7 +190,7 @@ class Fuzzer {
             whole ? VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT : VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT};
         int descriptor = -1;
         app_.proc<PFN_vkGetSemaphoreFdKHR>("vkGetSemaphoreFdKHR")(app_.device, &info, &descriptor);
-        if (descriptor >= 0) close(descriptor);
+        if (descriptor >= 0) gpu::close_descriptor(descriptor);
     }
 
     template <typename Handle, typename Make>

@@ -1,26 +1,14 @@
 // A correct program meets every failure in turn: of a driver call, of the device, and of the layer's own memory.
 
-#include <dlfcn.h>
 #include <gtest/gtest-spi.h>
 
-#include <cstdlib>
-#include <cstring>
-
 #include "harness/scenario.h"
+#include "robustness/allocations.h"
 
 using namespace fencepost;
 using namespace fencepost::test;
 
 namespace {
-
-// When it counts down to zero, an allocation made by the layer on this thread fails.
-thread_local long allocations_until_failure = 0;
-thread_local bool fails_as_a_bug = false;
-
-bool is_in_the_layer(void* address) {
-    Dl_info module{};
-    return dladdr(address, &module) != 0 && std::strstr(module.dli_fname, "VkLayer_fencepost") != nullptr;
-}
 
 // A call that fails has no effect, so the program tries it again.
 void retry(const std::function<VkResult()>& call) {
@@ -88,18 +76,6 @@ class Frames {
 
 }  // namespace
 
-void* operator new(size_t size) {
-    const bool fails = allocations_until_failure > 0 && is_in_the_layer(__builtin_return_address(0)) &&
-                       --allocations_until_failure == 0;
-    if (fails && std::exchange(fails_as_a_bug, false)) throw std::logic_error("planted bug");
-    void* memory = fails ? nullptr : std::malloc(size);
-    if (memory == nullptr) throw std::bad_alloc();
-    return memory;
-}
-void* operator new(size_t size, const std::nothrow_t&) noexcept { return std::malloc(size); }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t) noexcept { std::free(memory); }
-
 SCENARIO(Fault, EachCallOfAFrameFailsOnce, .apis = kBothApis) {
     uint32_t nth = 0;
     do {
@@ -149,6 +125,7 @@ SCENARIO(Fault, DeviceIsLostInMidFrame, .speeds = kLate) {
 }
 
 SCENARIO(Fault, RunningOutOfMemoryFailsATestThatExpectsSilence, .speeds = kImmediate) {
+    watch_allocations();
     allocations_until_failure = 1;
     query_pool();
     EXPECT_NONFATAL_FAILURE(expect_silent(), "layer.limit");
@@ -157,6 +134,7 @@ SCENARIO(Fault, RunningOutOfMemoryFailsATestThatExpectsSilence, .speeds = kImmed
 }
 
 SCENARIO(Fault, AnotherExceptionIsNotCalledOutOfMemory, .speeds = kImmediate) {
+    watch_allocations();
     allocations_until_failure = 1;
     fails_as_a_bug = true;
     query_pool();
@@ -167,6 +145,7 @@ SCENARIO(Fault, AnotherExceptionIsNotCalledOutOfMemory, .speeds = kImmediate) {
 }
 
 SCENARIO(FaultSlow, EachAllocationOfTheLayerFailsOnce, .speeds = kLate) {
+    watch_allocations();
     allow_limit("ran out of memory");
     long nth = 0;
     for (bool failed = true; failed && !HasFailure();) {
@@ -183,13 +162,15 @@ SCENARIO(FaultSlow, EachAllocationOfTheLayerFailsOnce, .speeds = kLate) {
 }
 
 SCENARIO(FaultSlow, EachAllocationOfStartUpFailsOnce, .speeds = kImmediate) {
+    watch_allocations();
     allow_limit("ran out of memory");
     finish_run();
     long nth = 0;
     for (bool failed = true; failed;) {
         allocations_until_failure = ++nth;
         try {
-            App app({.layers = {kLayerName}});
+            App app;  // which then closes the instance, even if the device fails
+            app.open({.layers = {kLayerName}});
             app.run(app.graphics, [](auto) {});
         } catch (const std::runtime_error&) {
             EXPECT_EQ(allocations_until_failure, 0);

@@ -31,7 +31,7 @@ SCENARIO(NullPointers, HostCallsAreForwardedUnjudged, .speeds = kImmediate) {
 }
 
 SCENARIO(NullPointers, RecordedCommandsAreForwardedUnjudged, .speeds = kImmediate) {
-    setenv("FENCEPOST_GPU_MODE", "null", 1);  // which reads no parameter of a recorded command
+    set_variable("FENCEPOST_GPU_MODE", "null");  // which reads no parameter of a recorded command
     App app({.layers = {kLayerName}});
     const Buffer data = app.buffer();
     VkEvent flag = app.event();
@@ -58,7 +58,7 @@ SCENARIO(NullPointers, RecordedCommandsAreForwardedUnjudged, .speeds = kImmediat
 }
 
 SCENARIO(NullPointers, ASubmitThatTheDriverAcceptsCausesNoFalseError, .speeds = kImmediate) {
-    setenv("FENCEPOST_GPU_MODE", "null", 1);
+    set_variable("FENCEPOST_GPU_MODE", "null");
     App app({.layers = {kLayerName}});
     VkSemaphore first = app.semaphore();
     VkSemaphore second = app.semaphore();

@@ -1,9 +1,5 @@
 // The layer's life in a process, and beside what it does not know.
 
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <csignal>
 
 #include "driver/newer_vulkan.h"
@@ -16,9 +12,9 @@ SCENARIO(Process, ExitWithoutCleanUpWritesTheSummary, .speeds = kLate) {
     const ChildResult child = in_child([&] {
         VkEvent never_set = event();
         run(graphics, [&](auto commands) { wait_event(commands, never_set, VK_PIPELINE_STAGE_HOST_BIT); });
-        std::exit(3);
+        std::exit(4);
     });
-    EXPECT_EQ(child.status, 3) << child.output;
+    EXPECT_EQ(child.status, 4) << child.output;
     expect_error("event.wait-never-set");
     EXPECT_EQ(sandbox->log().summaries.size(), 1U);
 }
@@ -43,7 +39,7 @@ SCENARIO(Process, AnExitHandlerMayStillUseTheDevice, .speeds = kLate) {
 SCENARIO(Process, ASignalHandlerExitsWhileTheLayerHoldsItsLock, .speeds = kLate) {
     const ChildResult child = in_child([&] {
         // The layer reads the semaphores of a submit under the lock.
-        auto* values = static_cast<uint64_t*>(mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        auto* values = static_cast<uint64_t*>(guarded_page());
         VkSemaphore progress = timeline();
         const VkTimelineSemaphoreSubmitInfo unreadable{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
                                                        .signalSemaphoreValueCount = 1,
@@ -59,41 +55,6 @@ SCENARIO(Process, ASignalHandlerExitsWhileTheLayerHoldsItsLock, .speeds = kLate)
     EXPECT_EQ(sandbox->log().summaries.size(), 1U);
 }
 
-SCENARIO(Process, AForkedChildWritesNoSummary, .speeds = kImmediate) {
-    VkFence done = fence();
-    submit(graphics, {.fence = done});
-    wait(done);
-    std::fflush(nullptr);
-    const pid_t child = fork();
-    if (child == 0) std::exit(0);
-    int status = -1;
-    waitpid(child, &status, 0);
-    EXPECT_TRUE(WIFEXITED(status));
-    EXPECT_TRUE(sandbox->log().summaries.empty());
-    finish_run();
-    EXPECT_EQ(sandbox->log().summaries.size(), 1U);
-}
-
-SCENARIO(Process, AChildForkedUnderAPollingThreadCanUseVulkan, .speeds = kImmediate) {
-    setenv("FENCEPOST_GPU_MODE", "null", 1);  // the simulated GPU's own lock would not survive the fork
-    App polled({.layers = {kLayerName}});
-    VkSemaphore idle = polled.timeline();
-    std::jthread poller([&](const std::stop_token& stop) {
-        while (!stop.stop_requested()) polled.counter(idle);
-    });
-    for (int round = 0; round < 30; ++round) {
-        const pid_t child = fork();
-        if (child == 0) {
-            alarm(20);
-            App({.layers = {kLayerName}}).close();
-            std::_Exit(0);
-        }
-        int status = -1;
-        waitpid(child, &status, 0);
-        ASSERT_EQ(status, 0);
-    }
-}
-
 SCENARIO(Process, AMessengerThatThrowsStopsNothing, .speeds = kImmediate) {
     messenger({.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
@@ -106,8 +67,8 @@ SCENARIO(Process, AMessengerThatThrowsStopsNothing, .speeds = kImmediate) {
 
 SCENARIO(Process, ASecondInstanceSaysWhichSettingsCannotApply, .speeds = kImmediate) {
     const ChildResult child = in_child([&] {
-        setenv("VK_FENCEPOST_SYNC_ON_ERROR", "abort", 1);
-        setenv("VK_FENCEPOST_SYNC_PROVOKE", "sometimes", 1);
+        set_variable("VK_FENCEPOST_SYNC_ON_ERROR", "abort");
+        set_variable("VK_FENCEPOST_SYNC_PROVOKE", "sometimes");
         const App second({.layers = {kLayerName}});
     });
     EXPECT_NE(child.output.find("first live instance"), std::string::npos) << child.output;
@@ -115,21 +76,18 @@ SCENARIO(Process, ASecondInstanceSaysWhichSettingsCannotApply, .speeds = kImmedi
 }
 
 SCENARIO(Process, AThreadOutlivesItsInstance, .speeds = kImmediate) {
-    std::atomic<int> turn = 0;
-    const auto pass_turn = [&](int next) {
-        turn = next;
-        turn.notify_all();
-    };
+    Latch has_recorded;
+    Latch has_restarted;
     std::jthread worker = spawn("worker", [&] {
         record([&](auto commands) { barrier(commands); });
-        pass_turn(1);
-        turn.wait(1);
+        has_recorded.open();
+        has_restarted.wait();
         VkEvent never_set = event();
         run(graphics, [&](auto commands) { wait_event(commands, never_set); });
     });
-    turn.wait(0);
+    has_recorded.wait();
     restart();
-    pass_turn(2);
+    has_restarted.open();
     worker.join();
     EXPECT_EQ(expect_error("event.wait-never-set").sides.at(0).thread, "worker");
 }
@@ -228,36 +186,4 @@ SCENARIO(Frames, EndAtALabelOrABoundary, .settings = {{"frame_label", "tick"}}, 
     submit(graphics, {.next = &boundary});
     submit(graphics, {.fence = fence(true)});
     EXPECT_EQ(expect_error("fence.submit-signaled").frame, 2U);
-}
-
-SCENARIO(Layers, CallSitesAreInTheApplicationOnEitherSideOfTheKhronosLayer, .speeds = kImmediate) {
-    constexpr const char* kKhronos = "VK_LAYER_KHRONOS_validation";
-    if (access(FENCEPOST_KHRONOS_MANIFEST, R_OK) != 0) GTEST_SKIP() << "the Khronos layer is not installed";
-    finish_run();
-    setenv("VK_LAYER_PATH", FENCEPOST_KHRONOS_MANIFEST ":" FENCEPOST_MANIFEST_DIR, 1);
-    for (const auto& layers : {std::vector{kKhronos, kLayerName}, std::vector{kLayerName, kKhronos}}) {
-        sandbox->clear_logs();
-        App app({.layers = layers, .optional_extensions = false});
-        std::array<VkPhysicalDeviceToolProperties, 2> tools{};
-        tools.fill({.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TOOL_PROPERTIES});
-        uint32_t room = 1;
-        if (layers[0] == kLayerName) {
-            EXPECT_EQ(app.instance_proc<PFN_vkGetPhysicalDeviceToolProperties>("vkGetPhysicalDeviceToolPropertiesEXT")(
-                          app.physical_device, &room, tools.data()),
-                      VK_INCOMPLETE);
-        }
-        EXPECT_EQ(room, 1U);
-        EXPECT_STREQ(tools[1].name, "");
-        VkEvent flag = app.named(app.event(), "flag");
-        app.run(app.graphics, [&](auto commands) {
-            vkCmdResetEvent(commands, flag, VK_PIPELINE_STAGE_TRANSFER_BIT);
-            vkCmdSetEvent(commands, flag, VK_PIPELINE_STAGE_TRANSFER_BIT);
-        });
-        const int set_line = __LINE__ - 2;
-        const LoggedFinding race = expect_error("event.reset-race");
-        EXPECT_TRUE(race.mentions("flag"));
-        ASSERT_EQ(race.sides.size(), 2U);
-        EXPECT_EQ(race.sides[0].stack.at(0).line, set_line - 1);
-        EXPECT_EQ(race.sides[1].stack.at(0).line, set_line);
-    }
 }

@@ -4,7 +4,7 @@
 
 namespace fencepost::test {
 
-inline const AppOptions kAccelerationStructures{
+const AppOptions kAccelerationStructures{
     .device_extensions = {"VK_KHR_acceleration_structure", "VK_KHR_deferred_host_operations"}};
 
 // Of one box.

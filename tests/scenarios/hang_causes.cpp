@@ -1,9 +1,5 @@
 // Each kind of hang is traced to its root.
 
-#include <unistd.h>
-
-#include <semaphore>
-
 #include "hang_support.h"
 
 using namespace fencepost::test;
@@ -93,7 +89,7 @@ SCENARIO(HangDeadlockLegal, AnotherApiCanFreeASharedTimeline) {
                                        VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT};
     int fd = -1;
     check(proc<PFN_vkGetSemaphoreFdKHR>("vkGetSemaphoreFdKHR")(device, &info, &fd));
-    ::close(fd);
+    gpu::close_descriptor(fd);
     submit(graphics, {.waits = {{shared, 1}}, .signals = {{shared, 2}}});
     gpu::signal_externally(shared, 1);
     EXPECT_EQ(wait(shared, 2), VK_SUCCESS);
@@ -322,23 +318,23 @@ SCENARIO(HangStall, TheThreadTableShowsAWorkerStoppedInMidRecording, .settings =
     VkFence done = fence(true);
     VkCommandBuffer shadows = named(command_buffer(), "shadows");
     std::mutex scene;
-    std::binary_semaphore locked(0);
-    std::binary_semaphore begun(0);
+    Latch locked;
+    Latch begun;
 
     const auto render = spawn("render", [&] {
         const std::lock_guard lock(scene);
         reset(done);
-        locked.release();
-        begun.acquire();
+        locked.open();
+        begun.wait();
         spawn("loader", [&] { submit(transfer, Batch{}); });
         wait(done);
     });
     const int last_line = __LINE__ + 4;
     const auto worker = spawn("worker", [&] {
-        locked.acquire();
+        locked.wait();
         begin(shadows);
         vkCmdSetLineWidth(shadows, 1);
-        begun.release();
+        begun.open();
         const std::lock_guard lock(scene);
         vkEndCommandBuffer(shadows);
     });

@@ -9,14 +9,14 @@ namespace fencepost::test {
 
 inline constexpr uint64_t kMillisecondNs = 1'000'000;
 
-inline const Settings kNoWatchdog{{"hang_timeout_ms", "0"}};
+const Settings kNoWatchdog{{"hang_timeout_ms", "0"}};
 
 // For a wait that is meant to be reported.
-inline const Settings kImpatient{{"hang_timeout_ms", "60"}};
+const Settings kImpatient{{"hang_timeout_ms", "60"}};
 inline constexpr std::chrono::milliseconds kSeveralImpatientTimeouts{240};
 
 // For progress that must come in time, even on a busy machine.
-inline const Settings kTolerant{{"hang_timeout_ms", "400"}};
+const Settings kTolerant{{"hang_timeout_ms", "400"}};
 inline constexpr std::chrono::milliseconds kPastTheTolerantTimeout{600};
 
 inline bool eventually(const std::function<bool()>& holds) {

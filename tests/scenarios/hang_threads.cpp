@@ -1,7 +1,6 @@
 // Hangs that no wait explains, and what the other threads are doing meanwhile.
 
 #include <csignal>
-#include <latch>
 #include <mutex>
 
 #include "hang_support.h"
@@ -26,10 +25,10 @@ SCENARIO(HangThreads, AnotherThreadShowsTheMutexThatItWaitsFor, .settings = kTol
     std::mutex scene;
     VkFence done = fence();
     std::unique_lock held(scene);
-    std::latch has_called(1);
+    Latch has_called;
     const auto loader = spawn("loader", [&] {
         submit(transfer, Batch{});
-        has_called.count_down();
+        has_called.open();
         upload_meshes(scene);
     });
     has_called.wait();
@@ -51,11 +50,11 @@ SCENARIO(HangThreads, OneThatOnlyRecordedAnUnknownCommandHasItsNameAndTime, .set
     VkCommandBuffer commands = command_buffer();
     begin(commands);
     const auto unknown = proc<newer::CmdWithInfo>("vkCmdWriteFromTheFutureEXT");
-    std::latch has_recorded(1);
-    std::latch may_end(1);
+    Latch has_recorded;
+    Latch may_end;
     const auto recorder = spawn("worker", [&] {
         unknown(commands, nullptr);
-        has_recorded.count_down();
+        has_recorded.open();
         may_end.wait();
     });
     has_recorded.wait();
@@ -63,7 +62,7 @@ SCENARIO(HangThreads, OneThatOnlyRecordedAnUnknownCommandHasItsNameAndTime, .set
     const LoggedFinding found = await_finding("hang.stall");
     const auto elapsed = std::chrono::steady_clock::now() - start;
     gpu::signal_externally(done);
-    may_end.count_down();
+    may_end.open();
     EXPECT_TRUE(found.message.starts_with("Thread \"worker\" (id ")) << found.message;
     for (const std::string row : {"/threads/0", "/threads/1", "/threads/2"}) {
         EXPECT_NE(found.fields.at(row + "/last_call/thread"), "");
@@ -114,7 +113,7 @@ SCENARIO(HangGivenUp, ThenAborts, .speeds = kImmediate) {
         time_out_on_a_forgotten_fence(*this);
         std::abort();
     });
-    EXPECT_EQ(result.signal, SIGABRT);
+    EXPECT_EQ(result.death, Death::Aborted);
     const LoggedFinding found = expect_warning("hang.stall");
     EXPECT_TRUE(says(found, "timed out waiting for VkFence \"forgotten\"") && says(found, "never submitted"));
 }
@@ -122,9 +121,9 @@ SCENARIO(HangGivenUp, ThenAborts, .speeds = kImmediate) {
 SCENARIO(HangGivenUp, ThenExits, .speeds = kImmediate) {
     const ChildResult result = in_child([&] {
         time_out_on_a_forgotten_fence(*this);
-        std::exit(3);
+        std::exit(4);
     });
-    EXPECT_EQ(result.status, 3);
+    EXPECT_EQ(result.status, 4);
     expect_warning("hang.stall");
 }
 
@@ -132,9 +131,9 @@ SCENARIO(HangGivenUpLegal, TheProgramCarriesOnAndExitsLater, .speeds = kImmediat
     const ChildResult result = in_child([&] {
         time_out_on_a_forgotten_fence(*this);
         submit(graphics, Batch{});
-        std::exit(3);
+        std::exit(4);
     });
-    EXPECT_EQ(result.status, 3);
+    EXPECT_EQ(result.status, 4);
     EXPECT_TRUE(findings().empty());
 }
 
@@ -145,13 +144,13 @@ SCENARIO(HangGivenUpLegal, TheWorkWasOnlySlow, .speeds = kPaused) {
         wait(done, kMillisecondNs);
         std::abort();
     });
-    EXPECT_EQ(result.signal, SIGABRT);
+    EXPECT_EQ(result.death, Death::Aborted);
     EXPECT_TRUE(findings().empty());
 }
 
 SCENARIO(HangGivenUpLegal, TheApplicationsOwnHandlerStays, .speeds = kImmediate) {
     const ChildResult result = in_child([&] {
-        std::signal(SIGABRT, [](int) { _exit(9); });
+        std::signal(SIGABRT, [](int) { std::_Exit(9); });
         time_out_on_a_forgotten_fence(*this);
         std::abort();
     });

@@ -1,12 +1,5 @@
 // When the watchdog keeps quiet, and how it goes through the life of a process.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <filesystem>
-#include <fstream>
-
 #include "hang_support.h"
 
 using namespace fencepost::test;
@@ -15,14 +8,8 @@ namespace gpu = fencepost::gpu;
 
 namespace {
 
-// The watchdog's folder under /proc, or nothing.
-std::optional<std::filesystem::path> find_watchdog() {
-    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-        std::string name;
-        std::getline(std::ifstream(task.path() / "comm"), name);
-        if (name.starts_with("fencepost")) return task.path();
-    }
-    return std::nullopt;
+bool has_watchdog() {
+    return std::ranges::any_of(thread_names(), [](const std::string& name) { return name.starts_with("fencepost"); });
 }
 
 // Calls `step` every few milliseconds, for longer than the tolerant timeout.
@@ -117,14 +104,14 @@ SCENARIO(HangStallLegal, ATimeoutOfZeroTurnsItOff, .settings = kNoWatchdog, .spe
     EXPECT_TRUE(findings().empty());
 }
 
-SCENARIO(HangProcess, TheReportSurvivesSigkill, .settings = kImpatient, .speeds = kImmediate) {
+SCENARIO(HangProcess, TheReportSurvivesAKill, .settings = kImpatient, .speeds = kImmediate) {
     const ChildResult result = in_child([&] { wait(named(fence(), "forgotten")); },
-                                        [&](pid_t child) {
+                                        [&](const ChildProcess& child) {
                                             await_finding("hang.stall");
                                             EXPECT_TRUE(eventually([&] { return !sandbox->text_log().empty(); }));
-                                            kill(child, SIGKILL);
+                                            child.kill();
                                         });
-    EXPECT_EQ(result.signal, SIGKILL);
+    EXPECT_EQ(result.death, Death::Killed);
     EXPECT_TRUE(says(expect_warning("hang.stall"), "forgotten"));
     EXPECT_NE(sandbox->text_log().find("forgotten"), std::string::npos);
 }
@@ -135,17 +122,16 @@ SCENARIO(HangProcess, TimeSpentStoppedDoesNotCount, .settings = kTolerant, .spee
         const auto late = spawn("loader", [&] {
             EXPECT_TRUE(gpu::wait_until_blocked());
             std::this_thread::sleep_for(60ms);
-            raise(SIGSTOP);
+            stop_this_process();
             std::this_thread::sleep_for(60ms);
             signal(upload, 1);
         });
         wait(upload, 1);
     };
-    const ChildResult result = in_child(body, [](pid_t child) {
-        siginfo_t stopped{};
-        waitid(P_PID, child, &stopped, WSTOPPED | WEXITED | WNOWAIT);
+    const ChildResult result = in_child(body, [](const ChildProcess& child) {
+        child.wait_until_stopped();
         std::this_thread::sleep_for(kPastTheTolerantTimeout);
-        kill(child, SIGCONT);
+        child.resume();
     });
     EXPECT_EQ(result.status, 0) << result.output;
     EXPECT_TRUE(findings().empty());
@@ -161,40 +147,23 @@ SCENARIO(HangProcess, ExitWhileAThreadWaits, .settings = kImpatient, .speeds = k
     EXPECT_EQ(sandbox->log().summaries.size(), 1U);
 }
 
-SCENARIO(HangProcess, AForkedChildExitsWithoutTheWatchdog, .settings = kImpatient, .speeds = kImmediate) {
-    const ChildResult result = in_child([&] {
-        VkFence done = fence();
-        const auto stuck = spawn("render", [&] { wait(done); });
-        await_finding("hang.stall");
-        const pid_t forked = fork();
-        if (forked == 0) std::exit(0);
-        int status = -1;
-        waitpid(forked, &status, 0);
-        EXPECT_TRUE(WIFEXITED(status));
-        gpu::signal_externally(done);
-    });
-    EXPECT_EQ(result.status, 0) << result.output;
-    expect_findings({warning("hang.stall"), note("hang.ended")});
-    EXPECT_EQ(sandbox->log().summaries.size(), 1U);
-}
-
 SCENARIO(HangProcess, TheWatchdogGoesWithTheLastInstanceAndReturns, .settings = kImpatient, .speeds = kImmediate) {
     for (int round = 0; round < 2; ++round) {
         restart();
         VkFence done = fence();
         auto stuck = spawn("render", [&] { wait(done); });
         await_finding("hang.stall");
-        EXPECT_TRUE(find_watchdog());
+        EXPECT_TRUE(has_watchdog());
         gpu::signal_externally(done);
         stuck.join();
         finish_run();
-        EXPECT_TRUE(eventually([] { return !find_watchdog(); }));
+        EXPECT_TRUE(eventually([] { return !has_watchdog(); }));
     }
 }
 
 SCENARIO(HangProcessLegal, ATimeoutOfZeroStartsNoThread, .settings = kNoWatchdog, .speeds = kImmediate) {
     EXPECT_EQ(wait(fence(), kMillisecondNs), VK_TIMEOUT);
-    EXPECT_TRUE(eventually([] { return !find_watchdog(); }));
+    EXPECT_TRUE(eventually([] { return !has_watchdog(); }));
 }
 
 SCENARIO(HangProcessLegal, AskingTheDriverNeverCollidesWithTheApplication, .settings = {{"hang_timeout_ms", "1"}},
@@ -217,9 +186,9 @@ SCENARIO(HangProcessLegal, AskingTheDriverNeverCollidesWithTheApplication, .sett
 SCENARIO(HangProcessSlow, TheWatchdogDoesNotKeepAProcessAlive, .settings = kTolerant, .speeds = kImmediate) {
     spawn("only user", [&] {
         restart();
-        EXPECT_TRUE(eventually([] { return find_watchdog().has_value(); }));
+        EXPECT_TRUE(eventually([] { return has_watchdog(); }));
     }).join();
-    EXPECT_TRUE(eventually([] { return !find_watchdog(); }));
+    EXPECT_TRUE(eventually([] { return !has_watchdog(); }));
     EXPECT_EQ(wait(fence(), kMillisecondNs), VK_TIMEOUT);
-    EXPECT_TRUE(eventually([] { return find_watchdog().has_value(); }));
+    EXPECT_TRUE(eventually([] { return has_watchdog(); }));
 }

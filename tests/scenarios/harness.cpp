@@ -1,7 +1,5 @@
 // The fixture's own promises.
 
-#include <csignal>
-
 #include "harness/scenario.h"
 
 using namespace fencepost::test;
@@ -26,9 +24,9 @@ SCENARIO(Harness, RestartBeginsAFreshRun, .speeds = kImmediate) {
 }
 
 SCENARIO(Harness, AKilledChildLeavesItsOwnLog, .speeds = kImmediate) {
-    pid_t child = 0;
-    const ChildResult result = in_child([] { raise(SIGKILL); }, [&](pid_t pid) { child = pid; });
-    EXPECT_EQ(result.signal, SIGKILL);
+    uint32_t child = 0;
+    const ChildResult result = in_child(kill_this_process, [&](const ChildProcess& process) { child = process.id(); });
+    EXPECT_EQ(result.death, Death::Killed);
     const Log log = sandbox->log();
     ASSERT_EQ(log.starts.size(), 1U);
     EXPECT_EQ(log.starts[0].at("/pid"), std::to_string(child));

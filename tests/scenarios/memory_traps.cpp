@@ -1,7 +1,5 @@
 // host_access = trap
 
-#include <unistd.h>
-
 #include <array>
 #include <cstring>
 
@@ -33,9 +31,6 @@ void expect_culprit(const LoggedFinding& found, const std::string& role) {
     ASSERT_GT(first.stack.size(), 1U);
     EXPECT_NE(first.stack.front().function.find(role), std::string::npos);
 }
-
-// The system call fails if the page is protected.
-bool kernel_can_write(uint32_t* word) { return getentropy(word, sizeof *word) == 0; }
 
 }  // namespace
 
@@ -187,12 +182,12 @@ SCENARIO(TrapLegal, PagesAreProtectedOnlyWhileTheWorkIsPending, TRAPPING, .speed
     const Buffer data = mapped_buffer(*this);
     VkCommandBuffer reader = record([&](auto commands) { copy_from(*this, commands, data, kUsedOffset); });
     submit(graphics, reader);
-    EXPECT_FALSE(kernel_can_write(data.words));
+    EXPECT_FALSE(is_writable(data.words));
     vkQueueWaitIdle(graphics);
-    EXPECT_TRUE(kernel_can_write(data.words));
+    EXPECT_TRUE(is_writable(data.words));
     gpu::fail_call("vkQueueSubmit", VK_ERROR_OUT_OF_DEVICE_MEMORY);
     EXPECT_EQ(submit(graphics, reader), VK_ERROR_OUT_OF_DEVICE_MEMORY);
-    EXPECT_TRUE(kernel_can_write(data.words));
+    EXPECT_TRUE(is_writable(data.words));
 }
 
 SCENARIO(Trap, ALostDeviceLeavesNoPageProtected, TRAPPING, .speeds = kLate) {
@@ -200,5 +195,5 @@ SCENARIO(Trap, ALostDeviceLeavesNoPageProtected, TRAPPING, .speeds = kLate) {
     start_reading(*this, data);
     gpu::lose_device(device);
     EXPECT_EQ(vkQueueWaitIdle(graphics), VK_ERROR_DEVICE_LOST);
-    EXPECT_TRUE(kernel_can_write(data.words));
+    EXPECT_TRUE(is_writable(data.words));
 }

@@ -335,7 +335,7 @@ SCENARIO(OrderingLegal, TheSignalIsSeenBeforeItsSubmitReturns, .speeds = kImmedi
     VkSemaphore progress = timeline();
     const Buffer target = buffer();
     VkCommandBuffer work = record([&](auto commands) { fill(commands, target); });
-    gpu::Gate gate("vkQueueSubmit", {}, gpu::Gate::When::AfterEffect);
+    gpu::Gate gate("vkQueueSubmit", gpu::Gate::When::AfterEffect);
     const std::jthread submitter = spawn("submitter", [&] { submit(graphics, {{work}, {}, {{progress, 1}}}); });
     EXPECT_TRUE(gate.wait_until_reached());
     wait(progress, 1);
@@ -347,7 +347,7 @@ SCENARIO(OrderingLegal, TwoThreadsSeeOneValueAndOneDestroysAtOnce) {
     VkSemaphore progress = timeline();
     const Buffer target = buffer();
     run(graphics, [&](auto commands) { fill(commands, target); }, {.signals = {{progress, 10}}});
-    gpu::Gate gate("vkWaitSemaphores", {}, gpu::Gate::When::AfterEffect);
+    gpu::Gate gate("vkWaitSemaphores", gpu::Gate::When::AfterEffect);
     const std::jthread other = spawn("other", [&] { wait(progress, 10); });
     EXPECT_TRUE(gate.wait_until_reached());
     EXPECT_EQ(counter(progress), 10U);
@@ -357,7 +357,7 @@ SCENARIO(OrderingLegal, TwoThreadsSeeOneValueAndOneDestroysAtOnce) {
 
 SCENARIO(Ordering, ASlowWaiterDoesNotProveTheFencesNextUse) {
     VkFence done = fenced(*this, graphics, record());
-    gpu::Gate gate("vkWaitForFences", {}, gpu::Gate::When::AfterEffect);
+    gpu::Gate gate("vkWaitForFences", gpu::Gate::When::AfterEffect);
     std::jthread slow = spawn("slow", [&] { wait(done); });
     EXPECT_TRUE(gate.wait_until_reached());
     VkCommandBuffer next = run(graphics, {});

@@ -1,7 +1,5 @@
 // Fences and semaphores whose payloads are exported or imported.
 
-#include <unistd.h>
-
 #include "harness/scenario.h"
 
 using namespace fencepost::test;
@@ -62,7 +60,7 @@ SCENARIO(ExternalLegal, AnotherApiSignalsTheNextValue) {
     VkSemaphore acquired = semaphore();
     VkSemaphore rendered = semaphore();
     const Swapchain chain = swapchain();
-    ::close(export_fd(*this, shared, Fd::Opaque));
+    gpu::close_descriptor(export_fd(*this, shared, Fd::Opaque));
     run(graphics, {}, {.signals = {{shared, 1}}});
     gpu::finish();
     gpu::signal_externally(shared, 2);
@@ -75,7 +73,7 @@ SCENARIO(ExternalLegal, ExportedAfterAWaitWasSubmitted) {
     VkSemaphore shared = timeline();
     VkSemaphore link = semaphore();
     run(graphics, {}, {.waits = {{shared, 1}}, .signals = {{link}}});
-    ::close(export_fd(*this, shared, Fd::Opaque));
+    gpu::close_descriptor(export_fd(*this, shared, Fd::Opaque));
     gpu::signal_externally(shared, 1);
     run(compute, {}, {.waits = {{link}}});
 }
@@ -83,7 +81,7 @@ SCENARIO(ExternalLegal, ExportedAfterAWaitWasSubmitted) {
 SCENARIO(ExternalLegal, AnotherApiWaitsAndSignals) {
     VkSemaphore outgoing = semaphore();
     VkSemaphore incoming = semaphore();
-    ::close(export_fd(*this, outgoing, Fd::Opaque));
+    gpu::close_descriptor(export_fd(*this, outgoing, Fd::Opaque));
     check(import_fd(*this, incoming, Fd::Opaque, export_fd(*this, semaphore(), Fd::Opaque)));
     for (int frame = 0; frame < 3; ++frame) {
         gpu::signal_externally(incoming);
@@ -119,7 +117,7 @@ SCENARIO(ExternalLegal, ExportingASyncFileResetsTheFence) {
     VkCommandBuffer work = record();
     for (int frame = 0; frame < 3; ++frame) {
         submit(graphics, work, done);
-        ::close(export_fd(*this, done, Fd::Sync));
+        gpu::close_descriptor(export_fd(*this, done, Fd::Sync));
         gpu::finish();  // stands for polling the file
         if (frame == 1) reset(done);
         rerecord(work);
@@ -131,7 +129,7 @@ SCENARIO(ExternalLegal, ExportingASyncFileWaitsOnTheSemaphore) {
     VkCommandBuffer work = record();
     for (int frame = 0; frame < 3; ++frame) {
         submit(frame == 1 ? graphics2 : graphics, {.commands = {work}, .signals = {{rendered}}});
-        ::close(export_fd(*this, rendered, Fd::Sync));
+        gpu::close_descriptor(export_fd(*this, rendered, Fd::Sync));
         gpu::finish();
         rerecord(work);
     }
@@ -181,7 +179,7 @@ SCENARIO(External, AFailedImportChangesNothing) {
 SCENARIO(External, ASyncFileTookTheSignal) {
     VkSemaphore rendered = semaphore();
     run(graphics, {}, {.signals = {{rendered}}});
-    ::close(export_fd(*this, rendered, Fd::Sync));
+    gpu::close_descriptor(export_fd(*this, rendered, Fd::Sync));
     run(compute, {}, {.waits = {{rendered}}});
     expect_error("semaphore.wait-without-signal");
 }
@@ -190,14 +188,14 @@ SCENARIO(External, WorkAfterTheExportedSignalIsStillPending) {
     VkFence done = fence();
     run(graphics, {}, {.fence = done});
     VkCommandBuffer later = run(graphics, {});
-    ::close(export_fd(*this, done, Fd::Sync));
+    gpu::close_descriptor(export_fd(*this, done, Fd::Sync));
     rerecord(later);
     expect_error("command-buffer.reset-in-use");
 }
 
 SCENARIO(ExternalLegal, EveryFrameWaitsForAnotherApi) {
     VkSemaphore shared = timeline();
-    ::close(export_fd(*this, shared, Fd::Opaque));
+    gpu::close_descriptor(export_fd(*this, shared, Fd::Opaque));
     const Swapchain chain = swapchain();
     const Buffer target = buffer();
     const VkSemaphore acquired[] = {semaphore(), semaphore()};
@@ -239,7 +237,7 @@ SCENARIO(ExternalLegal, ASyncFileIsExportedFromAnAcquire) {
     VkSemaphore acquired = semaphore();
     for (int frame = 0; frame < 5; ++frame) {
         const uint32_t image = acquire(chain, acquired);
-        ::close(export_fd(*this, acquired, Fd::Sync));
+        gpu::close_descriptor(export_fd(*this, acquired, Fd::Sync));
         gpu::finish();
         present(graphics, chain, {image});
     }

@@ -23,7 +23,7 @@ inline void overlap(
     std::atomic<bool> returned = false;
     std::jthread one;
     std::jthread two;
-    gpu::Gate gate(first.command, {}, when);
+    gpu::Gate gate(first.command, when);
     one = spawn("first", first.run);
     ASSERT_TRUE(gate.wait_until_reached()) << first.command;
     two = spawn("second", [&] {
@@ -145,7 +145,7 @@ struct SharedSets {
 constexpr VkDescriptorBindingFlags kAfterBind = VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT;
 constexpr VkDescriptorBindingFlags kUnusedWhilePending = VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT;
 constexpr VkPipelineCacheCreateFlags kInternallySynchronizedMerge = 0x8;
-inline const AppOptions kSelfLockingQueues{.device_extensions = {"VK_KHR_internally_synchronized_queues"},
-                                           .queue_flags = newer::kInternallySynchronizedQueue};
+const AppOptions kSelfLockingQueues{.device_extensions = {"VK_KHR_internally_synchronized_queues"},
+                                    .queue_flags = newer::kInternallySynchronizedQueue};
 
 }  // namespace fencepost::test

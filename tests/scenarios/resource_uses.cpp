@@ -1,7 +1,5 @@
 #include "resource_uses.h"
 
-#include <unistd.h>
-
 namespace fencepost::test {
 namespace {
 
@@ -189,7 +187,7 @@ VkSemaphore exported_timeline(App& app) {
                                       VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT};
     int file = -1;
     check(app.proc<PFN_vkGetSemaphoreFdKHR>("vkGetSemaphoreFdKHR")(app.device, &get, &file));
-    close(file);
+    gpu::close_descriptor(file);
     return gate;
 }
 

@@ -70,7 +70,7 @@ inline constexpr uint32_t kOutside = VK_SUBPASS_EXTERNAL;
 inline constexpr VkPipelineDepthStencilStateCreateInfo kDepthTest{.depthTestEnable = VK_TRUE,
                                                                   .depthCompareOp = VK_COMPARE_OP_LESS};
 
-inline const std::vector<Api> kSync2{Api::Sync2};
+inline constexpr std::initializer_list<Api> kSync2{Api::Sync2};
 
 // The part of an image that a copy touches.
 struct Texels {

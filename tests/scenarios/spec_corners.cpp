@@ -1,7 +1,5 @@
 // Legal programs that are easy to misjudge, and findings that are easy to misword.
 
-#include <sys/mman.h>
-
 #include <utility>
 
 #include "acceleration_structure.h"
@@ -198,7 +196,7 @@ LEGAL(Corner, MappingThatTheProgramProtects) {
         const Buffer data = buffer({.size = kSize, .mapped = true});
         copy_out(data, 0, kSize);
         if (!before_the_submit) flush();
-        ASSERT_EQ(mprotect(data.words, kSize, PROT_NONE), 0);
+        protect(data.words, kSize, Protection::None);
         finish();
     }
 }

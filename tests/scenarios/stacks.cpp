@@ -1,6 +1,5 @@
 // Findings are told apart, suppressed and explained by their whole stacks.
 
-#include <csignal>
 #include <cstdio>
 #include <set>
 
@@ -251,13 +250,13 @@ SCENARIO(Messenger, OneThatIsSilentHidesNothing, .settings = kToStderr, .speeds 
 
 SCENARIO(Messenger, OneThatOnlyAbortsHidesNothing, .settings = kToStderr, .speeds = kImmediate) {
     const ChildResult result = in_child([&] { make_a_mistake_with_a_messenger<false, true>(*this); });
-    EXPECT_EQ(result.signal, SIGABRT);
+    EXPECT_EQ(result.death, Death::Aborted);
     EXPECT_EQ(count_in(result.output, kMistake), 1U) << result.output;
 }
 
 SCENARIO(Messenger, OneThatPrintsAndAbortsIsNotEchoed, .settings = kToStderr, .speeds = kImmediate) {
     const ChildResult result = in_child([&] { make_a_mistake_with_a_messenger<true, true>(*this); });
-    EXPECT_EQ(result.signal, SIGABRT);
+    EXPECT_EQ(result.death, Death::Aborted);
     EXPECT_EQ(count_in(result.output, kMistake), 1U) << result.output;
 }
 

@@ -1,7 +1,6 @@
 // Races that never overlap by themselves, their legal twins, what provoking costs, and who owns a pool.
 // FENCEPOST_LONG_TESTS=N runs each once-a-frame program N times for 200 frames, and hammers for ten seconds.
 
-#include <barrier>
 #include <deque>
 #include <set>
 
@@ -75,7 +74,7 @@ void on_threads(int count, const std::function<void(int)>& body) {
 void run_frames(const Pace& pace, int frames, const Use& work, const std::function<bool()>& stop = {}) {
     Clock::time_point start;
     bool over = false;
-    std::barrier next_frame(pace.threads, [&]() noexcept {
+    Meeting next_frame(pace.threads, [&] {
         start = std::max(start + pace.frame, Clock::now());
         over = frames-- == 0 || (stop && stop());
     });

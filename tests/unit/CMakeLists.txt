@@ -28,6 +28,6 @@ target_compile_definitions(fencepost_unit_tests PRIVATE
     FENCEPOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     FENCEPOST_SYMBOLS_PLUGIN="$<TARGET_FILE:fencepost_symbols_plugin>"
     FENCEPOST_SYMBOLS_LAYER="$<TARGET_FILE:fencepost_symbols_layer>")
-target_link_libraries(fencepost_unit_tests PRIVATE fencepost_cli fencepost_rules GTest::gtest_main)
+target_link_libraries(fencepost_unit_tests PRIVATE fencepost_cli fencepost_rules fencepost_test_system GTest::gtest_main)
 add_dependencies(fencepost_unit_tests fencepost_symbols_plugin fencepost_symbols_layer)
 gtest_discover_tests(fencepost_unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)

@@ -2,6 +2,7 @@
 
 #include <execinfo.h>
 #include <gtest/gtest.h>
+#include <ucontext.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 // host_access = trap beside a program's own signal handlers.
+// Not on Windows: it has no POSIX signals; see the Exceptions suite.
 
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,29 +8,16 @@
 #include <csignal>
 #include <cstring>
 
-#include "harness/fiber.h"
-#include "harness/scenario.h"
-
-using namespace fencepost::test;
-
-#define TRAPPING .settings = {{"host_access", "trap"}}, .speeds = kLate
+#include "robustness/trapping.h"
 
 namespace {
-
-constexpr const char* kRule = "memory.host-write-in-flight";
-constexpr size_t kPage = 4096;
 
 std::atomic<int> signals_seen = 0;
 struct sigaction replaced;
 
-void store(void* address) { *static_cast<volatile uint32_t*>(address) = 1; }
-
-void* guarded_page() { return mmap(nullptr, kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
-
 void open_page(int, siginfo_t* info, void*) {
     ++signals_seen;
-    const uintptr_t page = reinterpret_cast<uintptr_t>(info->si_addr) & ~(kPage - 1);
-    mprotect(reinterpret_cast<void*>(page), kPage, PROT_READ | PROT_WRITE);
+    protect(info->si_addr, 1, Protection::ReadWrite);
 }
 
 void install(void (*handler)(int, siginfo_t*, void*), int signal = SIGSEGV, int flags = 0) {
@@ -38,22 +25,6 @@ void install(void (*handler)(int, siginfo_t*, void*), int signal = SIGSEGV, int 
     action.sa_sigaction = handler;
     action.sa_flags = SA_SIGINFO | flags;
     sigaction(signal, &action, &replaced);
-}
-
-// The first 16 bytes of the result are in flight.
-uint32_t* start_reading(App& app) {
-    const Buffer data = app.buffer({.mapped = true});
-    app.run(app.graphics, [&](auto commands) { app.copy(commands, data, app.buffer({.size = 16})); });
-    return data.words;
-}
-
-// As some fiber libraries leave at the bottom of a stack.
-[[gnu::noinline]] void store_under_a_wild_return_address(void* address) {
-    volatile uintptr_t& slot = static_cast<uintptr_t*>(__builtin_frame_address(0))[1];
-    const uintptr_t real = slot;
-    slot = 0xdeaddeaddead;
-    store(address);
-    slot = real;
 }
 
 // Sanitizers have handlers of their own, and a core file takes time.
@@ -101,7 +72,7 @@ SCENARIO(Signals, TheProgramMayProtectMappedMemoryItself, TRAPPING) {
     const ChildResult child = in_child([&] {
         install(open_page);
         const Buffer tracked = buffer({.mapped = true});
-        mprotect(tracked.words, kPage, PROT_READ);
+        protect(tracked.words, kPageSize, Protection::Read);
         store(tracked.words);
         EXPECT_EQ(signals_seen, 1);
     });
@@ -114,7 +85,7 @@ SCENARIO(Signals, ACrashIsStillACrash, TRAPPING) {
         start_reading(*this);
         store(guarded_page());
     });
-    EXPECT_EQ(child.signal, SIGSEGV) << child.output;
+    EXPECT_EQ(child.death, Death::Faulted) << child.output;
 }
 
 SCENARIO(Signals, AOneTimeHandlerRunsOnce, TRAPPING) {
@@ -124,7 +95,7 @@ SCENARIO(Signals, AOneTimeHandlerRunsOnce, TRAPPING) {
         start_reading(*this);
         store(guarded_page());
     });
-    EXPECT_EQ(child.signal, SIGSEGV) << child.output;
+    EXPECT_EQ(child.death, Death::Faulted) << child.output;
 }
 
 SCENARIO(Signals, ABreakpointStillEndsTheProcess, TRAPPING) {
@@ -133,7 +104,7 @@ SCENARIO(Signals, ABreakpointStillEndsTheProcess, TRAPPING) {
         store(start_reading(*this) + 8);
         std::raise(SIGTRAP);
     });
-    EXPECT_EQ(child.signal, SIGTRAP) << child.output;
+    EXPECT_EQ(child.death, Death::Breakpoint) << child.output;
 }
 
 SCENARIO(Signals, AThreadThatCannotBeSteppedFallsBackOnSampling, TRAPPING) {
@@ -170,24 +141,6 @@ SCENARIO(Signals, AHandlerOnAnAlternateStackStaysThere, TRAPPING) {
     });
     EXPECT_EQ(child.status, 0) << child.output;
     EXPECT_GT(expect_error(kRule).sides.at(0).stack.size(), 1U);
-}
-
-SCENARIO(Signals, AStoreOnASmallFiber, TRAPPING) {
-    const ChildResult child = in_child([&] {
-        uint32_t* words = start_reading(*this);
-        Fiber([&] {
-            store(words + 8);
-            store(words);
-        }).resume();
-    });
-    EXPECT_EQ(child.status, 0) << child.output;
-    EXPECT_GT(expect_error(kRule).sides.at(0).stack.size(), 1U);
-}
-
-SCENARIO(Signals, AStoreUnderAWildReturnAddress, TRAPPING) {
-    const ChildResult child = in_child([&] { store_under_a_wild_return_address(start_reading(*this)); });
-    EXPECT_EQ(child.status, 0) << child.output;
-    EXPECT_EQ(expect_error(kRule).sides.at(0).role, "store");
 }
 
 // Otherwise it could fault, and wait for a lock whose holder was not copied. The system call fails on a protected page.

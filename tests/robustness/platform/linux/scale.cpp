@@ -1,8 +1,8 @@
 // Long runs and large programs. FENCEPOST_LONG_TESTS=1 runs them at full size, and each prints its time a step.
+// Not on Windows: these measure the heap and processor time with glibc.
 
 #include <malloc.h>
 
-#include <barrier>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -63,9 +63,9 @@ void expect_no_slower(const std::function<void()>& work, const std::function<voi
 // The do-nothing driver keeps no history of its own that could be mistaken for the layer's.
 class NullDriver {
   public:
-    NullDriver() { setenv("FENCEPOST_GPU_MODE", "null", 1); }
+    NullDriver() { set_variable("FENCEPOST_GPU_MODE", "null"); }
     NullDriver(const NullDriver&) = delete;
-    ~NullDriver() { unsetenv("FENCEPOST_GPU_MODE"); }
+    ~NullDriver() { unset_variable("FENCEPOST_GPU_MODE"); }
 };
 
 }  // namespace
@@ -173,52 +173,6 @@ SCENARIO(ScaleSlow, ManyInstances, .speeds = kImmediate) {
     const Log log = sandbox->log();
     EXPECT_EQ(log.summaries.size(), count + 1);
     EXPECT_TRUE(log.findings.empty());
-}
-
-SCENARIO(Scale, SeventyThreads) {
-    constexpr int kThreads = 70;
-    VkDescriptorSetLayout layout = set_layout();
-    VkDescriptorSet shared_set = descriptor_set(layout);
-    write(shared_set, {.buffer = buffer()});
-    const Pipeline pipeline = compute_pipeline("nothing.comp", {layout});
-    std::mutex queue_lock;
-    std::barrier all_running(kThreads);
-    std::vector<std::jthread> threads;
-    threads.reserve(kThreads);
-    for (int i = 0; i < kThreads; ++i) {
-        threads.push_back(spawn("worker-" + std::to_string(i), [&] {
-            VkCommandBuffer commands = command_buffer();
-            VkFence done = fence();
-            all_running.arrive_and_wait();
-            for (int frame = 0; frame < 10; ++frame) {
-                rerecord(commands, [&](auto) { dispatch(commands, pipeline, {shared_set}); });
-                {
-                    const std::lock_guard locked(queue_lock);
-                    submit(graphics, commands, done);
-                }
-                wait(done);
-                reset(done);
-            }
-        }));
-    }
-    threads.clear();
-    finish_run();
-    expect_silent();
-}
-
-SCENARIO(Scale, SixteenDevicesKeepTheirOwnState) {
-    std::vector<std::unique_ptr<App>> apps;
-    std::vector<VkFence> fences;
-    for (int i = 0; i < 16; ++i) {
-        App& app = *apps.emplace_back(std::make_unique<App>(AppOptions{.layers = {kLayerName}}));
-        fences.push_back(app.named(app.fence(), "fence " + std::to_string(i)));
-        app.run(app.graphics, [](auto) {}, {.fence = fences.back()});
-    }
-    for (int i = 0; i < 16; ++i) {
-        if (i != 11) apps[i]->wait(fences[i]);
-        apps[i]->reset(fences[i]);
-    }
-    EXPECT_TRUE(expect_error("fence.reset-in-use").mentions("fence 11"));
 }
 
 SCENARIO(ScaleLegal, ManyResultsDoNotSlowTheHostsCalls, .speeds = kImmediate) {
