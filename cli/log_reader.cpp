@@ -11,6 +11,7 @@
 #include "findings/json_format.h"
 #include "findings/strings.h"
 #include "merged_log.h"
+#include "platform/paths.h"
 
 namespace fencepost::cli {
 namespace {
@@ -141,10 +142,10 @@ void MergedLog::read_file(const std::string& path, const Warn& warn) {
         read(std::cin, "standard input", warn);
         return;
     }
-    if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    if (std::error_code ignored; std::filesystem::is_directory(platform::path_of(path), ignored)) {
         throw std::system_error(EISDIR, std::generic_category(), "cannot read " + path);
     }
-    std::ifstream input(path, std::ios::binary);
+    std::ifstream input(platform::path_of(path), std::ios::binary);
     if (!input) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
     read(input, path, warn);
 }

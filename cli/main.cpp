@@ -1,8 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <sstream>
 
 #include "explain.h"
 #include "findings/strings.h"
+#include "layer_location.h"
+#include "platform/host.h"
 #include "run_command.h"
 #include "settings/setting_table.h"
 
@@ -44,7 +47,18 @@ void add_setting_options(CLI::App& command, std::map<std::string, std::string>& 
     }
 }
 
-int dispatch(int argc, char** argv) {
+CLI::App* add_registry_command(CLI::App& app, const char* name, const char* description,
+                               std::optional<cli::Scope>& scope) {
+    CLI::App* command = app.add_subcommand(name, description);
+    CLI::Option* user = command->add_flag_callback(
+        "--user", [&scope] { scope = cli::Scope::User; }, "For this user's programs that are not elevated (HKCU)");
+    CLI::Option* machine = command->add_flag_callback(
+        "--machine", [&scope] { scope = cli::Scope::Machine; }, "For all programs (HKLM); the default when elevated");
+    machine->excludes(user);
+    return command;
+}
+
+int dispatch(const std::vector<std::string>& arguments) {
     CLI::App app("Vulkan synchronization diagnostics", "fencepost");
     app.set_version_flag("--version", "fencepost " FENCEPOST_VERSION);
     app.require_subcommand(0, 1);
@@ -57,9 +71,8 @@ int dispatch(int argc, char** argv) {
     run.footer(
         "Exit status: 66 for a finding, 67 if the layer never loaded, 124 for a timeout, otherwise the application's "
         "own.");
-    const char* fail_on = std::getenv(environment_name("fail_on").c_str());
-    add_report_options(run, run_options.report,
-                       fail_on != nullptr && lower_case(fail_on) == "warning" ? "warning" : "error");
+    const std::string fail_on = lower_case(cli::variable(environment_name("fail_on")).value_or(""));
+    add_report_options(run, run_options.report, fail_on == "warning" ? "warning" : "error");
     run.add_option("--timeout", run_options.timeout_seconds,
                    "Say what every thread is doing, then stop the application")
         ->type_name("SECONDS")
@@ -83,14 +96,28 @@ int dispatch(int argc, char** argv) {
     explain.add_option("RULE", rule, "A rule id, a family or a VUID")->type_name("");
     explain.add_flag("--markdown", markdown, "Print all the rules as Markdown");
 
+    const std::optional<cli::Registrar> registrar = cli::registrar();
+    std::optional<cli::Scope> scope;
+    const CLI::App* add = nullptr;
+    const CLI::App* remove = nullptr;
+    if (registrar) {
+        add = add_registry_command(app, "register", "List the layer in the registry, for programs and vkconfig", scope);
+        remove = add_registry_command(app, "unregister", "Take every copy of the layer out of the registry", scope);
+    }
+
     // The application's arguments bypass the parser, which would take "[a,b]" for a list.
-    char** const end = argv + argc;
-    const bool is_run = argc > 1 && std::string_view(argv[1]) == "run";
-    char** const dashes = is_run ? std::find(argv, end, std::string_view("--")) : end;
+    const auto end = arguments.end();
+    const bool is_run = arguments.size() > 1 && arguments[1] == "run";
+    const auto dashes = is_run ? std::find(arguments.begin(), end, "--") : end;
+    std::vector<const char*> parsed;
+    for (auto each = arguments.begin(); each != dashes; ++each) parsed.push_back(each->c_str());
     try {
-        app.parse(static_cast<int>(dashes - argv), argv);
+        app.parse(static_cast<int>(parsed.size()), parsed.data());
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : kUsageStatus;
+        std::ostringstream text;
+        const bool asked_for = app.exit(error, text, text) == 0;
+        cli::write_text(asked_for ? stdout : stderr, text.str());
+        return asked_for ? 0 : kUsageStatus;
     }
 
     if (run.parsed()) {
@@ -101,12 +128,26 @@ int dispatch(int argc, char** argv) {
             run_options.settings["fail_on"] = run_options.report.fail_on == Severity::Warning ? "warning" : "error";
         return cli::run_application(run_options);
     }
-    if (report.parsed()) return cli::report_logs(logs, report_options);
+    if (report.parsed()) {
+        std::vector<std::string> files;
+        for (const std::string& log : logs) {
+            for (std::string& file : cli::expand_wildcards(log)) files.push_back(std::move(file));
+        }
+        return cli::report_logs(files, report_options);
+    }
+    if (registrar && add->parsed()) {
+        registrar->add(cli::find_layer(), scope);
+        return 0;
+    }
+    if (registrar && remove->parsed()) {
+        registrar->remove(scope);
+        return 0;
+    }
     if (explain.parsed()) {
         cli::write_file("-", markdown ? cli::rules_as_markdown() : cli::explain(rule));
         return 0;
     }
-    std::cerr << app.help();
+    cli::write_text(stderr, app.help());
     return kUsageStatus;
 }
 
@@ -114,7 +155,8 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) try {
     std::ios::sync_with_stdio(false);
-    return dispatch(argc, argv);
+    cli::use_binary_streams();
+    return dispatch(cli::program_arguments(argc, argv));
 } catch (const std::exception& error) {
     cli::tell(error.what());
     return kUsageStatus;

@@ -9,6 +9,7 @@
 #include "findings/rule_table.h"
 #include "findings/strings.h"
 #include "findings/text_format.h"
+#include "logged_paths.h"
 
 namespace fencepost::cli {
 namespace {
@@ -61,6 +62,7 @@ void MergedLog::add_finding(OpenRun& run, RunName name, LoggedFinding logged) {
     in_records_.count(logged.finding.severity);
     const uint64_t id = logged.finding.id;
     if (prepare_) prepare_(logged.finding);
+    use_forward_slashes(logged.finding);
     const std::string stacks = stacks_of(logged.finding, logged.rule == rule_info(Rule::ThreadRace).id);
     const auto [entry, is_new] = findings_by_identity_.try_emplace(with_rule(logged, stacks), findings_.size());
     if (is_new) {

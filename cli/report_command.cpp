@@ -12,7 +12,9 @@
 #include "findings/strings.h"
 #include "findings/text_format.h"
 #include "html/html_report.h"
+#include "platform/host.h"
 #include "platform/log_file.h"
+#include "platform/paths.h"
 #include "sarif_report.h"
 #include "symbol_files.h"
 
@@ -21,10 +23,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool same_file(const fs::path& first, const fs::path& second) {
+// Of a file that need not exist yet.
+fs::path full_path(const std::string& file) {
+    const fs::path path = platform::path_of(file);
+    return real_path(path).value_or(fs::absolute(path).lexically_normal());
+}
+
+bool same_file(const std::string& first, const std::string& second) {
     std::error_code ignored;
-    return fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal() ||
-           fs::equivalent(first, second, ignored);
+    return full_path(first) == full_path(second) || fs::equivalent(full_path(first), full_path(second), ignored);
 }
 
 // `fencepost report --html *.jsonl` is an easy slip, and would overwrite the first log.
@@ -33,7 +40,7 @@ bool holds_a_log(const fs::path& path) {
     if (!fs::is_regular_file(path, ignored)) return false;
     // Only its start, since the file may be one huge line.
     std::string start(size_t{1} << 16, '\0');
-    std::ifstream(path).getline(start.data(), static_cast<std::streamsize>(start.size()));
+    std::ifstream(path, std::ios::binary).getline(start.data(), static_cast<std::streamsize>(start.size()));
     return start.starts_with(R"({"type":")") || parse_json_line(start.substr(0, start.find('\0'))).has_value();
 }
 
@@ -55,13 +62,13 @@ std::string text_report(const MergedLog& log, bool colour) {
     return text + format_summary(summary, colour, log.gaps());
 }
 
-void tell(const std::string& message) { std::fputs(("fencepost: " + printable(message) + '\n').c_str(), stderr); }
+void tell(const std::string& message) { write_text(stderr, "fencepost: " + printable(message) + '\n'); }
 
 void warn(const std::string& message) { tell("warning: " + message); }
 
 void write_file(const std::string& path, const std::string& content) {
-    std::FILE* file = path == "-" ? stdout : std::fopen(path.c_str(), "we");
-    bool written = file != nullptr && std::fwrite(content.data(), 1, content.size(), file) == content.size();
+    std::FILE* file = path == "-" ? stdout : create_file(path);
+    bool written = file != nullptr && write_text(file, content);
     if (file != nullptr) written &= (file == stdout ? std::fflush(file) : std::fclose(file)) == 0;
     if (!written) {
         throw std::system_error(errno, std::generic_category(), "cannot write " + (path == "-" ? "the output" : path));
@@ -74,17 +81,17 @@ void check_report_files(const ReportOptions& options, const std::vector<std::str
     }
     for (const std::string& path : {options.html, options.sarif}) {
         if (path.empty() || path == "-") continue;
-        bool is_log = holds_a_log(path);
+        bool is_log = holds_a_log(platform::path_of(path));
         for (const std::string& log : logs) is_log |= same_file(path, log);
         if (is_log) throw std::runtime_error(path + " is a log, and the report would overwrite it");
-        if (!fs::is_directory(fs::absolute(path).parent_path())) {
+        if (!fs::is_directory(fs::absolute(platform::path_of(path)).parent_path())) {
             throw std::runtime_error("cannot write " + path + ": its directory does not exist");
         }
     }
 }
 
 void write_report_files(const MergedLog& log, const ReportOptions& options) {
-    const SourceTree sources(options.source_root, options.source_access);
+    const SourceTree sources(platform::path_of(options.source_root), options.source_access);
     if (!options.html.empty()) write_file(options.html, html_report(log, sources));
     if (!options.sarif.empty()) write_file(options.sarif, sarif_report(log, sources));
 }
@@ -101,7 +108,7 @@ int report_logs(const std::vector<std::string>& logs, const ReportOptions& optio
     MergedLog log([&symbols](Finding& finding) { symbols.complete(finding); });
     std::set<fs::path> seen;
     for (const std::string& path : logs) {
-        if (seen.insert(fs::absolute(path).lexically_normal()).second) log.read_file(path, warn);
+        if (seen.insert(full_path(path)).second) log.read_file(path, warn);
     }
     if (!options.symbols.empty() && !log.findings().empty() && symbols.frames_completed() == 0)
         warn("--symbols added nothing: no file there has debug information for a build id that the logs name");
@@ -109,7 +116,7 @@ int report_logs(const std::vector<std::string>& logs, const ReportOptions& optio
     if (options.html.empty() && options.sarif.empty()) {
         write_file("-", text_report(log, platform::LogFile("stdout").wants_colour()));
     } else {
-        std::fputs(format_summary(log.summary(), false, log.gaps()).c_str(), stderr);
+        write_text(stderr, format_summary(log.summary(), false, log.gaps()));
     }
     return fails(log, options) ? kFindingsExitStatus : 0;
 }

@@ -10,6 +10,8 @@
 #include "findings/rule_table.h"
 #include "findings/strings.h"
 #include "findings/text_format.h"
+#include "logged_paths.h"
+#include "platform/paths.h"
 
 namespace fencepost::cli {
 namespace {
@@ -38,11 +40,18 @@ std::string uri_path(std::string_view path) {
     return uri;
 }
 
+// A relative path gives a relative reference.
+std::string file_uri(std::string_view path) {
+    if (has_drive(path)) return fmt::format("file:///{}:{}", path[0], uri_path(path.substr(2)));
+    if (is_on_network(path)) return "file:" + uri_path(path);
+    return (path.starts_with('/') ? "file://" : "") + uri_path(path);
+}
+
 Json artifact(const std::string& file, const SourceTree& sources) {
     if (const auto inside = sources.relative_path(file)) {
-        return {{"uri", uri_path(inside->string())}, {"uriBaseId", kSourceRoot}};
+        return {{"uri", uri_path(platform::text_of(*inside))}, {"uriBaseId", kSourceRoot}};
     }
-    return {{"uri", (file.starts_with('/') ? "file://" : "") + uri_path(file)}};
+    return {{"uri", file_uri(file)}};
 }
 
 Json location(const StackFrame& frame, const SourceTree& sources) {
@@ -172,7 +181,7 @@ std::string sarif_report(const MergedLog& log, const SourceTree& sources) {
     }
     Json run{{"results", results}, {"invocations", Json::array({invocation(log)})}};
     run["tool"]["driver"] = {{"name", "Fencepost"}, {"version", FENCEPOST_VERSION}, {"rules", rules}};
-    run["originalUriBaseIds"][kSourceRoot]["uri"] = "file://" + uri_path((sources.root() / "").string());
+    run["originalUriBaseIds"][kSourceRoot]["uri"] = file_uri(platform::text_of(sources.root() / ""));
     const Json sarif{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                      {"version", "2.1.0"},
                      {"runs", Json::array({run})}};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,7 @@ struct SourceExcerpt {
 enum class SourceAccess : uint8_t { UnderRoot, Anywhere };
 
 // Finds the source files that a log names, which may have been built in another directory or on another machine.
+// Their paths have forward slashes.
 class SourceTree {
   public:
     explicit SourceTree(const std::filesystem::path& root, SourceAccess access = SourceAccess::UnderRoot);
@@ -39,8 +41,12 @@ class SourceTree {
     // The real path, if `path` is source code that may be read.
     std::optional<std::filesystem::path> readable(const std::filesystem::path& path) const;
 
+    std::optional<std::filesystem::path> search(const std::string& file) const;
+    bool may_try_as_it_is(const std::string& file) const;
+
     std::filesystem::path root_;
     SourceAccess access_;
+    mutable std::map<std::string, std::optional<std::filesystem::path>> searched_;
 };
 
 }  // namespace fencepost::cli

@@ -2,17 +2,21 @@
 
 #include <filesystem>
 
+#include "logged_paths.h"
+#include "platform/paths.h"
+
 namespace fencepost::cli {
 
 namespace fs = std::filesystem;
 
 SymbolFiles::SymbolFiles(const std::vector<std::string>& directories) {
     for (const std::string& directory : directories) {
-        for (const auto& entry :
-             fs::recursive_directory_iterator(directory, fs::directory_options::skip_permission_denied)) {
+        for (const auto& entry : fs::recursive_directory_iterator(platform::path_of(directory),
+                                                                  fs::directory_options::skip_permission_denied)) {
             if (std::error_code ignored; !entry.is_regular_file(ignored)) continue;
-            const std::string id = platform::DebugInfo(entry.path()).build_id();
-            if (!id.empty()) files_.emplace(id, File{entry.path()});
+            const std::string path = platform::text_of(entry.path());
+            const std::string id = platform::DebugInfo(path).build_id();
+            if (!id.empty()) files_.emplace(id, File{path});
         }
     }
 }
@@ -46,12 +50,7 @@ void SymbolFiles::complete(std::vector<StackFrame>& stack) {
 }
 
 void SymbolFiles::complete(Finding& finding) {
-    for (Side& side : finding.sides) complete(side.stack);
-    for (NamedObject& object : finding.objects) complete(object.created_at);
-    for (ThreadActivity& thread : finding.threads) {
-        complete(thread.last_call.stack);
-        complete(thread.blocked_at);
-    }
+    for_each_stack(finding, [this](std::vector<StackFrame>& stack) { complete(stack); });
 }
 
 }  // namespace fencepost::cli

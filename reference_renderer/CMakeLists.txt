@@ -70,4 +70,16 @@ endif()
 target_link_libraries(fencepost-renderer PRIVATE
     CLI11::CLI11 glfw glm::glm stb Threads::Threads Vulkan::Vulkan)
 
+fencepost_windows_program(fencepost-renderer)
 install(TARGETS fencepost-renderer RUNTIME DESTINATION bin)
+
+if(WIN32)
+    target_sources(fencepost-renderer PRIVATE platform/windows/system.cpp)
+    # The macros of windows.h must not reach the other files.
+    set_source_files_properties(platform/windows/system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_link_libraries(fencepost-renderer PRIVATE synchronization)
+    # Its source lines are in there.
+    install(FILES $<TARGET_FILE_DIR:fencepost-renderer>/fencepost-renderer.pdb DESTINATION bin)
+else()
+    target_sources(fencepost-renderer PRIVATE platform/linux/system.cpp)
+endif()

@@ -1,12 +1,11 @@
 #include "benchmark.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
 #include <string_view>
 
+#include "platform/system.h"
 #include "renderer.h"
 #include "samples.h"
 
@@ -50,16 +49,14 @@ bool has_fencepost(const std::vector<VkLayerProperties>& layers) {
 
 // Looks in the tree that this program is installed in, unless the user has named a place.
 void find_layer() {
-    const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-    setenv("VK_ADD_LAYER_PATH", (prefix / "share/vulkan/explicit_layer.d").c_str(), /*overwrite=*/0);
+    offer_layer(own_program().parent_path().parent_path() / "share/vulkan/explicit_layer.d/VkLayer_fencepost.json");
     if (!has_fencepost(enumerate<VkLayerProperties>(vkEnumerateInstanceLayerProperties))) {
-        throw std::runtime_error(std::string("cannot find ") + kLayerName +
-                                 "; set VK_ADD_LAYER_PATH to the folder of its manifest, and unset VK_LAYER_PATH");
+        throw std::runtime_error(std::string("cannot find ") + kLayerName + "; " + advice_on_missing_layer());
     }
 }
 
 Timings measure(const Device& device, const Options& options, const char* layer) {
-    const bool terminal = isatty(STDERR_FILENO) != 0;
+    const bool terminal = can_redraw_stderr();
     Timings timings;
     Renderer renderer(device, options, [&](const Frame& frame, Clock::duration time) { timings.add(frame, time); });
     for (uint64_t frame = 0; frame < options.frames; ++frame) {

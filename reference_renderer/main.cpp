@@ -7,6 +7,7 @@
 
 #include "benchmark.h"
 #include "breaks/breaks.h"
+#include "platform/system.h"
 #include "renderer.h"
 #include "samples.h"
 #include "window.h"
@@ -94,6 +95,7 @@ void run(const Options& options) {
 }  // namespace renderer
 
 int main(int argc, char** argv) {
+    renderer::use_binary_streams();
     try {
         renderer::Options options;
         if (const std::optional<int> status = renderer::parse_options(argc, argv, options)) return *status;

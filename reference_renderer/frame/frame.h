@@ -6,7 +6,6 @@
 #include <atomic>
 #include <chrono>
 #include <deque>
-#include <latch>
 #include <optional>
 
 #include "frame/dynamic_data.h"
@@ -17,6 +16,7 @@
 #include "gpu/split_barrier.h"
 #include "passes/assets.h"
 #include "scene/procedural.h"
+#include "threads/latch.h"
 
 namespace renderer {
 
@@ -97,7 +97,7 @@ struct Frame {
     VkDescriptorSet confetti_set;
 
     std::deque<Share> shares;
-    std::optional<std::latch> recorded;  // Opens when every worker has finished.
+    std::optional<Latch> recorded;  // Opens when every worker has finished.
 
     // Used by the submit thread.
     CommandAllocator graphics_commands;
@@ -109,7 +109,7 @@ struct Frame {
     Owned<VkFence> graphics_fence;
     Owned<VkFence> compute_fence;
     Clock::time_point submit_returned;
-    std::optional<std::latch> submitted;  // Until this opens, the fences are the submit thread's.
+    std::optional<Latch> submitted;  // Until this opens, the fences are the submit thread's.
 };
 
 }  // namespace renderer

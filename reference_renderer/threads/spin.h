@@ -2,8 +2,9 @@
 #pragma once
 
 #include <chrono>
-#include <latch>
 #include <thread>
+
+#include "threads/latch.h"
 
 namespace renderer {
 
@@ -13,7 +14,7 @@ void spin_briefly_until(Condition is_met) {
     while (!is_met() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
-inline void wait_for(const std::latch& latch) {
+inline void wait_for(const Latch& latch) {
     spin_briefly_until([&] { return latch.try_wait(); });
     latch.wait();
 }

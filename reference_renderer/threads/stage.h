@@ -1,14 +1,13 @@
 // A named thread that handles the items sent to it, in order.
 #pragma once
 
-#include <pthread.h>
-
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <string>
 #include <thread>
 
+#include "platform/system.h"
 #include "threads/channel.h"
 
 namespace renderer {
@@ -16,7 +15,7 @@ namespace renderer {
 // Ends the process without unwinding: with a frame stuck half way, nothing can be joined or destroyed safely.
 [[noreturn]] inline void abandon(const char* reason) {
     std::fprintf(stderr, "fencepost-renderer: %s\n", reason);
-    std::fflush(stdout);
+    std::fflush(nullptr);
     std::_Exit(EXIT_FAILURE);
 }
 
@@ -40,7 +39,7 @@ class Stage {
 
   private:
     void run() {
-        pthread_setname_np(pthread_self(), name_.c_str());
+        name_this_thread(name_);
         try {
             while (std::optional<Item> item = inbox_.pop()) handle_(*item);
         } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 //   KEY=VALUE    passes a setting through VK_EXT_layer_settings
 //   --messenger  prints what a debug messenger hears
 //   --wait       waits for standard input to close before it makes its mistakes
+//   --crash      writes through a null pointer after its mistakes
 //   NAME         sets a device-only event of that name from the host, which is an error
 #include <vulkan/vulkan_core.h>
 
@@ -83,12 +84,13 @@ VkEvent misuse_event(VkInstance instance, VkDevice device, const std::string& na
 }  // namespace
 
 int main(int argc, char** argv) {
-    std::setvbuf(stdout, nullptr, _IOLBF, 0);
+    std::setvbuf(stdout, nullptr, _IONBF, 0);
     std::vector<fencepost::layer_settings::Setting> settings;
     std::list<std::pair<std::string, const char*>> setting_texts;
     std::vector<std::string> names;
     bool wants_messenger = false;
     bool waits = false;
+    bool crashes = false;
     for (int index = 1; index < argc; ++index) {
         const std::string argument = argv[index];
         if (const size_t equals = argument.find('='); equals != std::string::npos && equals < argument.find(' ')) {
@@ -99,6 +101,8 @@ int main(int argc, char** argv) {
             wants_messenger = true;
         } else if (argument == "--wait") {
             waits = true;
+        } else if (argument == "--crash") {
+            crashes = true;
         } else {
             names.push_back(argument);
         }
@@ -122,6 +126,7 @@ int main(int argc, char** argv) {
         std::getchar();
     }
     for (const std::string& name : names) vkDestroyEvent(device, misuse_event(instance, device, name), nullptr);
+    if (int* volatile nowhere = nullptr; crashes) *nowhere = 0;
     vkDestroyDevice(device, nullptr);
     if (wants_messenger) {
         lookup<PFN_vkDestroyDebugUtilsMessengerEXT>(instance, "vkDestroyDebugUtilsMessengerEXT")(instance, messenger,

@@ -6,13 +6,17 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 BUILD = Path(os.environ["FENCEPOST_BUILD_DIR"])
 SOURCE = Path(__file__).resolve().parents[2]
-FENCEPOST = BUILD / "bin/fencepost"
-RENDERER = BUILD / "bin/fencepost-renderer"
-APP = BUILD / "tests/cli/sample_app"
+# What starts the programs of a Windows build. The tests themselves always run on Linux.
+WINE = os.environ.get("FENCEPOST_WINE", "")
+EXE = ".exe" if WINE else ""
+FENCEPOST = BUILD / f"bin/fencepost{EXE}"
+RENDERER = BUILD / f"bin/fencepost-renderer{EXE}"
+APP = BUILD / f"tests/cli/sample_app{EXE}"
+GPU = BUILD / "share/vulkan/icd.d/fencepost_simulated_gpu.json"
 RELEASED = SOURCE / "tests/cli/released"
 LAYER = "VK_LAYER_FENCEPOST_sync"
 SMALL_SCENE = ["--frames", "8", "--objects", "50"]
@@ -20,6 +24,19 @@ HOSTILE = "</script><img src onerror='document.title+1'>\"&amp;\x1b[2J\n{0}[a](b
 
 Record = dict[str, Any]
 Result = subprocess.CompletedProcess[str]
+
+
+def linux_only(reason: str) -> Callable[[Any], Any]:
+    return unittest.skipIf(WINE, f"not on Windows: {reason}")
+
+
+def native(path: Path) -> str:
+    """As the programs under test would spell it."""
+    return "Z:" + str(path).replace("/", "\\") if WINE else str(path)
+
+
+def launched(*command: str | bytes | Path) -> list[str | bytes | Path]:
+    return [WINE, *command] if str(command[0]).endswith(".exe") else list(command)
 
 
 def line_of_the_mistake() -> int:
@@ -40,12 +57,12 @@ class Case(unittest.TestCase):
         self.environment.update(
             HOME=scratch.name,
             NODEVICE_SELECT="1",
-            VK_DRIVER_FILES=str(BUILD / "share/vulkan/icd.d/fencepost_simulated_gpu.json"),
+            VK_DRIVER_FILES=native(GPU),
         )
 
     def execute(self, *command: str | bytes | Path, status: int | None = 0, **variables: str) -> Result:
         result = subprocess.run(
-            command, cwd=self.directory, env=self.environment | variables, stdin=subprocess.DEVNULL,
+            launched(*command), cwd=self.directory, env=self.environment | variables, stdin=subprocess.DEVNULL,
             capture_output=True, encoding="utf-8", timeout=240,
         )
         if status is not None:
@@ -55,9 +72,9 @@ class Case(unittest.TestCase):
     def fencepost(self, *arguments: str | bytes | Path, status: int = 0, **variables: str) -> Result:
         return self.execute(FENCEPOST, *arguments, status=status, **variables)
 
-    def start(self, *command: str | Path) -> subprocess.Popen[str]:
+    def start(self, *command: str | Path, **variables: str) -> subprocess.Popen[str]:
         process = subprocess.Popen(
-            command, cwd=self.directory, env=self.environment, encoding="utf-8",
+            launched(*command), cwd=self.directory, env=self.environment | variables, encoding="utf-8",
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         )
         self.addCleanup(process.__exit__, None, None, None)

@@ -1,29 +1,28 @@
 #include "renderer_run.h"
 
-#include <sys/wait.h>
-
 #include <cstdlib>
 #include <sstream>
 #include <system_error>
 #include <utility>
+
+#include "platform/shell.h"
 
 namespace fencepost::test {
 namespace {
 
 void add_option(const char* variable, const std::string& option) {
     const char* others = std::getenv(variable);
-    setenv(variable, (std::string(others ? others : "") + " " + option).c_str(), 1);
+    set_variable(variable, std::string(others ? others : "") + " " + option);
 }
 
 }  // namespace
 
-RendererRun::RendererRun(const std::string& arguments)
-    : pipe_(popen(("exec timeout 150 '" FENCEPOST_RENDERER "' " + arguments + " 2>&1").c_str(), "r")) {
+RendererRun::RendererRun(const std::string& arguments) : pipe_(start_in_shell(FENCEPOST_RENDERER, arguments)) {
     if (!pipe_) throw std::system_error(errno, std::generic_category(), FENCEPOST_RENDERER);
 }
 
 RendererRun::~RendererRun() {
-    if (pipe_) pclose(pipe_);
+    if (pipe_) finish_in_shell(pipe_);
 }
 
 Outcome RendererRun::finish() {
@@ -31,12 +30,11 @@ Outcome RendererRun::finish() {
     for (int letter = std::fgetc(pipe_); letter != EOF; letter = std::fgetc(pipe_)) {
         output.push_back(static_cast<char>(letter));
     }
-    const int status = pclose(std::exchange(pipe_, nullptr));
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), output};
+    return {finish_in_shell(std::exchange(pipe_, nullptr)), output};
 }
 
 std::string choose_gpu(Sandbox& sandbox, const std::string& gpu) {
-    setenv("VK_INSTANCE_LAYERS", kLayerName, 1);
+    set_variable("VK_INSTANCE_LAYERS", kLayerName);
     std::string small = "--size 96x64 --objects 24 ";
     if (gpu == "lavapipe") {
         sandbox.use_system_driver();
@@ -48,8 +46,8 @@ std::string choose_gpu(Sandbox& sandbox, const std::string& gpu) {
     std::string queues;
     std::string mode;
     std::istringstream(gpu) >> queues >> mode;
-    setenv("FENCEPOST_GPU_QUEUES", queues.c_str(), 1);
-    setenv("FENCEPOST_GPU_MODE", mode.c_str(), 1);
+    set_variable("FENCEPOST_GPU_QUEUES", queues);
+    set_variable("FENCEPOST_GPU_MODE", mode);
     return small;
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "platform/shell.h"
 #include "renderer_run.h"
 #include "virtual_screen.h"
 
@@ -171,7 +172,7 @@ TEST(WindowLegal, FollowsResizesAndCloses) {
 
 std::string render_png(const std::string& arguments) {
     Sandbox sandbox;
-    const std::string output = " --output '" + sandbox.path("picture.png") + "'";
+    const std::string output = " --output \"" + sandbox.path("picture.png") + '"';
     expect_clean(sandbox, run_renderer(choose_gpu(sandbox, "lavapipe") + arguments + output));
     return sandbox.read_file("picture.png");
 }
@@ -319,14 +320,15 @@ TEST(CommandLine, ExplainsWhatItCannotDo) {
     expect_failure("--window --output picture.png", 2, "excludes");
     expect_failure("--wide-barriers --break wrong-stage", 2, "excludes");
     expect_failure("--device nonsense", 1, "Fencepost simulated GPU");
-    expect_failure("--size 8x8 --output /dev/full", 1, "cannot write /dev/full");
+    const std::string unwritable = unwritable_file();
+    expect_failure("--size 8x8 --output " + unwritable, 1, "cannot write " + unwritable);
     expect_failure("--benchmark", 1, "the layer is already on");
 }
 
 TEST(BenchmarkLegal, TimesEachThreadCountWithAndWithoutTheLayer) {
     Sandbox sandbox;
     const std::string arguments = choose_gpu(sandbox, "families") + "--benchmark --frames 10";
-    unsetenv("VK_INSTANCE_LAYERS");
+    unset_variable("VK_INSTANCE_LAYERS");
     const Outcome outcome = run_renderer(arguments);
     expect_clean(sandbox, outcome);
     EXPECT_EQ(sandbox.log().summaries.at(0).at("/frames"), "80");

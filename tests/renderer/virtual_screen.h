@@ -1,20 +1,18 @@
 #pragma once
 
-#include <sys/types.h>
-
-struct _XDisplay;
+#include <memory>
+#include <vector>
 
 namespace fencepost::test {
 
-// An Xvfb server of its own, named by DISPLAY, and a user's hands on the one window that opens there.
+// A user's hands on the one window that the renderer opens. On Linux that is on an Xvfb server of its own, named by
+// DISPLAY. On Windows it is on the desktop.
 class VirtualScreen {
   public:
     VirtualScreen();
-    VirtualScreen(const VirtualScreen&) = delete;
-    VirtualScreen& operator=(const VirtualScreen&) = delete;
     ~VirtualScreen();
 
-    bool started() const { return display_ != nullptr; }
+    bool started() const;
 
     // Returns once the window has this size and a picture covers it. False if that never happens.
     bool wait_for_picture(unsigned width, unsigned height);
@@ -23,11 +21,10 @@ class VirtualScreen {
 
   private:
     bool find_window(unsigned width, unsigned height);
-    bool shows_picture(unsigned width, unsigned height);
+    std::vector<unsigned> pixels(unsigned width, unsigned height);  // each as 0xRRGGBB
 
-    pid_t server_ = 0;
-    _XDisplay* display_ = nullptr;
-    unsigned long window_ = 0;
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 }  // namespace fencepost::test

@@ -1,22 +1,21 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
-#include <csignal>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace fencepost::cli {
 
-// A program that runs in this process's environment and gets the signals sent to this process.
+// A program that runs in this process's environment, and gets the signals or Ctrl-C sent to this process.
 class ChildProcess {
   public:
     // Throws std::system_error if the program cannot be started.
     explicit ChildProcess(std::vector<std::string> command);
+    ~ChildProcess();
 
     using Clock = std::chrono::steady_clock;
 
@@ -24,7 +23,7 @@ class ChildProcess {
     // before the first signal that asks it to stop is passed on.
     std::optional<int> wait(Clock::time_point deadline, const std::function<void()>& before_stopping = {});
 
-    // Asks it and these descendants to end, and kills them if they do not.
+    // Asks it and these descendants to end, and kills them if they do not. Windows does so to all descendants.
     void stop(const std::vector<uint64_t>& descendants);
 
     enum class Descendants : uint8_t { Gone, Running, Interrupted };
@@ -32,24 +31,21 @@ class ChildProcess {
     // After `wait`: waits for the processes that it left behind. A signal is passed to `recipients` and ends the wait.
     Descendants wait_for_descendants(std::chrono::milliseconds limit, const std::vector<uint64_t>& recipients);
 
-    // After `wait`: "SIGSEGV (Segmentation fault)" if a signal ended it, otherwise nothing.
-    std::string fatal_signal() const;
+    // Whether the process is alive, and is this child or descends from it.
+    bool is_live_descendant(uint64_t process) const;
+
+    // After `wait`: "SIGSEGV (Segmentation fault)" if a signal or an exception ended it, otherwise nothing.
+    std::string cause_of_death() const;
 
     // Whether it was asked to stop.
     bool interrupted() const { return interrupted_; }
 
   private:
-    // Whether any child remains.
-    bool reap();
+    static constexpr std::chrono::seconds kTimeToEnd{5};
 
-    sigset_t signals_{};
-    pid_t process_ = 0;
-    int status_ = -1;
-    int fatal_signal_ = 0;
+    struct State;
+    std::unique_ptr<State> state_;
     bool interrupted_ = false;
 };
-
-// Whether the process is alive and descends from this one.
-bool is_live_descendant(uint64_t process);
 
 }  // namespace fencepost::cli
