@@ -1,6 +1,9 @@
 #include "api/region_map.h"
 
+#include <utility>
+
 #include "api/api.h"
+#include "platform/compiler.h"
 
 namespace fencepost {
 namespace {
@@ -36,39 +39,56 @@ ByteRange image_interval(const Region& region) {
             place_of(region.span.end - 1, region.mips.end - 1, region.x.end - 1, region.y.end - 1) + 1};
 }
 
-IntervalIndex::Node*& IntervalIndex::recent(ByteRange interval) {
-    return recent_[mix(scramble(interval.begin), interval.end) >> 32 & (recent_.size() - 1)];
+size_t IntervalIndex::home_of(ByteRange interval) const {
+    return scramble(interval.begin ^ scramble(interval.end) >> 20) >> 36 & (by_interval_.size() - 1);
+}
+
+inline size_t IntervalIndex::slot_of(ByteRange interval) const {
+    size_t slot = home_of(interval);
+    while (by_interval_[slot] != nullptr && by_interval_[slot]->interval != interval)
+        slot = (slot + 1) & (by_interval_.size() - 1);
+    return slot;
+}
+
+// The nodes behind it are placed again, so that no search ends at the gap.
+void IntervalIndex::unlist(const Node& node) {
+    size_t slot = slot_of(node.interval);
+    by_interval_[slot] = nullptr;
+    while (Node* moved = std::exchange(by_interval_[slot = (slot + 1) & (by_interval_.size() - 1)], nullptr))
+        by_interval_[slot_of(moved->interval)] = moved;
 }
 
 void IntervalIndex::drop_empty_nodes(LengthClass& members) {
     node_count_ -= std::erase_if(members.nodes, [&](auto& each) {
-        const Node& node = each.second;
-        if (node.first == kNone && recent(node.interval) == &node) recent(node.interval) = nullptr;
-        return node.first == kNone;
+        if (each.second.first == kNone) unlist(each.second);
+        return each.second.first == kNone;
     });
 }
 
-IntervalIndex::Node& IntervalIndex::node_for(ByteRange interval) {
-    if (Node* known = recent(interval); known != nullptr && known->interval == interval) return *known;
+FENCEPOST_NOINLINE IntervalIndex::Node& IntervalIndex::add_node(ByteRange interval) {
     const uint32_t length_class = class_of(interval);
     LengthClass& members = classes_[length_class];
     if (members.nodes.size() > 2 * members.entries + kMostSpareNodes) drop_empty_nodes(members);
-    if (4 * node_count_ > recent_.size()) recent_.assign(4 * recent_.size(), nullptr);
+    if (8 * node_count_ > by_interval_.size()) {
+        for (Node* node : std::exchange(by_interval_, std::vector<Node*>(2 * by_interval_.size()))) {
+            if (node != nullptr) by_interval_[slot_of(node->interval)] = node;
+        }
+    }
 
     bool alone = true;
     auto each = members.nodes.lower_bound(earliest_start(interval, length_class));
     for (; each != members.nodes.end() && each->first < interval.end; ++each) {
-        Node& other = each->second;
-        if (other.interval == interval) return *(recent(interval) = &other);
-        if (other.interval.overlaps(interval)) alone = other.alone = false;
+        if (each->second.interval.overlaps(interval)) alone = each->second.alone = false;
     }
+    Node& node = members.nodes.emplace_hint(each, interval.begin, Node{interval, kNone, alone})->second;
     ++node_count_;
-    return *(recent(interval) =
-                 &members.nodes.emplace_hint(each, interval.begin, Node{interval, kNone, alone})->second);
+    by_interval_[slot_of(interval)] = &node;
+    return node;
 }
 
 void IntervalIndex::push_back(ByteRange interval) {
-    Node& node = node_for(interval);
+    Node* const known = by_interval_[slot_of(interval)];
+    Node& node = known != nullptr ? *known : add_node(interval);
     const auto entry = static_cast<uint32_t>(links_.size());
     append(links_, [&] { return Link{&node, kNone, node.first}; });
     if (node.first != kNone) links_[node.first].previous = entry;
@@ -97,11 +117,11 @@ const std::vector<uint32_t>& IntervalIndex::find(ByteRange interval, size_t most
         for (uint32_t entry = node.first; entry != kNone && found_.size() < limit; entry = links_[entry].next)
             found_.push_back(entry);
     };
-    const Node* same = recent(interval);
+    const Node* same = by_interval_[slot_of(interval)];
     for (uint32_t rest = used_classes_; rest != 0; rest &= rest - 1) {
         const auto length_class = static_cast<uint32_t>(std::countr_zero(rest));
         limit = found_.size() + std::min(most, links_.size());
-        if (same != nullptr && length_class == class_of(interval) && same->interval == interval && same->alone) {
+        if (same != nullptr && length_class == class_of(interval) && same->alone) {
             take(*same);
             continue;
         }
@@ -117,10 +137,14 @@ const std::vector<uint32_t>& IntervalIndex::find(ByteRange interval, size_t most
         if (empty_nodes > kMostSpareNodes && passed_empty_nodes_ > members.nodes.size()) {
             drop_empty_nodes(members);
             passed_empty_nodes_ = 0;
-            same = recent(interval);
+            same = by_interval_[slot_of(interval)];
         }
     }
-    if (found_.size() > 1) std::ranges::sort(found_, std::greater());
+    if (found_.size() > 2) {
+        std::ranges::sort(found_, std::greater());
+    } else if (found_.size() == 2 && found_[0] < found_[1]) {
+        std::swap(found_[0], found_[1]);
+    }
     return found_;
 }
 

@@ -41,16 +41,18 @@ class IntervalIndex {
         uint32_t next;
     };
 
-    Node*& recent(ByteRange interval);
-    Node& node_for(ByteRange interval);
+    size_t home_of(ByteRange interval) const;
+    size_t slot_of(ByteRange interval) const;  // its node's, or a free one
+    void unlist(const Node& node);
+    Node& add_node(ByteRange interval);
     void drop_empty_nodes(LengthClass& members);
 
     std::array<LengthClass, 32> classes_;
     uint32_t used_classes_ = 0;
     size_t node_count_ = 0;
     size_t passed_empty_nodes_ = 0;
-    std::vector<Node*> recent_ = std::vector<Node*>(256);  // by the hash of the interval
-    std::vector<Link> links_;                              // by the number of the entry
+    std::vector<Node*> by_interval_ = std::vector<Node*>(256);  // open addressing
+    std::vector<Link> links_;                                   // by the number of the entry
     std::vector<uint32_t> found_;
 };
 
@@ -108,10 +110,13 @@ class RegionMap {
             for (T& entry : entries_) {
                 if (entry.region == region) return entry;
             }
+        } else if (++last_taken_ < entries_.size() && entries_[last_taken_].region == region) {
+            return entries_[last_taken_];  // frames mostly come in the same order
         } else if (const T* met = find(
                        region, [](const T&) { return true; }, 1);
                    met && met->region == region) {
-            return entries_[met - entries_.data()];
+            last_taken_ = static_cast<uint32_t>(met - entries_.data());
+            return entries_[last_taken_];
         }
         update(region, [](const T&) { return Fate::Cut; });
         entries_.emplace_back().region = region;
@@ -176,6 +181,7 @@ class RegionMap {
     std::vector<T> entries_;
     std::unique_ptr<IntervalIndex> index_;
     uint32_t sweep_at_ = kLongestUnindexed;
+    uint32_t last_taken_ = 0;
     bool of_image_ = false;
 };
 
