@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 
 #include "api/caps.h"
@@ -88,7 +90,11 @@ struct Region {
     bool is_whole_subresources() const {
         return x == Interval<uint32_t>() && y == Interval<uint32_t>() && z == Interval<uint16_t>() && !stripes;
     }
-    FENCEPOST_ALWAYS_INLINE bool operator==(const Region&) const = default;
+    // Most that differ do so at once, and words compare faster than fields.
+    FENCEPOST_ALWAYS_INLINE bool operator==(const Region& other) const {
+        return span.begin == other.span.begin && mips.begin == other.mips.begin &&
+               std::memcmp(this, &other, kBytesOfFields) == 0;
+    }
 
     // Visits boxes that make up what is left once `hole`, which overlaps this, is taken out. Its stripes are ignored.
     template <typename Visit>
@@ -127,8 +133,12 @@ struct Region {
     uint16_t aspects = 0xFFFF;
     Stripes stripes;
 
+    static constexpr size_t kBytesOfFields =
+        sizeof span + sizeof x + sizeof y + sizeof z + sizeof mips + sizeof aspects + sizeof stripes;
+
   private:
     bool stripes_meet(const Region& other) const;
 };
+static_assert(offsetof(Region, stripes) + sizeof(Stripes) == Region::kBytesOfFields, "padding would be compared");
 
 }  // namespace fencepost
