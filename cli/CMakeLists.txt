@@ -19,8 +19,6 @@ target_link_libraries(fencepost_cli PUBLIC fencepost_settings
 
 add_executable(fencepost main.cpp)
 target_link_libraries(fencepost PRIVATE fencepost_cli CLI11::CLI11)
-# Optimizing the argument parser would take longer than it could ever save.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 fencepost_windows_program(fencepost)
 install(TARGETS fencepost RUNTIME DESTINATION bin)
 

@@ -31,6 +31,10 @@ Json message(std::string_view text) {
     return {{"text", escaped}};
 }
 
+std::string json_text(const Json& value, int indent = -1) {
+    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string uri_path(std::string_view path) {
     std::string uri;
     for (const unsigned char byte : path) {
@@ -129,8 +133,7 @@ void add_sides(Json& entry, const Finding& finding, const SourceTree& sources) {
             if (!has_place(frame)) continue;
             stack["frames"].push_back({{"location", location(frame, sources)}, {"module", printable(frame.module)}});
         }
-        if (stacks.insert(stack.dump(-1, ' ', false, Json::error_handler_t::replace)).second)
-            entry["stacks"].push_back(stack);
+        if (stacks.insert(json_text(stack)).second) entry["stacks"].push_back(std::move(stack));
     }
 }
 
@@ -170,22 +173,23 @@ Json invocation(const MergedLog& log) {
 
 }  // namespace
 
+// Each result becomes one line at once. As a tree, or indented, it takes many times the room.
 std::string sarif_report(const MergedLog& log, const SourceTree& sources) {
+    std::string text = R"({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", )"
+                       R"("runs": [{"results": [)";
     Json rules = Json::array();
-    Json results = Json::array();
     std::map<std::string, size_t> rule_indices;
     for (const MergedFinding* merged : log.findings()) {
         const auto [known, is_new] = rule_indices.try_emplace(merged->rule, rules.size());
         if (is_new) rules.push_back(rule_descriptor(merged->rule));
-        results.push_back(result(*merged, known->second, sources));
+        text += text.ends_with('[') ? "\n" : ",\n";
+        text += json_text(result(*merged, known->second, sources));
     }
-    Json run{{"results", results}, {"invocations", Json::array({invocation(log)})}};
+    Json run{{"invocations", Json::array({invocation(log)})}};
     run["tool"]["driver"] = {{"name", "Fencepost"}, {"version", FENCEPOST_VERSION}, {"rules", rules}};
     run["originalUriBaseIds"][kSourceRoot]["uri"] = file_uri(platform::text_of(sources.root() / ""));
-    const Json sarif{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                     {"version", "2.1.0"},
-                     {"runs", Json::array({run})}};
-    return sarif.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+    text += "\n]," + json_text(run, 2).substr(1) + "]}\n";
+    return text;
 }
 
 }  // namespace fencepost::cli

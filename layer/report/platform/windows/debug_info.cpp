@@ -70,7 +70,7 @@ class Options {
     Options() : before_(kHelp.SymGetOptions()) {
         is_in_use = true;
         kHelp.SymSetOptions(SYMOPT_LOAD_LINES | SYMOPT_UNDNAME | SYMOPT_IGNORE_NT_SYMPATH |
-                            SYMOPT_FAIL_CRITICAL_ERRORS | SYMOPT_NO_PROMPTS | SYMOPT_EXACT_SYMBOLS);
+                            SYMOPT_FAIL_CRITICAL_ERRORS | SYMOPT_NO_PROMPTS);
     }
     ~Options() {
         kHelp.SymSetOptions(before_);
