@@ -79,12 +79,28 @@ bool names_object(const Finding& finding, const std::string& pattern) {
 }
 
 // Namespaces and directories may be left out, so the pattern also matches whatever follows a `separator`.
-bool in_a_stack(std::span<const Side> sides, std::string StackFrame::*field, const char* separator,
+bool matches_end(const std::string& pattern, const char* separator, std::string_view name) {
+    return wildcard_match(pattern, name) || wildcard_match(fmt::format("*{}{}", separator, pattern), name);
+}
+
+bool is_in_function(const StackFrame& frame, const std::string& pattern) {
+    return matches_end(pattern, "::", frame.function);
+}
+
+// Windows paths are typed in any case, and with either separator.
+bool is_in_module(const StackFrame& frame, const std::string& pattern) {
+    const std::string module = lower_case(frame.module);
+    if (!module.ends_with(".dll") && !module.ends_with(".exe")) return matches_end(pattern, "/", frame.module);
+    std::string wanted = lower_case(pattern);
+    std::replace(wanted.begin(), wanted.end(), '\\', '/');
+    return matches_end(wanted, "/", module);
+}
+
+bool in_a_stack(std::span<const Side> sides, bool (*matches)(const StackFrame&, const std::string&),
                 const std::string& pattern) {
-    const std::string qualified = fmt::format("*{}{}", separator, pattern);
     for (const Side& side : sides) {
         for (const StackFrame& frame : side.stack) {
-            if (wildcard_match(pattern, frame.*field) || wildcard_match(qualified, frame.*field)) return true;
+            if (matches(frame, pattern)) return true;
         }
     }
     return false;
@@ -98,15 +114,13 @@ bool Suppression::matches(const Finding& finding) const {
     };
     const auto on_side = [&](size_t index) {
         return all(functions_by_side[index], [&](const auto& name) {
-            return index < finding.sides.size() &&
-                   in_a_stack({&finding.sides[index], 1}, &StackFrame::function, "::", name);
+            return index < finding.sides.size() && in_a_stack({&finding.sides[index], 1}, is_in_function, name);
         });
     };
     return rules[static_cast<size_t>(finding.rule)] && on_side(0) && on_side(1) &&
            all(objects, [&](const auto& name) { return names_object(finding, name); }) &&
-           all(functions,
-               [&](const auto& name) { return in_a_stack(finding.sides, &StackFrame::function, "::", name); }) &&
-           all(modules, [&](const auto& name) { return in_a_stack(finding.sides, &StackFrame::module, "/", name); });
+           all(functions, [&](const auto& name) { return in_a_stack(finding.sides, is_in_function, name); }) &&
+           all(modules, [&](const auto& name) { return in_a_stack(finding.sides, is_in_module, name); });
 }
 
 std::vector<Suppression> parse_suppressions(const ConfigFile& file, const std::string& path,

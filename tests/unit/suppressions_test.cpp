@@ -32,6 +32,22 @@ TEST(Suppressions, MatchByRuleObjectFunctionAndModule) {
     }
 }
 
+TEST(Suppressions, WindowsModulesMatchInAnyCaseAndWithEitherSeparator) {
+    Finding finding = samples::cross_queue_reset();
+    finding.sides[0].stack[0].module = "C:/Games/Bin/Engine.DLL";
+    for (const char* line : {"module:engine.dll", "module:bin\\Engine.dll", "module:c:\\games\\*"})
+        EXPECT_TRUE(parse(line).at(0).matches(finding)) << line;
+    for (const char* line : {"module:gine.dll", "module:LibEngine.so"})
+        EXPECT_FALSE(parse(line).at(0).matches(finding)) << line;
+}
+
+TEST(Suppressions, AStarStandsForAnyTextAndAQuestionMarkForOneCharacter) {
+    for (const char* pattern : {"*", "a*", "*c", "a*b*c", "**ab*ab?c*", "a?a??c"})
+        EXPECT_TRUE(suppresses(std::string("object:") + pattern, "abab\u00e9c")) << pattern;
+    for (const char* pattern : {"?", "a*b", "abab??c", "*ba", "abab*c?"})
+        EXPECT_FALSE(suppresses(std::string("object:") + pattern, "abab\u00e9c")) << pattern;
+}
+
 TEST(Suppressions, NamesMayHoldSpacesBracketsAndColons) {
     EXPECT_TRUE(suppresses("object:frame[1]", "frame[1]"));
     EXPECT_FALSE(suppresses("object:frame[1]", "frame1"));

@@ -51,8 +51,11 @@ std::string host_name() {
 }
 
 std::string program_name() {
-    const auto program = module_at(reinterpret_cast<uintptr_t>(GetModuleHandleW(nullptr)));
-    return program ? text_of(path_of(program->path).stem()) : "";
+    static const std::string* const name = [] {
+        const auto program = module_at(reinterpret_cast<uintptr_t>(GetModuleHandleW(nullptr)));
+        return new std::string(program ? text_of(path_of(program->path).stem()) : "");
+    }();
+    return *name;
 }
 
 // Each C runtime has its own copy of the environment, which misses later changes.
