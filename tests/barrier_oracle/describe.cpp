@@ -48,7 +48,7 @@ std::string names(uint64_t mask, std::span<const NamedBit> table) {
 }
 
 std::string text_of(const Masks& masks) {
-    return "(" + names(masks.stages, stage_names()) + ", " + names(masks.accesses, access_names()) + ")";
+    return '(' + names(masks.stages, stage_names()) + ", " + names(masks.accesses, access_names()) + ")";
 }
 
 std::string span_of(int first, int count) {
