@@ -122,7 +122,7 @@ void add_sides(Json& entry, const Finding& finding, const SourceTree& sources) {
     std::set<std::string> stacks;  // the format wants no two alike
     for (size_t index = 0; index < finding.sides.size(); ++index) {
         const Side& side = finding.sides[index];
-        const StackFrame* site = call_site(side);
+        const StackFrame* site = &side == leading ? line_to_change(side) : call_site(side);
         if (site == nullptr || !has_place(*site)) continue;
         Json place = location(*site, sources);
         place["message"] = message(describe_side(side, threads));

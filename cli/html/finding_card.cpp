@@ -50,9 +50,9 @@ std::string pictures_html(const MergedFinding& merged) {
 std::string describe_sites(const Finding& finding) {
     const Side* leading = leading_side(finding);
     if (leading == nullptr) return {};
-    std::string text = describe_location(*call_site(*leading));
+    std::string text = describe_location(*line_to_change(*leading));
     for (const Side& side : finding.sides) {
-        const StackFrame* site = call_site(side);
+        const StackFrame* site = line_to_change(side);
         if (site != nullptr && describe_location(*site) != text) return text + ", with " + describe_location(*site);
     }
     return text;

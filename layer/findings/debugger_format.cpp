@@ -12,7 +12,7 @@ namespace fencepost {
 namespace {
 
 std::string link_to(const Side* side, std::string_view text) {
-    const StackFrame* site = side != nullptr ? call_site(*side) : nullptr;
+    const StackFrame* site = side != nullptr ? line_to_change(*side) : nullptr;
     if (site == nullptr || site->file.empty()) return {};
     std::string file = printable(site->file);
     std::ranges::replace(file, '/', '\\');

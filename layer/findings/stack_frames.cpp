@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "findings/strings.h"
 
@@ -81,6 +82,13 @@ bool is_wrapper_function(const std::string& function) {
     return is_vma_call || matches_any(kWrapperFunctions, without_return_type(without_arguments(function)));
 }
 
+bool is_barrier_helper(const StackFrame& frame) {
+    const std::string outline = without_arguments(without_anonymous_namespaces(frame.function));
+    const size_t scope = outline.rfind("::");
+    const std::string name = lower_case(scope == std::string::npos ? outline : outline.substr(scope));
+    return name.find("barrier") != std::string::npos || name.find("transition") != std::string::npos;
+}
+
 // For a finding with no missing edge, likeliest first. Other roles tell what led up to the mistake.
 constexpr std::array kRolesAtFault{"stuck", "wait", "again", "second", "use", "execute", "submit", "acquire", "read"};
 
@@ -96,6 +104,17 @@ const StackFrame* call_site(const std::vector<StackFrame>& stack) {
     if (stack.empty()) return nullptr;
     const auto own = std::find_if_not(stack.begin(), stack.end(), is_plumbing);
     return own == stack.end() ? &stack.front() : &*own;
+}
+
+const StackFrame* line_to_change(const Side& side) {
+    const StackFrame* line = call_site(side);
+    if (line == nullptr || !side.command.starts_with("vkCmdPipelineBarrier")) return line;
+    for (const StackFrame& caller : std::span(side.stack).subspan(line - side.stack.data() + 1)) {
+        if (is_plumbing(caller)) continue;
+        if (!is_barrier_helper(*line) || caller.file.empty()) break;
+        line = &caller;
+    }
+    return line;
 }
 
 const Side* leading_side(const Finding& finding) {

@@ -19,6 +19,10 @@ inline const StackFrame* call_site(const Side& side) { return call_site(side.sta
 // application's own source is preferred. Null if no side has a place.
 const Side* leading_side(const Finding& finding);
 
+// The line to send a reader to. It is the call site, but for a barrier that a helper records: a
+// function with "barrier" or "transition" in its name has one line for all barriers, so its caller is given.
+const StackFrame* line_to_change(const Side& side);
+
 // "lambda in Renderer::draw". A long name loses its template arguments and parameter lists.
 std::string describe_function(const StackFrame& frame);
 

@@ -291,7 +291,7 @@ std::string format_finding(std::string_view rule, const Finding& finding, const 
                        paint(severity_name(finding.severity), colour_of(finding.severity), style.colour),
                        paint(printable(rule, kNameLimit), kBold, style.colour), finding.frame,
                        style.remark.empty() ? "" : ", " + style.remark,
-                       leading != nullptr ? " at " + describe_location(*call_site(*leading)) : "",
+                       leading != nullptr ? " at " + describe_location(*line_to_change(*leading)) : "",
                        printable(finding.message), table.text());
 }
 
