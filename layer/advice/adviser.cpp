@@ -411,9 +411,8 @@ void Adviser::report(rules::Check& check) {
     if (device_.unordered || device_.accesses_unknown) give_up("The layer lost track of what the device does.");
     if (has_met(Doubt::UnreadShader) || has_met(Doubt::UnseenDescriptors))
         give_up("Some shaders, or their descriptors, could not be read.");
-    const auto bit_of = [](Cap cap) { return 1U << static_cast<uint32_t>(cap); };
     // Neither of these hides an access from advice.
-    if ((device_.reached_caps & ~(bit_of(Cap::RecordsMetByInexact) | bit_of(Cap::HangProbes))) != 0)
+    if ((device_.caps.reached() & ~(Caps::bit_of(Cap::RecordsMetByInexact) | Caps::bit_of(Cap::HangProbes))) != 0)
         give_up("The layer reached a limit, which another note names.");
     if (sites_.is_full()) give_up("Barriers are recorded from too many call stacks.");
     if (!gave_up_.empty()) return check.note_limit("advice", "No advice is given on this device's barriers.", gave_up_);

@@ -58,7 +58,7 @@ constexpr std::array<AccessTypeFacts, kAccessTypes> list_types() {
     write(FeedbackWrite, STAGE(TRANSFORM_FEEDBACK_BIT_EXT), ACCESS(TRANSFORM_FEEDBACK_WRITE_BIT_EXT));
     read(FeedbackCounterRead, STAGE(TRANSFORM_FEEDBACK_BIT_EXT), ACCESS(TRANSFORM_FEEDBACK_COUNTER_READ_BIT_EXT));
     write(FeedbackCounterWrite, STAGE(TRANSFORM_FEEDBACK_BIT_EXT), ACCESS(TRANSFORM_FEEDBACK_COUNTER_WRITE_BIT_EXT));
-    read(DrawCounterRead, STAGE(DRAW_INDIRECT_BIT), ACCESS(TRANSFORM_FEEDBACK_COUNTER_READ_BIT_EXT));
+    read(DrawCounterRead, STAGE(DRAW_INDIRECT_BIT), ACCESS(INDIRECT_COMMAND_READ_BIT));
     read(BuildInputRead, kBuild, ACCESS(SHADER_READ_BIT));
     read(BuildRead, kBuild, ACCESS(ACCELERATION_STRUCTURE_READ_BIT_KHR));
     write(BuildWrite, kBuild, ACCESS(ACCELERATION_STRUCTURE_WRITE_BIT_KHR));
@@ -91,6 +91,9 @@ constexpr VkAccessFlags2 bits_naming(const AccessTypeFacts& type) {
     if (type.access == ACCESS(SHADER_READ_BIT)) bits |= ACCESS(SHADER_STORAGE_READ_BIT);
     if (type.access == ACCESS(SHADER_STORAGE_WRITE_BIT)) bits |= ACCESS(SHADER_WRITE_BIT);
     if (type.access == ACCESS(COLOR_ATTACHMENT_READ_BIT)) bits |= ACCESS(COLOR_ATTACHMENT_READ_NONCOHERENT_BIT_EXT);
+    // The chapter on drawing asks for the one bit, and the table of access types allows the other.
+    if (&type == &kTypes[static_cast<size_t>(AccessType::DrawCounterRead)])
+        bits |= ACCESS(TRANSFORM_FEEDBACK_COUNTER_READ_BIT_EXT);
     return bits;
 }
 

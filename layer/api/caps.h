@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "platform/compiler.h"
 
@@ -24,24 +25,49 @@ enum class Cap : uint8_t {
     Count,
 };
 
-// A bit for each cap that has been reached and has yet to get its note.
-inline constinit std::atomic<uint32_t> unnoted_caps{0};
+// The caps that one device has reached. For any thread, under any lock.
+class Caps {
+  public:
+    // While it lasts, code on this thread that knows of no device reaches these. It may be nested.
+    class InUse {
+      public:
+        explicit InUse(Caps& caps) : outer_(std::exchange(in_use_, &caps)) {}
+        InUse(const InUse&) = delete;
+        InUse& operator=(const InUse&) = delete;
+        ~InUse() { in_use_ = outer_; }
 
-// For any thread, under any lock. The note follows at the next submit, or when the device ends.
-FENCEPOST_COLD inline void reach(Cap cap) {
-    const uint32_t bit = 1U << static_cast<uint32_t>(cap);
-    if ((unnoted_caps.load(std::memory_order_relaxed) & bit) == 0)
-        unnoted_caps.fetch_or(bit, std::memory_order_relaxed);
-}
+      private:
+        Caps* outer_;
+    };
 
-// The lesser of the two.
-template <typename Count>
-Count capped(Count count, uint64_t most, Cap cap) {
-    if (count <= most) [[likely]] {
-        return count;
+    static constexpr uint32_t bit_of(Cap cap) { return 1U << static_cast<uint32_t>(cap); }
+    static Caps* in_use() { return in_use_; }
+
+    // The note follows at the next submit, or when the device ends.
+    FENCEPOST_COLD void reach(Cap cap) {
+        if ((reached() & bit_of(cap)) == 0) reached_.fetch_or(bit_of(cap), std::memory_order_relaxed);
     }
-    reach(cap);
-    return static_cast<Count>(most);
+    uint32_t reached() const { return reached_.load(std::memory_order_relaxed); }
+
+    // The lesser of the two.
+    template <typename Count>
+    Count limit(Count count, uint64_t most, Cap cap) {
+        if (count <= most) [[likely]] {
+            return count;
+        }
+        reach(cap);
+        return static_cast<Count>(most);
+    }
+
+  private:
+    static inline thread_local Caps* in_use_ FENCEPOST_FAST_TLS = nullptr;
+
+    std::atomic<uint32_t> reached_{0};
+};
+
+// For the device that this thread is working on. A recorded command sets none, and must name its device's caps.
+FENCEPOST_COLD inline void reach(Cap cap) {
+    if (Caps* caps = Caps::in_use()) caps->reach(cap);
 }
 
 }  // namespace fencepost

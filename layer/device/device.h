@@ -109,7 +109,7 @@ struct Device : Scope {
     MappedMemory mapped;
     std::vector<uint64_t> reported_deadlocks;  // submit numbers
     Activity activity;
-    uint32_t reached_caps = 0;                 // a bit for each Cap
+    Relaxed<uint32_t> noted_caps;              // a bit for each Cap
     std::shared_ptr<advice::Adviser> adviser;  // with advice = on, from the first batch
     RepeatFilter unproved;                     // pairs of call sites
 };

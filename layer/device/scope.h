@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "api/caps.h"
 #include "objects/epoch.h"
 #include "objects/registry.h"
 #include "platform/stack.h"
@@ -32,6 +33,7 @@ struct Scope {
     uint64_t bit = 0;
     Relaxed<bool> failed;                   // the layer ran out of memory, and now only forwards calls
     std::atomic<uint32_t> names_being_set;  // naming conflicts with every use, so recorded commands then look closer
+    Caps caps;
     Relaxed<uint64_t> frame;
     Registry objects;
     Epoch epoch;

@@ -182,7 +182,10 @@ void ResourceSteps::use_attachments(const Execution& execution, const Step& step
                                   access.grade,  access.role};
         if (depends && rules::check_defined(check_, judged)) forget_contents(image, access.region);
         if (target.draws_matter || !target.loaded || !target.stored) {
-            if (writes && !use.unknown && (is_color ? depends : is_stencil ? use.tests_stencil : use.tests_depth)) {
+            if (writes && !use.unknown &&
+                (is_color     ? has_slot(use.read)
+                 : is_stencil ? use.tests_stencil
+                              : use.tests_depth)) {
                 Access read = access;
                 read.type = is_color ? AccessType::ColorRead : AccessType::DepthTestRead;
                 enter(execution, read);
@@ -202,6 +205,7 @@ void ResourceSteps::change_layout(const DeviceAccess& access, const Origin& orig
          tracker_.transition(image, access.region, firsts, second, access.at.tick, access.call, group))
         rules::report_conflict(check_, access, each);
     set_layout(image, access.region, to, origin);
+    if (from == newer::kZeroInitializedLayout) forget_contents(image, access.region);
     if (from == kUndefinedLayout && image.history->follows_contents)
         discard_contents(image, access.region, State::Transitioned, origin);
     if (image.history->aliased) write_over_aliases(image, access.region, {}, origin);

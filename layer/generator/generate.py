@@ -68,6 +68,8 @@ class HookWriter:
 
     def _recording_body(self, command: Command) -> list[str]:
         statements = self._handler_call("record", command, {"recorder": "Recorder&"}) or self._uses.recorded(command)
+        if statements is None:
+            return []
         if statements and (lacks_pointer := self._guards.lacks_pointer(command)):
             statements.insert(0, f"if ({lacks_pointer}) {{ recorder.command_buffer().damaged = true; return; }}")
         arguments = ", ".join(parameter.name for parameter in command.parameters)

@@ -40,10 +40,23 @@ CORRECTED_USES: dict[str, str | None] = {
 NOT_KEPT_BY_RECORDINGS = {"VkPipelineLayout", "VkDescriptorUpdateTemplate", "VkCommandBuffer"}
 RESOURCE_TYPES = {"VkBuffer", "VkImage", "VkImageView", "VkBufferView"}
 
-BIND_POINTS = {
-    r"vkCmdDraw|vkCmdExecuteGeneratedCommands": "Graphics",
-    r"vkCmdDispatch(Base|Indirect|Tile)": "Compute",
-    r"vkCmdTraceRays": "RayTracing",
+# What the recorded commands with no handler do, besides writing the resources that they take. Each pattern matches
+# whole names. A command that none matches gets no hook, and so is treated like one that is newer than the registry.
+EFFECTS: dict[str, str | None] = {
+    r"vkCmdSet(?!.*(Descriptor|Event)).*": None,
+    r"vkCmd(BeginQuery|BeginQueryIndexedEXT|DebugMarkerInsertEXT|InsertDebugUtilsLabelEXT)": None,
+    r"vkCmdBind(DescriptorBuffersEXT|ShadingRateImageNV|InvocationMaskHUAWEI|TileMemoryQCOM)": None,
+    r"vkCmd((Begin|Control|End)VideoCodingKHR|(De|En)codeVideoKHR|CopyMemoryToImageIndirect(NV|KHR))": None,
+    r"vkCmd(Build|Copy)AccelerationStructureNV": None,
+    r"vkCmdWrite(AccelerationStructuresPropertiesNV|MicromapsPropertiesEXT)": None,
+    r"vkCmdDraw(MeshTasks(Indirect|IndirectCount)?NV|Cluster(Indirect)?HUAWEI)": "may_run_shaders(BindPoint::Graphics)",
+    r"vkCmdTraceRaysNV": "may_run_shaders(BindPoint::RayTracing)",
+    r"vkCmdExecuteGeneratedCommands(NV|EXT)": "runs_generated_commands()",
+    r"vkCmd(CuLaunchKernelNVX|OpticalFlowExecuteNV|ConvertCooperativeVectorMatrixNV)": "may_write_unseen()",
+    r"vkCmd(CopyMemoryIndirect|DecompressMemory(IndirectCount)?)(NV|KHR|EXT)": "may_write_unseen()",
+    r"vkCmd(PreprocessGeneratedCommands(NV|EXT)|UpdatePipelineIndirectBufferNV)": "may_write_unseen()",
+    r"vkCmd(BuildMicromaps|CopyMicromap|CopyMicromapToMemory|CopyMemoryToMicromap)EXT": "may_write_unseen()",
+    r"vkCmdBuild(ClusterAccelerationStructureIndirect|PartitionedAccelerationStructures)NV": "may_write_unseen()",
 }
 
 # Gives the method to call for a handle, from the name of its command or struct and its field.
@@ -90,9 +103,11 @@ class UseWriter:
         statement = f"call.created({object_type(created.type)}, {created.name}[i]);"
         return [f"if ({condition}) for (uint32_t i = 0; i < {count}; ++i) {statement}"]
 
-    def recorded(self, command: Command) -> list[str]:
-        """What a recorded command with no handler names. It may write any resource that it takes."""
-        bind_point = next((point for pattern, point in BIND_POINTS.items() if re.match(pattern, command.name)), None)
+    def recorded(self, command: Command) -> list[str] | None:
+        """What a recorded command with no handler names and does, or None if that is not known."""
+        effects = [effect for pattern, effect in EFFECTS.items() if re.fullmatch(pattern, command.name)]
+        if not effects:
+            return None
 
         def policy(_: str, field: Field) -> str | None:
             if field.may_be_garbage or field.type in NOT_KEPT_BY_RECORDINGS:
@@ -102,7 +117,7 @@ class UseWriter:
             return "may_write" if field.type in RESOURCE_TYPES and not command.name.startswith("vkCmdDraw") else "names"
 
         statements = self._walk(command.name, command.parameters[1:], "", "recorder", policy)
-        return statements + ([f"recorder.may_run_shaders(BindPoint::{bind_point});"] if bind_point else [])
+        return statements + [f"recorder.{effect};" for effect in effects if effect]
 
     def _destroyed(self, command: Command) -> Field | None:
         if not re.match(r"vk(Destroy|Free|ReleasePerformanceConfiguration)", command.name):

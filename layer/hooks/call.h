@@ -20,6 +20,8 @@ class Call {
         if (check.scope.failed) return;
         on_layer_stack([&] {
             try {
+                const Working working(check.thread, Working::For::Layer);
+                const Caps::InUse caps(check.scope.caps);
                 work();
                 check.publish();
             } catch (...) {

@@ -2,6 +2,7 @@
 #include "generated/handlers.h"
 #include "hooks/call.h"
 #include "hooks/chain.h"
+#include "hooks/draw_state.h"
 #include "hooks/recorder.h"
 #include "rules/command_buffer.h"
 #include "rules/thread_race.h"
@@ -23,6 +24,11 @@ bool inherits_a_condition(const VkCommandBufferInheritanceInfo* info) {
                               info->pNext, VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_CONDITIONAL_RENDERING_INFO_EXT)
                         : nullptr;
     return condition != nullptr && condition->conditionalRenderingEnable == VK_TRUE;
+}
+
+bool continues_with_remapped_colors(const CommandBuffer& buffer, const VkCommandBufferBeginInfo& info) {
+    return !buffer.is_primary && (info.flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT) != 0 &&
+           info.pInheritanceInfo != nullptr && chain_remaps_colors(info.pInheritanceInfo->pNext);
 }
 
 }  // namespace
@@ -93,6 +99,10 @@ void before_vkBeginCommandBuffer(Call& call, const VkCommandBufferBeginInfo* inf
     log_context(*buffer, epoch, thread);
     if (!buffer->is_primary && inherits_a_condition(info->pInheritanceInfo))
         *buffer->open->append<Op>() = {.kind = OpKind::SetCondition, .size = sizeof(Op), .slot = 1};
+    if (continues_with_remapped_colors(*buffer, *info))
+        *buffer->open->append<DrawStateOp>() = {{.kind = OpKind::SetDrawState, .size = sizeof(DrawStateOp)},
+                                                draw_state::kRemapsColors,
+                                                draw_state::kRemapsColors};
 
     if (!Recorder::needs_care(device)) {
         buffer->epoch = epoch;

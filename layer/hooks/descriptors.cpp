@@ -70,6 +70,10 @@ bool takes_samplers(const VkDescriptorSetLayoutBinding& binding) {
            binding.descriptorType == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
 }
 
+void open_for_writing(Call& call, VkImageView view) {
+    open_to_shaders({.target = call.find<ImageView>(view), .type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE});
+}
+
 }  // namespace
 
 void after_vkCreateDescriptorSetLayout(Call& call, VkResult result, const VkDescriptorSetLayoutCreateInfo* info,
@@ -176,7 +180,25 @@ void before_vkUpdateDescriptorSetWithTemplate(Call& call, VkDescriptorSet set, V
 // What a descriptor buffer holds is not known, so it is like a table. Buffers get there by their address.
 void before_vkGetDescriptorEXT(Call& call, const VkDescriptorGetInfoEXT* info, size_t, void*) {
     if (info->type != VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || info->data.pStorageImage == nullptr) return;
-    open_to_shaders({.target = call.find<ImageView>(info->data.pStorageImage->imageView), .type = info->type});
+    open_for_writing(call, info->data.pStorageImage->imageView);
+}
+
+// These hand a view to a CUDA kernel, as DLSS does, or to the optical flow engine.
+void before_vkGetImageViewHandleNVX(Call& call, const VkImageViewHandleInfoNVX* info) {
+    open_to_shaders({.target = call.find<ImageView>(info->imageView), .type = info->descriptorType});
+}
+
+void before_vkGetImageViewHandle64NVX(Call& call, const VkImageViewHandleInfoNVX* info) {
+    before_vkGetImageViewHandleNVX(call, info);
+}
+
+void before_vkGetImageViewAddressNVX(Call& call, VkImageView view, VkImageViewAddressPropertiesNVX*) {
+    open_for_writing(call, view);
+}
+
+void before_vkBindOpticalFlowSessionImageNV(Call& call, VkOpticalFlowSessionNV, VkOpticalFlowSessionBindingPointNV,
+                                            VkImageView view, VkImageLayout) {
+    open_for_writing(call, view);
 }
 
 }  // namespace fencepost::hooks

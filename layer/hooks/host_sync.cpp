@@ -20,6 +20,7 @@ namespace {
 template <typename Function, typename... Arguments>
 VkResult ask_driver(Call& call, Command command, Arguments... arguments) {
     VkResult result = VK_ERROR_UNKNOWN;
+    const Working working(call.check.thread, Working::For::Others);
     on_caller_stack([&] {
         const tsan::InDriver in_driver;
         result = next_of<Function>(call.device(), command)(call.device().handle, arguments...);

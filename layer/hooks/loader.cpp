@@ -217,7 +217,9 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL replace_vkGetDeviceProcAddr(VkDevice ha
     if (is_ours) return next_of<PFN_vkVoidFunction>(*device, known->command) != nullptr ? known->hook : nullptr;
     const PFN_vkVoidFunction next =
         next_of<PFN_vkGetDeviceProcAddr>(*device, Command::vkGetDeviceProcAddr)(handle, name);
-    return known == nullptr && next != nullptr ? wire_unknown_command(static_cast<Device&>(*device), name, next) : next;
+    // A recorded command with no hook is in the registry, but nobody has said what it does.
+    const bool is_unknown = known == nullptr || std::string_view(name).starts_with("vkCmd");
+    return is_unknown && next != nullptr ? wire_unknown_command(static_cast<Device&>(*device), name, next) : next;
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL replace_vkGetInstanceProcAddr(VkInstance instance, const char* name) {

@@ -34,7 +34,7 @@ void note_unknown_command(Device& device, const std::string& name) noexcept try 
                      rules::text(name,
                                  " is taken for a full barrier that may write anything, so hazards across it go "
                                  "unreported."),
-                     "It is newer than this build of the layer.");
+                     "It is newer than this build of the layer, or too rare for it to model.");
     check.publish();
 } catch (...) {
     fail(device);

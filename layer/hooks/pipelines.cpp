@@ -73,7 +73,7 @@ uint64_t bits_of(VkDynamicState state) {
         // A dynamic equation is not followed, so such blending never counts.
         case VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT:
         case VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT:
-            return kBlends * kEachSlot;
+            return (kBlends | kBlendReads) * kEachSlot;
         case VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE:
             return kDepthTest;
         case VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE:
@@ -118,11 +118,15 @@ uint64_t depth_state(const VkPipelineDepthStencilStateCreateInfo& info) {
            face(info.front) | face(info.back) << 1;
 }
 
+bool reads_destination(const VkPipelineColorBlendAttachmentState& blend) {
+    return blend.blendEnable != VK_FALSE && blend.dstColorBlendFactor != VK_BLEND_FACTOR_ZERO;
+}
+
 // Compositors draw even opaque content with premultiplied "over", where an alpha of 1 leaves nothing of what was there.
 bool depends_on_destination(const VkPipelineColorBlendAttachmentState& blend) {
     const bool is_premultiplied_over = blend.srcColorBlendFactor == VK_BLEND_FACTOR_ONE &&
                                        blend.dstColorBlendFactor == VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
-    return blend.blendEnable != VK_FALSE && blend.dstColorBlendFactor != VK_BLEND_FACTOR_ZERO && !is_premultiplied_over;
+    return reads_destination(blend) && !is_premultiplied_over;
 }
 
 uint64_t color_state(const VkPipelineColorBlendStateCreateInfo& info) {
@@ -135,6 +139,7 @@ uint64_t color_state(const VkPipelineColorBlendStateCreateInfo& info) {
         state |= bit_if(is_enabled, kColorEnabled << slot);
         if (slot >= info.attachmentCount || info.pAttachments == nullptr) continue;
         const VkPipelineColorBlendAttachmentState& each = info.pAttachments[slot];
+        state |= bit_if(reads_destination(each), kBlendReads << slot);
         state |= bit_if(each.colorWriteMask != 0, kColorMask << slot) |
                  bit_if(depends_on_destination(each), kBlends << slot);
     }
@@ -203,7 +208,7 @@ PipelineSource describe(Call& call, const VkGraphicsPipelineCreateInfo& info) {
         info.pVertexInputState != nullptr)
         add_vertex_input(source, *info.pVertexInputState);
 
-    source.state |= bit_if(has_chained(info.pNext, newer::kRenderingAttachmentLocationInfo), kRemapsColors);
+    source.state |= bit_if(chain_remaps_colors(info.pNext), kRemapsColors);
     const auto [has_color, has_depth] =
         (parts & (kFragmentPart | kOutputPart)) != 0 ? has_color_and_depth(call, info, parts) : std::pair(false, false);
     const auto is_static = [&](uint64_t bits) { return (source.dynamic_state & bits) != bits; };
@@ -211,17 +216,20 @@ PipelineSource describe(Call& call, const VkGraphicsPipelineCreateInfo& info) {
         is_static(kDepthTest | kDepthWrite | kDepthCompares | kStencilTest | kStencilChanges | kStencilMask) &&
         info.pDepthStencilState != nullptr) {
         source.state |= depth_state(*info.pDepthStencilState);
-        if (info.pDepthStencilState->flags != 0) call.device().orders_input_attachments = true;
     } else if ((parts & kFragmentPart) != 0 && has_depth) {
         source.state |= kStencilMask * 3;
     }
     if ((parts & kOutputPart) != 0 && has_color && is_static(kColorMask | kBlends) &&
         info.pColorBlendState != nullptr) {
         source.state |= color_state(*info.pColorBlendState);
-        if (info.pColorBlendState->flags != 0) call.device().orders_input_attachments = true;
     } else if ((parts & kOutputPart) != 0) {
         source.state |= kColorEnabled * kEachSlot;
     }
+    // Their flags, which ask for rasterization order, are never dynamic.
+    const auto has_flags = [](const auto* state) { return state != nullptr && state->flags != 0; };
+    if (((parts & kFragmentPart) != 0 && has_depth && has_flags(info.pDepthStencilState)) ||
+        ((parts & kOutputPart) != 0 && has_color && has_flags(info.pColorBlendState)))
+        call.device().orders_input_attachments = true;
     return source;
 }
 

@@ -86,6 +86,22 @@ void record_vkCmdSetDescriptorBufferOffsetsEXT(Recorder& recorder, VkPipelineBin
     for (uint32_t i = 0; i < count; ++i) forget_set(recorder, bind_point_of(point), first + i);
 }
 
+void record_vkCmdSetDescriptorBufferOffsets2EXT(Recorder& recorder, const VkSetDescriptorBufferOffsetsInfoEXT* info) {
+    for_each_bind_point(info->stageFlags, [&](BindPoint point) {
+        for (uint32_t i = 0; i < info->setCount; ++i) forget_set(recorder, point, info->firstSet + i);
+    });
+}
+
+void record_vkCmdBindDescriptorBufferEmbeddedSamplersEXT(Recorder& recorder, VkPipelineBindPoint point,
+                                                         VkPipelineLayout, uint32_t slot) {
+    forget_set(recorder, bind_point_of(point), slot);
+}
+
+void record_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT(Recorder& recorder,
+                                                          const VkBindDescriptorBufferEmbeddedSamplersInfoEXT* info) {
+    for_each_bind_point(info->stageFlags, [&](BindPoint point) { forget_set(recorder, point, info->set); });
+}
+
 void record_vkCmdBindShadersEXT(Recorder& recorder, uint32_t count, const VkShaderStageFlagBits* stages,
                                 const VkShaderEXT* shaders) {
     for (uint32_t i = 0; i < count; ++i) {
@@ -203,16 +219,6 @@ void record_vkCmdDrawMeshTasksIndirectCountEXT(Recorder& recorder, VkBuffer buff
                                                VkBuffer count_buffer, VkDeviceSize count_offset, uint32_t most,
                                                uint32_t stride) {
     draw_counted<VkDrawMeshTasksIndirectCommandEXT>(recorder, buffer, offset, count_buffer, count_offset, most, stride);
-}
-
-void record_vkCmdBeginTransformFeedbackEXT(Recorder& recorder, uint32_t, uint32_t count, const VkBuffer* counters,
-                                           const VkDeviceSize*) {
-    for (VkBuffer counter : array_of(counters, count)) recorder.names(Buffer::kType, counter);
-}
-
-void record_vkCmdEndTransformFeedbackEXT(Recorder& recorder, uint32_t, uint32_t count, const VkBuffer* counters,
-                                         const VkDeviceSize*) {
-    for (VkBuffer counter : array_of(counters, count)) recorder.may_write(Buffer::kType, counter);
 }
 
 }  // namespace fencepost::hooks

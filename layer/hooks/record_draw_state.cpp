@@ -58,12 +58,18 @@ void record_vkCmdSetColorWriteEnableEXT(Recorder& recorder, uint32_t count, cons
     set_slots(recorder, kColorEnabled, 0, array_of(enables, count));
 }
 
+// A pipeline repeats the locations, but a shader object does not.
+void record_vkCmdSetRenderingAttachmentLocations(Recorder& recorder, const VkRenderingAttachmentLocationInfoKHR* info) {
+    set_flag(recorder, kRemapsColors, remaps_colors(info));
+}
+
 void record_vkCmdSetVertexInputEXT(Recorder& recorder, uint32_t binding_count,
                                    const VkVertexInputBindingDescription2EXT* binding_array, uint32_t count,
                                    const VkVertexInputAttributeDescription2EXT* attribute_array) {
     constexpr uint32_t kMostAttributes = 64;
     const auto bindings = array_of(binding_array, binding_count);
-    const auto attributes = array_of(attribute_array, capped(count, kMostAttributes, Cap::VertexInputs));
+    const auto attributes =
+        array_of(attribute_array, recorder.device().caps.limit(count, kMostAttributes, Cap::VertexInputs));
     auto& op = recorder.add<VertexInputOp>(OpKind::SetVertexInput, ObjectType::None, {},
                                            attributes.size() * sizeof(VertexRead));
     op.slot = 0;

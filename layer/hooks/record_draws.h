@@ -21,7 +21,7 @@ FENCEPOST_HOT size_t bind_set(Recorder& recorder, BindPoint point, uint32_t slot
     const size_t taken = set != nullptr             ? std::min<size_t>(set->dynamic_offsets, offsets.size())
                          : handle != VK_NULL_HANDLE ? offsets.size()
                                                     : 0;
-    const size_t kept = capped(taken, 255, Cap::DynamicOffsets);
+    const size_t kept = recorder.device().caps.limit(taken, 255, Cap::DynamicOffsets);
     auto& op = recorder.add_bound<BindSetOp>(OpKind::BindSet, point, DescriptorSet::kType,
                                              set != nullptr ? Handle(handle) : Handle(), kept * sizeof(uint32_t));
     op.slot = static_cast<uint16_t>(slot);
@@ -105,7 +105,7 @@ FENCEPOST_HOT void inline_record_vkCmdBindIndexBuffer2(Recorder& recorder, VkBuf
 
 FENCEPOST_HOT void inline_record_vkCmdPushConstants(Recorder& recorder, VkPipelineLayout, VkShaderStageFlags stages,
                                                     uint32_t offset, uint32_t size, const void* values) {
-    if (size > PushConstantsOp::kMostBytes) return reach(Cap::PushConstants);
+    if (size > PushConstantsOp::kMostBytes) return recorder.device().caps.reach(Cap::PushConstants);
     auto& op = recorder.add<PushConstantsOp>(OpKind::PushConstants, ObjectType::None, {}, size);
     op.slot = static_cast<uint16_t>(size);
     op.offset = offset;

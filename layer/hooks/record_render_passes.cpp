@@ -18,8 +18,9 @@ void begin_render_pass(Recorder& recorder, const VkRenderPassBeginInfo& begin) {
     const auto given = imageless != nullptr ? array_of(imageless->pAttachments, imageless->attachmentCount)
                                             : std::span<const VkImageView>();
     const auto own = framebuffer != nullptr ? std::span(framebuffer->views) : std::span<const Ref<>>();
-    const size_t count =
-        framebuffer != nullptr ? capped(std::max(own.size(), given.size()), kMostAttachments, Cap::Attachments) : 0;
+    const size_t count = framebuffer != nullptr ? recorder.device().caps.limit(std::max(own.size(), given.size()),
+                                                                               kMostAttachments, Cap::Attachments)
+                                                : 0;
 
     auto& op = recorder.add<BeginRenderPassOp>(OpKind::BeginRenderPass, RenderPass::kType, begin.renderPass,
                                                count * sizeof(Handle));
@@ -56,7 +57,8 @@ void record_vkCmdEndRendering2KHR(Recorder& recorder, const VkRenderingEndInfoKH
 
 void record_vkCmdBeginRendering(Recorder& recorder, const VkRenderingInfo* info) {
     constexpr size_t kOthers = 4;
-    const auto colors = array_of(info->pColorAttachments, capped(info->colorAttachmentCount, 64, Cap::Attachments));
+    const auto colors = array_of(info->pColorAttachments,
+                                 recorder.device().caps.limit(info->colorAttachmentCount, 64, Cap::Attachments));
     auto& op = recorder.add<BeginRenderingOp>(OpKind::BeginRendering, ObjectType::None, {},
                                               (colors.size() + kOthers) * sizeof(RenderingAttachment));
     op.slot = 0;

@@ -103,6 +103,8 @@ class Recorder {
         if (handle) accesses(type, handle, {}, AccessType::UnknownWrite, Grade::excuse());
     }
     void may_write_queries(ObjectType, Handle pool) { uses_queries(pool, 0, 0, QueriesOp::Effect::Unknown); }
+    void may_write_unseen() { add_bound(OpKind::UnseenWrites, BindPoint::Other); }
+    void runs_generated_commands() { add_bound(OpKind::Generated, BindPoint::Other); }
     void may_run_shaders(BindPoint point, LaunchSize size = LaunchSize::Unknown) {
         add_bound(OpKind::LaunchIndirect, point).slot = static_cast<uint16_t>(size);
     }

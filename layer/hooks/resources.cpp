@@ -57,6 +57,7 @@ void bind_image(Call& call, VkImage handle, VkDeviceMemory memory, VkDeviceSize 
     image->backing = support<Memory>(call, memory);
     if (image->memory_size != 0 || image->disjoint) return;
     VkMemoryRequirements needs{};
+    const Working working(call.check.thread, Working::For::Others);
     const tsan::InDriver in_driver;
     next_of<PFN_vkGetImageMemoryRequirements>(call.device(), Command::vkGetImageMemoryRequirements)(
         call.device().handle, handle, &needs);

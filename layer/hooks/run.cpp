@@ -71,14 +71,16 @@ Activity activity_so_far() {
 // reported, and advice.
 std::vector<Finding> last_findings(Device& device) {
     const bool traps = device.settings.host_access == HostAccess::Trap;
-    if ((!device.has_unjudged_waits && !traps && unnoted_caps == 0 && !device.settings.advice) || device.failed)
+    if ((!device.has_unjudged_waits && !traps && !rules::has_unnoted_caps(device) && !device.settings.advice) ||
+        device.failed)
         return {};
     rules::Check check(device, thread_in(device), {});
+    const Caps::InUse caps(device.caps);
     const Locked locked(device.lock);
-    rules::note_reached_caps(check);
     rules::judge_starved_waits(check, std::nullopt);
     if (traps) engine::settle_traps(check);
     engine::lift_traps(device, nullptr);
+    rules::note_reached_caps(check);
     if (device.adviser) device.adviser->report(check);
     return check.take_findings();
 }

@@ -19,6 +19,7 @@ uint32_t least_images_of(Call& call, const VkSwapchainCreateInfoKHR& info) {
     if (query == nullptr || has_chained(info.pNext, VK_STRUCTURE_TYPE_SWAPCHAIN_PRESENT_MODES_CREATE_INFO_EXT))
         return 1;
     VkSurfaceCapabilitiesKHR surface{};
+    const Working working(call.check.thread, Working::For::Others);
     const tsan::InDriver in_driver;
     return query(call.device().gpu, info.surface, &surface) == VK_SUCCESS
                ? std::min(surface.minImageCount, info.minImageCount)
@@ -43,7 +44,8 @@ void describe(Call& call, const VkSwapchainCreateInfoKHR& info, VkSwapchainKHR h
 
 Swapchain::Slot& slot_of(Swapchain& swapchain, uint32_t index) {
     constexpr uint32_t kMostImages = 1024;
-    index = capped(index, kMostImages, Cap::SwapchainImages);
+    if (index > kMostImages) reach(Cap::SwapchainImages);
+    index = std::min(index, kMostImages);
     if (index >= swapchain.state.slots.size()) swapchain.state.slots.resize(index + 1);
     return swapchain.state.slots[index];
 }

@@ -16,6 +16,15 @@ bool is_accounted_for(Thread& thread) {
 
 }  // namespace
 
+bool ThreadWatch::has_layer_been_busy() {
+    bool is_busy = false;
+    for (const Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
+        const uint64_t call = thread->own_work_call;
+        is_busy |= std::exchange(own_work_calls_[thread], call) == call && call != 0;
+    }
+    return is_busy;
+}
+
 bool ThreadWatch::has_stalled(const Device& device, const Thread* thread, uint64_t calls, Nanoseconds elapsed) {
     const Nanoseconds timeout = std::chrono::milliseconds(device.settings.hang_timeout_ms);
     Standstill& standstill = standstills_[{&device, thread}];

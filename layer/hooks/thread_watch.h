@@ -10,6 +10,10 @@ namespace fencepost::hooks {
 // The watchdog's look at threads, as opposed to their waits: one that stays inside a call, or all staying outside.
 class ThreadWatch {
   public:
+    // Whether some thread has been in one piece of the layer's own work, such as reading shaders, ever since this was
+    // last asked. That time counts for no thread, since the others may be waiting for this one.
+    bool has_layer_been_busy();
+
     // Needs the lock of the device list. Returns whether a live thread uses the device. With `is_asked`, it also
     // reports what every thread is doing.
     bool look(Device& device, Nanoseconds elapsed, bool is_asked, std::vector<Finding>& findings);
@@ -30,6 +34,7 @@ class ThreadWatch {
     bool has_stalled(const Device& device, const Thread* thread, uint64_t calls, Nanoseconds elapsed);
 
     std::map<std::pair<const Device*, const Thread*>, Standstill> standstills_;
+    std::map<const Thread*, uint64_t> own_work_calls_;
 };
 
 }  // namespace fencepost::hooks

@@ -118,6 +118,7 @@ class Round {
     // Gives the time until the next round, or nothing if there is nothing to watch.
     std::optional<Nanoseconds> run() {
         const bool is_asked = report::take_request();
+        if (notes_.threads.has_layer_been_busy()) elapsed_ = {};
         {
             std::unique_lock device_list(device_list_lock());
             for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
@@ -166,7 +167,7 @@ class Round {
             if (outcome == Outcome::Abandoned && slot.attempts == wait.attempts) thread.waits.end(slot);
             return;
         }
-        reach(Cap::HangProbes);
+        wait.device->caps.reach(Cap::HangProbes);
     }
 
     Outcome judge(Thread& thread, HostWait& wait, HostWait& slot, const DriverProbe& probe) {
@@ -336,6 +337,7 @@ void forget_watchdog() {
     Usage::being_probed = nullptr;
     for (Thread* thread = Thread::first(); thread != nullptr; thread = thread->next) {
         thread->waits.clear();
+        thread->own_work_call = 0;
         thread->lock.unlock();
     }
 }

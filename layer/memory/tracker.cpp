@@ -18,6 +18,12 @@ bool is_marker(CallSite call) {
            call.command() == Command::vkCmdWriteBufferMarker2AMD;
 }
 
+// A capture saves its counter after reading it, and one that is resumed writes after the last one's vertices.
+bool follows_in_capture(AccessType earlier, AccessType later) {
+    return (earlier == AccessType::FeedbackCounterRead && later == AccessType::FeedbackCounterWrite) ||
+           (earlier == AccessType::FeedbackWrite && later == AccessType::FeedbackWrite);
+}
+
 // Whether every dependency that holds `later` holds `earlier` too.
 bool is_same_kind(const AccessRecord& earlier, const AccessRecord& later) {
     return earlier.type == later.type && earlier.lane == later.lane && earlier.tick <= later.tick &&
@@ -221,6 +227,7 @@ void Tracker::check(AccessRecord& record, const Landing& landing, const Access& 
             lane_.order.orders(record, AccessType::ColorWrite) != Ordered::No)
             return;
         if (is_marker(record.call) && is_marker(access.call) && record.lane == lane_.index) return;
+        if (follows_in_capture(record.type, access.type) && record.lane == lane_.index) return;
         if (ordered == Ordered::AndAvailable && writes_ && may_have_been_read(record, *landing.resource.history))
             return;
         note(record, landing, access.grade, ordered, access.type);

@@ -11,10 +11,11 @@ namespace draw_state {
 constexpr uint32_t kColorSlots = 8;
 constexpr uint64_t kEachSlot = (1U << kColorSlots) - 1;
 
-// Each of these three is followed by the same bit of the other colour slots.
+// Each of these four is followed by the same bit of the other colour slots.
 constexpr uint64_t kColorMask = 1ULL << 0;  // some component is written
 constexpr uint64_t kColorEnabled = 1ULL << 8;
-constexpr uint64_t kBlends = 1ULL << 16;  // with what is already there
+constexpr uint64_t kBlends = 1ULL << 16;      // with what is already there, which shows in the result
+constexpr uint64_t kBlendReads = 1ULL << 44;  // whether it shows or not
 constexpr uint64_t kDepthTest = 1ULL << 24;
 constexpr uint64_t kDepthWrite = 1ULL << 25;
 constexpr uint64_t kDepthCompares = 1ULL << 26;  // the operation is neither ALWAYS nor NEVER
@@ -40,6 +41,7 @@ struct AttachmentUse {
         const auto colors = static_cast<uint8_t>(state / kColorMask & state / kColorEnabled & color_outputs);
         const bool changes_stencil = (state / kStencilChanges & state / kStencilMask & 3) != 0;
         return {.colors = colors,
+                .read = static_cast<uint8_t>(colors & state / kBlendReads),
                 .blended = static_cast<uint8_t>(colors & state / kBlends),
                 .tests_depth = has(kDepthTest),
                 .compares_depth = has(kDepthTest | kDepthCompares),
@@ -51,6 +53,7 @@ struct AttachmentUse {
     bool operator==(const AttachmentUse&) const = default;
 
     uint8_t colors = 0;  // a bit for each slot that is written
+    uint8_t read = 0;
     uint8_t blended = 0;
     bool tests_depth = false;
     bool compares_depth = false;

@@ -14,6 +14,7 @@ void add_shader(Program& program, std::shared_ptr<const shaders::Shader> shader,
     traits.known &= shader->known;
     traits.color_outputs |= static_cast<uint8_t>(shader->color_outputs);
     program.vertex_inputs |= shader->vertex_inputs;
+    program.feedback_buffers |= shader->feedback_buffers;
     program.bindings.insert(program.bindings.end(), shader->bindings.begin(), shader->bindings.end());
     std::set<std::pair<uint32_t, uint32_t>> written;
     for (const shaders::Site& site : shader->sites) {

@@ -65,6 +65,7 @@ struct Program {
     std::vector<shaders::UsedBinding> bindings;
     std::vector<VertexRead> vertex_reads;
     uint64_t vertex_inputs = 0;
+    uint32_t feedback_buffers = 0;
     // A sharper reading for dispatches one group deep, if the shader uses a group's z, as for planes or batches.
     std::shared_ptr<const Program> flat;
 };

@@ -34,14 +34,19 @@ const Labels& labels_at(const Batch& batch, const Execution& execution, Tick pos
     return summary.labels.empty() ? outer : labels_inside(outer, summary, context_at(summary, position).label);
 }
 
+const Execution* execution_at(const Batch& batch, Tick tick) {
+    const auto unfinished = std::span(batch.executions).subspan(batch.finished);
+    const auto after = std::ranges::lower_bound(unfinished, tick, {}, &Execution::base);
+    const Execution* execution = after != unfinished.begin() ? &*std::prev(after) : nullptr;
+    while (execution != nullptr && tick > execution->base + execution->recording->summary.span)
+        execution = execution->is_primary() ? nullptr : &batch.executions[execution->parent];
+    return execution;
+}
+
 Origin origin_at(const Schedule& schedule, Point point, CallSite call) {
     const Batch* batch = schedule.find(point);
     if (batch == nullptr) return {.call = call};
-    const auto unfinished = std::span(batch->executions).subspan(batch->finished);
-    const auto after = std::ranges::lower_bound(unfinished, point.tick, {}, &Execution::base);
-    const Execution* execution = after != unfinished.begin() ? &*std::prev(after) : nullptr;
-    while (execution != nullptr && point.tick > execution->base + execution->recording->summary.span)
-        execution = execution->is_primary() ? nullptr : &batch->executions[execution->parent];
+    const Execution* execution = execution_at(*batch, point.tick);
     return execution != nullptr ? origin_in(*batch, *execution, point.tick - execution->base, call) : batch->origin;
 }
 

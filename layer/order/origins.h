@@ -30,6 +30,9 @@ FENCEPOST_ALWAYS_INLINE inline Origin origin_in(const Batch& batch, const Execut
     return origin;
 }
 
+// Null if no unfinished command buffer of the batch is there.
+const Execution* execution_at(const Batch& batch, Tick tick);
+
 // For any point that the host has not seen finish. If no command is there, it is that of the batch.
 Origin origin_at(const Schedule& schedule, Point point, CallSite call);
 

@@ -85,6 +85,32 @@ struct VkPushConstantsInfoKHR {
     uint32_t size;
     const void* pValues;
 };
+struct VkSetDescriptorBufferOffsetsInfoEXT {
+    VkStructureType sType;
+    const void* pNext;
+    VkShaderStageFlags stageFlags;
+    VkPipelineLayout layout;
+    uint32_t firstSet;
+    uint32_t setCount;
+    const uint32_t* pBufferIndices;
+    const VkDeviceSize* pOffsets;
+};
+struct VkBindDescriptorBufferEmbeddedSamplersInfoEXT {
+    VkStructureType sType;
+    const void* pNext;
+    VkShaderStageFlags stageFlags;
+    VkPipelineLayout layout;
+    uint32_t set;
+};
+#endif
+
+#ifndef VK_KHR_dynamic_rendering_local_read
+struct VkRenderingAttachmentLocationInfoKHR {
+    VkStructureType sType;
+    const void* pNext;
+    uint32_t colorAttachmentCount;
+    const uint32_t* pColorAttachmentLocations;
+};
 #endif
 
 #ifndef VK_EXT_shader_object
@@ -154,6 +180,7 @@ struct VkRenderingEndInfoKHR;
 namespace fencepost::newer {
 
 constexpr int32_t kLocalReadLayout = 1000232000;
+constexpr int32_t kZeroInitializedLayout = 1000620000;
 constexpr int32_t kPresentTimingQueueFull = -1000208000;
 constexpr int32_t kSpirvCode = 1;
 

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "platform/compiler.h"
-#include "record/descriptor_access.h"
 
 namespace fencepost {
 namespace {
@@ -120,6 +119,7 @@ void LaunchReplay::forget_bindings() {
         bound.traits = kUnknownShaders;
     }
     expanded_buffers_ = 0;
+    feedback_ = {};
 }
 
 void LaunchReplay::use_attachments(const Op& op, uint64_t state, uint64_t key) {
@@ -185,6 +185,9 @@ void LaunchReplay::expand(const Op& op, Bound& bound, bool discards) {
     if (is_empty(op)) return;
     if (!bound.traits.known) excuse_unknown_shaders();
     if (is_draw) read_buffers(bound);
+    if ((expanded_buffers_ & kCaptureBit) != 0 && is_draw) [[unlikely]] {
+        capture(bound);
+    }
     // A later command may be surer to use them.
     if (op.kind != OpKind::LaunchIndirect && !conditional_ && !discards) bound.changed_sets = 0;
     ++counts_[static_cast<size_t>(doubt_)];
@@ -236,18 +239,6 @@ void LaunchReplay::use_statically(const shaders::UsedBinding& used) {
     }
 }
 
-void LaunchReplay::excuse_unknown_shaders() {
-    add_unseen(Route::Address, true);
-    add_unseen(Route::Table, true);
-    const Footprint anywhere{Certainty::Possible, Doubt::UnreadShader, false, {}};
-    for (uint32_t set = 0; set < kMostSets; ++set) {
-        const Bindings* bindings = (current_->changed_sets >> set & 1) != 0 ? bindings_at(set) : nullptr;
-        for (size_t i = 0; bindings != nullptr && i < bindings->all.size(); ++i) {
-            if (is_writable(bindings->all[i].type)) touch_binding(set, bindings->all[i], anywhere, 0, Touch::Write);
-        }
-    }
-}
-
 void LaunchReplay::add_unseen(Route route, bool writes, AccessType type) {
     if (builder_.is_new_in_segment(~(static_cast<uint64_t>(type) << 8) - 2 * static_cast<uint64_t>(route) - writes))
         builder_.add_step(Step::Kind::UnseenAccess, static_cast<size_t>(route), writes).type = type;
@@ -258,7 +249,7 @@ FENCEPOST_ALWAYS_INLINE inline Access* LaunchReplay::add_once(Resource& resource
                                                               Grade grade, Layout layout, Via via, bool atomic) {
     if (!is_write(type)) {
         const uint64_t which = mix(Handle(&resource).value, static_cast<uint32_t>(layout));
-        if (may_defer_ && resource.quiet.get().allows_read(layout, builder_.recording.facts.family)) {
+        if (may_defer_read(resource, layout)) {
             if (!builder_.is_new_in_segment(which)) return nullptr;
             Use& use = builder_.add_use(&resource, via == Via::Address && !grade.happens() ? Via::SharedAddress : via);
             use.layout = layout;
@@ -331,8 +322,8 @@ void LaunchReplay::touch_address(const Program::Site& site, const Footprint& foo
         footprint.reaches_back ? ByteRange{} : ByteRange::of(footprint.bytes.begin - base, footprint.bytes.size());
     const Region region{.span = bytes.clipped_to(buffer->whole.span),
                         .stripes = stripes ? stripes.moved_by(stripes.period - base % stripes.period) : stripes};
-    if (may_defer_ && !site.writes && !conditional_ && !region.empty() && via == Via::Address &&
-        buffer->quiet.get().allows_read(kAnyLayout, builder_.recording.facts.family)) {
+    if (!site.writes && !conditional_ && !region.empty() && via == Via::Address &&
+        may_defer_read(*buffer, kAnyLayout)) {
         last_doubt_of(site) = {&site, launch_.kind, footprint.doubt};
         if (auto* recent = builder_.recent_buffer_at(footprint.bytes.begin)) recent->deferred_in = builder_.segment;
     }
@@ -340,6 +331,13 @@ void LaunchReplay::touch_address(const Program::Site& site, const Footprint& foo
         shader_access(site.stage, site.writes ? ShaderAccess::StorageWrite : ShaderAccess::StorageRead);
     const bool atomic = site.site->touch == Touch::AtomicRead || site.site->touch == Touch::AtomicWrite;
     if (!region.empty()) add_once(*buffer, region, type, grade_of(footprint), kAnyLayout, via, atomic);
+}
+
+FENCEPOST_COLD void LaunchReplay::note_slot(uint32_t set, const Binding& binding, uint32_t element,
+                                            const DescriptorAccess& access) {
+    builder_.summary.scratch.slots.push_back({access.resource, access.region, builder_.position, access.type, set,
+                                              binding.number,
+                                              binding.count > 1 ? std::optional(element) : std::nullopt});
 }
 
 void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Footprint& footprint, uint32_t stage,
@@ -361,6 +359,9 @@ void LaunchReplay::touch_binding(uint32_t set, const Binding& binding, const Foo
             const auto offsets = current_->sets[set]->dynamic_offsets();
             if (binding.first_dynamic_offset + element >= offsets.size()) return;
             dynamic_offset = offsets[binding.first_dynamic_offset + element];
+        }
+        if (builder_.detail == Detail::Slots) [[unlikely]] {
+            note_slot(set, binding, element, {descriptor_at(set, index), dynamic_offset, footprint, stage, touch});
         }
         if (binding.is_table() && !is_pushed) {
             const BindSetOp& bind = *current_->sets[set];

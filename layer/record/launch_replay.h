@@ -1,5 +1,6 @@
 #pragma once
 
+#include "record/descriptor_access.h"
 #include "record/summary_builder.h"
 
 namespace fencepost {
@@ -45,7 +46,16 @@ class LaunchReplay : shaders::BoundSizes {
     void set_state(const DrawStateOp& op) { dynamic_values_ = (dynamic_values_ & ~op.bits) | op.values; }
     void set_vertex_input(const VertexInputOp& op) { vertex_input_ = &op; }
     void set_condition(bool conditional) { conditional_ = conditional; }
+    void reset_color_locations() { dynamic_values_ &= ~draw_state::kRemapsColors; }
+    void bind_feedback(const BindBufferOp& op) {
+        if (op.slot < feedback_.size()) feedback_[op.slot] = &op;
+    }
+    void set_capture(bool on) {
+        expanded_buffers_ = on ? expanded_buffers_ | kCaptureBit : expanded_buffers_ & ~kCaptureBit;
+    }
     void forget_bindings();
+    void write_unseen();
+    void run_generated();
 
     // For most draws there is nothing to do but count them.
     void draw(const Op& op) {
@@ -81,6 +91,7 @@ class LaunchReplay : shaders::BoundSizes {
     static constexpr uint32_t kMostSets = 32;
     static constexpr uint32_t kMostPushed = 64;
     static constexpr uint64_t kIndicesBit = uint64_t{1} << 63;
+    static constexpr uint64_t kCaptureBit = uint64_t{1} << 62;  // until a capture's first draw, which stands for all
     static constexpr Program::Traits kUnknownShaders{.always_expands = true, .doubt = Doubt::UnreadShader};
 
     struct Stage {
@@ -139,6 +150,7 @@ class LaunchReplay : shaders::BoundSizes {
 
     void expand(const Op& op, Bound& bound, bool discards);
     void read_buffers(const Bound& bound);
+    void capture(const Bound& bound);
     void read_bound(const BindBufferOp& bind, const Region& region, AccessType type, Grade grade);
     bool was_used_statically(uint32_t set, const Stage& stage);
     void use_statically(const shaders::UsedBinding& used);
@@ -147,6 +159,10 @@ class LaunchReplay : shaders::BoundSizes {
     void touch_address(const Program::Site& site, const shaders::Footprint& footprint);
     void touch_binding(uint32_t set, const Binding& binding, const shaders::Footprint& footprint, uint32_t stage,
                        shaders::Touch touch);
+    void note_slot(uint32_t set, const Binding& binding, uint32_t element, const DescriptorAccess& access);
+    bool may_defer_read(const Resource& resource, Layout layout) const {
+        return may_defer_ && resource.quiet.get().allows_read(layout, builder_.recording.facts.family);
+    }
     void add_unseen(Route route, bool writes, AccessType type = AccessType::UnknownWrite);
     Access* add_once(Resource& resource, const Region& region, AccessType type, Grade grade, Layout layout, Via via,
                      bool atomic);
@@ -160,7 +176,8 @@ class LaunchReplay : shaders::BoundSizes {
     std::array<Bound, static_cast<size_t>(BindPoint::Count)> bound_;
     std::array<const BindBufferOp*, 32> vertices_;
     const BindBufferOp* indices_ = nullptr;
-    uint64_t expanded_buffers_ = 0;  // a bit for each vertex binding, and one for the indices
+    std::array<const BindBufferOp*, 4> feedback_{};
+    uint64_t expanded_buffers_ = 0;  // a bit for each vertex binding, with kIndicesBit and kCaptureBit
     const VertexInputOp* vertex_input_ = nullptr;
     uint64_t static_state_ = 0;
     uint64_t dynamic_state_ = 0;

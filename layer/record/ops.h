@@ -27,6 +27,8 @@ enum class OpKind : uint8_t {
     Access,
     AccessByAddress,
     Unknown,
+    UnseenWrites,  // to anything that has an address or is in a table
+    Generated,     // draws, dispatches or traces that the device has made up, with shaders and constants of their own
     BeginRenderPass,
     NextSubpass,
     EndPass,
@@ -35,6 +37,8 @@ enum class OpKind : uint8_t {
     SetDrawState,
     SetVertexInput,
     SetCondition,
+    SetCapture,  // of transform feedback
+    BindFeedback,
     PushConstants,
     PushDescriptor,
     BindPipeline,

@@ -86,6 +86,15 @@ class Replay {
                 conditional_ = op.slot != 0;
                 launches_.set_condition(conditional_);
                 return true;
+            case OpKind::SetCapture:
+                launches_.set_capture(op.slot != 0);
+                return true;
+            case OpKind::BindFeedback:
+                launches_.bind_feedback(op.as<BindBufferOp>());
+                return true;
+            case OpKind::BeginRendering:
+                launches_.reset_color_locations();
+                return false;
             case OpKind::Unknown:
                 if (op.as<UnknownOp>().may_bind) launches_.forget_bindings();
                 return false;
@@ -112,6 +121,11 @@ class Replay {
                 summary_.attachment_uses.push_back(conditional_ ? AttachmentUse{.unknown = true}
                                                                 : op.as<ClearAttachmentOp>().use);
                 return;
+            case OpKind::UnseenWrites:
+                return launches_.write_unseen();
+            case OpKind::Generated:
+                launches_.run_generated();
+                break;
             case OpKind::Barrier:
                 barrier(op.as<BarrierOp>());
                 break;

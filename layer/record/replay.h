@@ -16,6 +16,7 @@ struct Catalog {
 enum class Detail : uint8_t {
     Needed,    // leaves out the reads that draws make of quiet resources, which are nearly all of most frames
     Complete,  // also lists which descriptors the shaders use
+    Slots,     // leaves out no read, and lists where in the sets each access's descriptor lies
     Sample,    // only the accesses in one stretch of the log, with none left out
 };
 

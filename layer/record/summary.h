@@ -132,6 +132,17 @@ struct Use {
     bool by_shaders = false;  // of a set: it is bound when a draw or dispatch runs
 };
 
+// Where a shader finds the resource of an access.
+struct DescriptorSlot {
+    const Resource* resource = nullptr;
+    Region region;
+    Tick position = 0;
+    AccessType type{};
+    uint32_t set = 0;
+    uint32_t binding = 0;
+    std::optional<uint32_t> element;  // of an array
+};
+
 struct Summary {
     // Which thread recorded the commands from `position` on, and inside which label.
     struct Context {
@@ -232,6 +243,7 @@ struct Summary {
         std::vector<std::shared_ptr<const Program>> programs;
         std::vector<Plane> planes;
         std::vector<VertexRead> vertex_reads;
+        std::vector<DescriptorSlot> slots;  // with Detail::Slots
     } scratch;
 
   private:

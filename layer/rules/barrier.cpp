@@ -2,6 +2,7 @@
 
 #include "findings/strings.h"
 #include "rules/barrier_fix.h"
+#include "rules/descriptor_slot.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -141,8 +142,9 @@ class ConflictReport {
                                                                           : "";
         const std::string_view verb =
             is_write(party.type) ? (who.empty() ? "Writes " : " writes ") : (who.empty() ? "Reads " : " reads ");
-        return text(who, verb, what, " in ", join(stage_names(stages_of(party.type), version2), "|"), ", as ",
-                    describe_access_bits(facts_of(party.type).access, version2), ".");
+        return sentences(text(who, verb, what, " in ", join(stage_names(stages_of(party.type), version2), "|"), ", as ",
+                              describe_access_bits(facts_of(party.type).access, version2), "."),
+                         describe_slot(check_, party.at, party.resource, party.region, party.type));
     }
 
     void add_sides(Draft& finding) const {
@@ -295,6 +297,7 @@ class ConflictReport {
             finding.side(role_of(*culprit), origin_at(check_.schedule(), culprit->at, culprit->call),
                          describe_faults(check_, *culprit));
             causes.push_back(cause_of(check_, kFamily, culprit->at, 3));
+            want_stacks_at(culprit->call);
         }
         const bool lacks_wait = involves_presentation() && !blame->culprit;
         if (lacks_wait) {

@@ -31,8 +31,10 @@ constexpr std::array<CapWords, static_cast<size_t>(Cap::Count)> kCapWords{{
 
 }  // namespace
 
-void note_caps(Check& check, uint32_t caps) {
-    check.device().reached_caps |= caps;
+void note_new_caps(Check& check) {
+    Device& device = check.device();
+    const uint32_t caps = device.caps.reached() & ~device.noted_caps;
+    device.noted_caps = device.noted_caps | caps;
     for (size_t cap = 0; cap < kCapWords.size(); ++cap) {
         if ((caps >> cap & 1) != 0) check.note_limit(kCapWords[cap].loss, kCapWords[cap].loss, kCapWords[cap].cause);
     }

@@ -5,11 +5,14 @@
 
 namespace fencepost::rules {
 
-void note_caps(Check& check, uint32_t caps);
+inline bool has_unnoted_caps(const Device& device) { return device.caps.reached() != device.noted_caps; }
 
+void note_new_caps(Check& check);
+
+// Needs the device lock.
 inline void note_reached_caps(Check& check) {
-    if (unnoted_caps.load(std::memory_order_relaxed) != 0) [[unlikely]] {
-        note_caps(check, unnoted_caps.exchange(0, std::memory_order_relaxed));
+    if (has_unnoted_caps(check.device())) [[unlikely]] {
+        note_new_caps(check);
     }
 }
 

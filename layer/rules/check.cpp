@@ -134,6 +134,7 @@ void Check::note_limit(const char* topic, std::string_view message, std::string_
 }
 
 void Check::publish_all() {
+    const Working in_messengers(thread, Working::For::Others);
     std::vector<Finding> findings = take_findings();
     report::publish(findings, scope.instance);
 }

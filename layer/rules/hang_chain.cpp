@@ -329,7 +329,7 @@ class Tracer {
             if (finished == false) break;
             if (finished) first = i + 1;
             probed += finished ? 1 : 0;
-            if (probed == kMostProbed) reach(Cap::HangProbes);
+            if (probed == kMostProbed) check_.device().caps.reach(Cap::HangProbes);
         }
         return first < lane.released && lane.batches[first]->start().tick <= until ? lane.batches[first].get()
                                                                                    : nullptr;

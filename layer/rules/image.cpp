@@ -2,6 +2,7 @@
 
 #include "memory/contents.h"
 #include "memory/quiet.h"
+#include "rules/descriptor_slot.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -61,13 +62,16 @@ void report_layout(Check& check, const DeviceAccess& access, Layout named, const
     const UnseenWrites& unknown = check.device().unseen_writes(Route::UnknownCommand);
     if (!can_be_trusted(check, access, actual.cause) || (unknown.submit != 0 && unknown.submit >= actual.cause.submit))
         return;
+    const bool is_aliased_over = actual.layout == kUndefinedLayout && actual.cause;
+    // An image starts anew from these, once its memory has been zeroed or the host has written it.
+    if (named == newer::kZeroInitializedLayout && actual.layout == kUndefinedLayout) return;
+    if (named == VK_IMAGE_LAYOUT_PREINITIALIZED && is_aliased_over) return;
     Draft finding = check.report(Rule::ImageLayoutMismatch,
                                  access.grade.certainty == Certainty::Certain ? Severity::Error : Severity::Warning,
                                  &access.resource, actual.cause.call, access.call);
     if (!finding) return;
     const std::string_view command = name_of(access.call.command());
     const bool is_barrier = access.type == AccessType::Transition && command.find("Render") == command.npos;
-    const bool is_aliased_over = actual.layout == kUndefinedLayout && actual.cause;
     finding
         .says(command, " expects ", describe(check, &access.resource), " (",
               describe_region(access.resource, actual.region.clipped_to(access.region)), ") in ", layout_name(named),
@@ -87,7 +91,10 @@ void report_layout(Check& check, const DeviceAccess& access, Layout named, const
     if (actual.cause)
         finding.side(is_aliased_over ? "alias" : "transition", actual.cause,
                      text("Leaves it in ", layout_name(actual.layout), "."));
-    finding.side("use", access.origin(check), text("Names ", layout_name(named), ".")).submits_around_sides();
+    finding
+        .side("use", access.origin(check),
+              sentences(text("Names ", layout_name(named), "."), describe_slot(check, access)))
+        .submits_around_sides();
     finding.finding().causes = {
         cause_of(check, Rule::ImageLayoutMismatch, access.at),
         cause_of(check, Rule::ImageLayoutMismatch, {}, Handle(&access.resource).value + access.resource.generation())};
@@ -109,7 +116,7 @@ bool check_defined(Check& check, const DeviceAccess& read) {
         .why(describe_loss(loss->state), ", and nothing has written it since.")
         .fix(fix_for(loss->state));
     if (loss->cause) finding.side("discard", loss->cause);
-    finding.side("read", read.origin(check)).submits_around_sides();
+    finding.side("read", read.origin(check), describe_slot(check, read)).submits_around_sides();
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "rules/transfer.h"
 
 #include "memory/quiet.h"
+#include "rules/descriptor_slot.h"
 #include "rules/wording.h"
 
 namespace fencepost::rules {
@@ -46,7 +47,7 @@ void report_missing(Check& check, const DeviceAccess& read, uint32_t family, con
                    "VK_SHARING_MODE_CONCURRENT.")
         .spec(by_version(read.batch.origin, "vkQueueSubmit-pSubmits-02808", ""))
         .side("write", owned.cause)
-        .side("read", read.origin(check));
+        .side("read", read.origin(check), describe_slot(check, read));
     if (release != nullptr) finding.side("release", release->origin);
     finding.missing_edge(0, 1, "transfer");
 }

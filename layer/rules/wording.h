@@ -29,6 +29,11 @@ std::string describe_submit(const Check& check, const Origin& origin);
 
 std::string describe_stages(Stages stages);
 
+// The second may be empty.
+inline std::string sentences(std::string_view first, std::string_view second) {
+    return text(first, second.empty() ? "" : " ", second);
+}
+
 std::string layout_name(Layout layout);
 // "an index into a descriptor array comes from memory"
 std::string_view describe_doubt(Doubt doubt);

@@ -70,6 +70,7 @@ class PlannedShader final : public Shader {
         has_control_barrier = trace.has_control_barrier;
         vertex_inputs = trace.vertex_inputs;
         color_outputs = trace.color_outputs;
+        feedback_buffers = trace.feedback_buffers;
         known = true;
     }
 

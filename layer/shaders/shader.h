@@ -98,6 +98,7 @@ class Shader {
     bool uses_group_z = false;
     uint64_t vertex_inputs = 0;         // a bit for each location that is read
     uint32_t color_outputs = 0;         // a bit for each location that a fragment shader writes
+    uint32_t feedback_buffers = 0;      // a bit for each transform feedback buffer that captures an output
     std::vector<UsedBinding> bindings;  // by set, then binding
     std::vector<Site> sites;            // in program order
 };

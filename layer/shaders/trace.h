@@ -59,6 +59,7 @@ struct Trace {
     bool has_control_barrier = false;
     uint64_t vertex_inputs = 0;
     uint32_t color_outputs = 0;
+    uint32_t feedback_buffers = 0;
 };
 
 // No value in the result is Carried.

@@ -146,6 +146,7 @@ class Tracer {
     // tracer_resources.cpp
     Pointer declare_resource(const Instruction& variable, Id type);
     uint64_t locations_of(Id variable, Id type);
+    uint32_t feedback_buffers_of(Id variable, Id type);
     uint32_t location_count(Id type);
     void each_target(Id id, Value target, const std::function<void(const Pointer&)>& visit);
     void touch(Id pointer_id, Touch touch);

@@ -25,6 +25,8 @@ void Tracer::declare(const Instruction& variable) {
         case spv::StorageClassOutput:
             if (source_.stage == VK_SHADER_STAGE_FRAGMENT_BIT) {
                 trace_.color_outputs |= static_cast<uint32_t>(locations_of(variable.result, pointer.type));
+            } else {
+                trace_.feedback_buffers |= feedback_buffers_of(variable.result, pointer.type);
             }
             break;
         case spv::StorageClassPushConstant:

@@ -86,6 +86,19 @@ uint64_t Tracer::locations_of(Id variable, Id type) {
     return first ? bits(*first, location_count(type)) : 0;
 }
 
+// Only what has an offset is captured. The members of a block may have the variable's buffer.
+uint32_t Tracer::feedback_buffers_of(Id variable, Id type) {
+    const auto own = module_.decoration(variable, spv::DecorationXfbBuffer);
+    const auto bit_of = [](std::optional<uint32_t> buffer) { return buffer && *buffer < 32 ? 1U << *buffer : 0; };
+    uint32_t buffers = module_.decoration(variable, spv::DecorationOffset) ? bit_of(own) : 0;
+    const Instruction& block = module_.definition(type);
+    for (uint32_t member = 0; block.opcode == spv::OpTypeStruct && member < block.size(); ++member) {
+        if (!module_.decoration(type, spv::DecorationOffset, member)) continue;
+        buffers |= bit_of(own ? own : module_.decoration(type, spv::DecorationXfbBuffer, member));
+    }
+    return buffers;
+}
+
 uint32_t Tracer::location_count(Id type) {
     const Budget::Level level(budget_);
     const spv::Op opcode = module_.definition(type).opcode;

@@ -87,6 +87,7 @@ struct alignas(64) Thread {
     uint64_t gave_up_on_call = 0;
 
     Relaxed<uint64_t> timed_out_call;  // `calls` at the last wait that blocked and then timed out
+    Relaxed<uint64_t> own_work_call;   // `calls` while the layer itself is at work on this thread, and otherwise 0
 
     Bell intruded;  // ends a hold
 
@@ -111,6 +112,23 @@ struct alignas(64) Thread {
 
     // Eight bytes of initial-exec storage cost nothing to reach, and fit in what dlopen keeps spare.
     static inline thread_local Thread* existing_ FENCEPOST_FAST_TLS = nullptr;
+};
+
+// Says whose code a thread runs, since time that the layer itself takes is no hang. It may be nested.
+class Working {
+  public:
+    enum class For : uint8_t { Layer, Others };
+
+    Working(Thread& thread, For whom) : thread_(thread), outer_(thread.own_work_call) {
+        thread.own_work_call = whom == For::Layer ? thread.calls.get() : 0;
+    }
+    Working(const Working&) = delete;
+    Working& operator=(const Working&) = delete;
+    ~Working() { thread_.own_work_call = outer_; }
+
+  private:
+    Thread& thread_;
+    uint64_t outer_;
 };
 
 }  // namespace fencepost

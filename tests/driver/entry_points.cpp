@@ -213,6 +213,8 @@ Commands::Commands() {
         ENTRY(vkCreateShadersEXT, newer::CreateShaders)
         ENTRY(vkDestroyShaderEXT, newer::DestroyShader)
         ENTRY(vkCmdBindShadersEXT, newer::CmdBindShaders)
+        ENTRY(vkCmdSetDescriptorBufferOffsets2EXT, newer::CmdWithInfo)
+        ENTRY(vkCmdSetRenderingAttachmentLocationsKHR, newer::CmdWithInfo)
         // No header will ever have this one, so it is unknown to every build of the layer.
         ENTRY(vkCmdWriteFromTheFutureEXT, newer::CmdWithInfo)
     };

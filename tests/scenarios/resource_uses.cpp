@@ -296,6 +296,7 @@ std::vector<Use<Buffer>> buffer_reads() {
 
 std::vector<Use<Buffer>> buffer_writes() {
     return {
+        {"vkCmdEndTransformFeedbackEXT", Exact, 4, count_transform_feedback},
         {"vkCmdFillBuffer", Exact, 16,
          [](App&, Commands c, const Buffer& b) { vkCmdFillBuffer(c, b, kUsedOffset, 16, 1); }},
         {"vkCmdUpdateBuffer", Exact, 8,
@@ -395,7 +396,6 @@ std::vector<Use<Buffer>> possible_buffer_writes() {
     return {
         through("maybe_write.comp", Possible, 0, storage({})),
         through("write_any_entry.comp", Possible, 0, storage({}), {.flags = kBindless, .count = 100}),
-        {"a transform feedback counter", Possible, 0, count_transform_feedback},
         pushed("maybe_write.comp", Possible, 0),
         pushed("write_any_entry.comp", Possible, 0, 2),
     };
