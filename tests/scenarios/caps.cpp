@@ -1,5 +1,7 @@
 // The note that each cap gives. The legal twin stays just within it.
 
+#include <algorithm>
+
 #include "script.h"
 
 using namespace fencepost::test;

@@ -1,5 +1,7 @@
 // Time that the layer itself takes is no hang.
 
+#include <array>
+
 #include "hang_support.h"
 #include "script.h"
 

@@ -1,5 +1,7 @@
 // Commands whose effects the layer follows only in part must not make it blame other commands.
 
+#include <array>
+
 #include "script.h"
 
 using namespace fencepost::test;
