@@ -26,6 +26,11 @@ void note_overwritten(History& history, const DeviceAccess& write, const Origin&
     history.releases.sweep([](const ReleaseRecord& release) { return static_cast<bool>(release.overwritten_by); });
 }
 
+bool was_not_loaded(const History& history, const Region& region) {
+    const ContentRecord* loss = why_undefined(history, region);
+    return loss != nullptr && loss->state == State::NotLoaded;
+}
+
 }  // namespace
 
 ResourceSteps::ResourceSteps(rules::Check& check, Batch& batch, Lane& lane)
@@ -180,7 +185,9 @@ void ResourceSteps::use_attachments(const Execution& execution, const Step& step
                                   access.call,   image,
                                   access.region, access.type,
                                   access.grade,  access.role};
-        if (depends && rules::check_defined(check_, judged)) forget_contents(image, access.region);
+        // A pass that asks for no load means to cover the attachment, as Dear ImGui does with an opaque window.
+        const bool covers = is_color && has_slot(use.may_cover) && was_not_loaded(*image.history, access.region);
+        if (depends && !covers && rules::check_defined(check_, judged)) forget_contents(image, access.region);
         if (target.draws_matter || !target.loaded || !target.stored) {
             if (writes && !use.unknown &&
                 (is_color     ? has_slot(use.read)

@@ -129,6 +129,11 @@ bool depends_on_destination(const VkPipelineColorBlendAttachmentState& blend) {
     return reads_destination(blend) && !is_premultiplied_over;
 }
 
+// Additive blending always shows what was there. Any other factor is zero for some fragment or constant.
+bool may_cover(const VkPipelineColorBlendAttachmentState& blend) {
+    return blend.dstColorBlendFactor != VK_BLEND_FACTOR_ONE;
+}
+
 uint64_t color_state(const VkPipelineColorBlendStateCreateInfo& info) {
     const auto* enables = find_chained<VkPipelineColorWriteCreateInfoEXT>(
         info.pNext, VK_STRUCTURE_TYPE_PIPELINE_COLOR_WRITE_CREATE_INFO_EXT);
@@ -141,7 +146,7 @@ uint64_t color_state(const VkPipelineColorBlendStateCreateInfo& info) {
         const VkPipelineColorBlendAttachmentState& each = info.pAttachments[slot];
         state |= bit_if(reads_destination(each), kBlendReads << slot);
         state |= bit_if(each.colorWriteMask != 0, kColorMask << slot) |
-                 bit_if(depends_on_destination(each), kBlends << slot);
+                 bit_if(depends_on_destination(each), kBlends << slot) | bit_if(may_cover(each), kMayCover << slot);
     }
     return state;
 }

@@ -25,6 +25,8 @@ constexpr uint64_t kStencilChanges = 1ULL << 28;  // some operation is not KEEP
 constexpr uint64_t kStencilMask = 1ULL << 30;     // the write mask is not zero
 constexpr uint64_t kDiscards = 1ULL << 32;
 constexpr uint64_t kRemapsColors = 1ULL << 35;  // an output's location need not be its slot
+// A fragment or a constant can make the blend leave nothing of what was there. The other colour slots follow.
+constexpr uint64_t kMayCover = 1ULL << 36;
 // These two are only ever named as dynamic.
 constexpr uint64_t kVertexStrides = 1ULL << 33;
 constexpr uint64_t kVertexInput = 1ULL << 34;
@@ -43,6 +45,7 @@ struct AttachmentUse {
         return {.colors = colors,
                 .read = static_cast<uint8_t>(colors & state / kBlendReads),
                 .blended = static_cast<uint8_t>(colors & state / kBlends),
+                .may_cover = static_cast<uint8_t>(colors & state / kMayCover),
                 .tests_depth = has(kDepthTest),
                 .compares_depth = has(kDepthTest | kDepthCompares),
                 .writes_depth = has(kDepthTest | kDepthWrite),
@@ -55,6 +58,7 @@ struct AttachmentUse {
     uint8_t colors = 0;  // a bit for each slot that is written
     uint8_t read = 0;
     uint8_t blended = 0;
+    uint8_t may_cover = 0;
     bool tests_depth = false;
     bool compares_depth = false;
     bool writes_depth = false;
