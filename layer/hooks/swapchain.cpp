@@ -70,6 +70,9 @@ void end_acquire(Call& call, VkResult result, VkSwapchainKHR handle, VkSemaphore
                  const uint32_t* index) {
     end_wait(call, {WaitKind::Acquire, 1, &handle}, result);
     if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) {
+        call.with_locked<Fence>(fence, [&](Fence& live) {
+            if (live.state.phase == Fence::Phase::Unsignaled) live.state.origin = call.check.here();
+        });
         const Locked locked(call.device().lock);
         call.device().failed_acquire = call.check.here();
         return;

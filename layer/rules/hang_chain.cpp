@@ -87,6 +87,12 @@ class Tracer {
         if (fence.opaque()) return end_outside(&fence);
         if (state.phase == Fence::Phase::Submitted) return end(Root::Satisfied);
         const Command command = state.origin.call.command();
+        if (command == Command::vkAcquireNextImageKHR || command == Command::vkAcquireNextImage2KHR) {
+            return end(Root::Owed, state.origin,
+                       text(describe(check_, &fence), " went with an acquire that gave no image, in frame ",
+                            state.origin.frame, ". Such an acquire signals nothing."),
+                       "Check the acquire's result, and wait for its fence only if it gave an image.");
+        }
         const std::string_view what = command == Command::vkCreateFence ? " was created unsignaled"
                                       : state.origin.submit != 0        ? " went with a call that failed"
                                                                         : " was reset";

@@ -1,7 +1,9 @@
 // What well-known samples and libraries do, beside the nearest fault.
 
+#include "hang_support.h"
 #include "script.h"
 
+namespace gpu = fencepost::gpu;
 using namespace fencepost::test;
 
 namespace {
@@ -47,4 +49,31 @@ TWINS(Sample, OnlyAPassThatLoadsExpectsSomethingUnderItsOverlay, warning(kUndefi
                [&] { draw_blended(*this, blend.source, blend.destination); });
         verify();
     }
+}
+
+// The compute chapter of Khronos's tutorial does this when its window is resized.
+SCENARIO(Sample, WaitForTheFenceOfAFailedAcquire, .settings = kImpatient, .speeds = kImmediate) {
+    VkSwapchainKHR chain = swapchain();
+    VkFence acquired = fence();
+    acquire(chain, VK_NULL_HANDLE, acquired);
+    wait(acquired);
+    reset(acquired);
+    gpu::make_out_of_date(chain);
+    uint32_t index = 0;
+    ASSERT_EQ(vkAcquireNextImageKHR(device, chain, 0, VK_NULL_HANDLE, acquired, &index), VK_ERROR_OUT_OF_DATE_KHR);
+    const auto stuck = spawn("render", [&] { wait(acquired); });
+    const LoggedFinding found = await_finding("hang.stall");
+    gpu::signal_externally(acquired);
+    EXPECT_TRUE(has_link(found, "vkAcquireNextImageKHR") && says(found, "only if it gave an image"));
+    EXPECT_FALSE(has_link(found, "vkResetFences"));
+}
+
+SCENARIO(SampleLegal, TheFenceOfAFailedAcquireServesTheNext) {
+    VkSwapchainKHR chain = swapchain();
+    VkFence acquired = fence();
+    gpu::make_out_of_date(chain);
+    uint32_t index = 0;
+    ASSERT_EQ(vkAcquireNextImageKHR(device, chain, 0, VK_NULL_HANDLE, acquired, &index), VK_ERROR_OUT_OF_DATE_KHR);
+    acquire(swapchain(), VK_NULL_HANDLE, acquired);
+    wait(acquired);
 }
