@@ -63,6 +63,23 @@ bool is_sure(const PassDescription& pass, const StageOrder::Added& added) {
     return added.first.sources == kAllCommands || std::ranges::any_of(pass.dependencies, is_it);
 }
 
+// A set that holds no resource counts as quiet, but has no read to leave out.
+bool defers_reads(const Use& use) {
+    if (!use.deferred || !use.object.alive() || use.object.object->type != DescriptorSet::kType) return use.deferred;
+    bool holds_any = false;
+    for_each_plain_descriptor(static_cast<const DescriptorSet&>(*use.object.object),
+                              [&](const Descriptor& each) { holds_any |= static_cast<bool>(each.target); });
+    return holds_any;
+}
+
+bool defers_reads(const Batch& batch) {
+    const auto in_execution = [](const Execution& execution) {
+        return std::ranges::any_of(execution.recording->summary.uses, [](const Use& use) { return defers_reads(use); });
+    };
+    return std::ranges::any_of(batch.executions, in_execution) ||
+           std::ranges::any_of(batch.table_uses, &TableUse::deferred);
+}
+
 }  // namespace
 
 Adviser* Adviser::begin_batch(Device& device, Lane& lane) {
@@ -143,7 +160,7 @@ void Adviser::take_signals(const Batch& batch) {
     take_journal(batch.finish(), false);
     // Marks where the batch ends among the links of other lanes.
     log_.add({.at = batch.finish()});
-    if (std::ranges::any_of(batch.table_uses, &TableUse::deferred)) give_up("Some reads were left out of the history.");
+    if (defers_reads(batch)) give_up("Some reads were left out of the history.");
 }
 
 void Adviser::take_event(const Lane& lane, const EventOp& op, Tick tick) {
@@ -172,7 +189,6 @@ void Adviser::take_unseen(const Lane& lane, const Step& step, Tick tick) {
 void Adviser::before_step(const rules::Check& check, const Batch& batch, const Execution& execution, const Step& step) {
     const Lane& lane = device_.schedule.lane(batch.lane());
     const Tick tick = execution.base + step.position;
-    if (execution.recording->summary.has_deferred) give_up("Some reads were left out of the history.");
     if (step.kind == Step::Kind::Unknown) give_up("A command that the layer does not know was submitted.");
     if (step.kind == Step::Kind::UnseenAccess) take_unseen(lane, step, tick);
     if (step.kind == Step::Kind::Event) take_event(lane, step.op->as<EventOp>(), tick);

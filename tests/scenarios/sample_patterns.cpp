@@ -77,3 +77,13 @@ SCENARIO(SampleLegal, TheFenceOfAFailedAcquireServesTheNext) {
     acquire(swapchain(), VK_NULL_HANDLE, acquired);
     wait(acquired);
 }
+
+// SDL's GPU API binds empty sets, and Dear ImGui one that holds only a sampler.
+TWINS(Sample, ASetWithNoResourceLeavesAdviceOn, note("advice.barrier-unneeded"), .settings = {{"advice", "on"}}) {
+    overwrite(buffer());
+    if (buggy) sync(kEverything, kEverything);
+    render_elsewhere([&] { draw(); });
+    finish();
+    finish_run();
+    ASSERT_EQ(findings().size(), buggy ? 1U : 0U);
+}
