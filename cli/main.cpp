@@ -6,6 +6,7 @@
 #include "findings/strings.h"
 #include "layer_location.h"
 #include "platform/host.h"
+#include "platform/paths.h"
 #include "run_command.h"
 #include "settings/setting_table.h"
 
@@ -15,13 +16,21 @@ using namespace fencepost;
 
 constexpr int kUsageStatus = 2;
 
+// The parser's own check does not take its text for UTF-8 on Windows.
+std::string unless_directory(const std::string& path) {
+    std::error_code ignored;
+    const std::filesystem::file_status status = std::filesystem::status(platform::path_of(path), ignored);
+    if (std::filesystem::is_directory(status)) return {};
+    return (std::filesystem::exists(status) ? "Directory is actually a file: " : "Directory does not exist: ") + path;
+}
+
 void add_report_options(CLI::App& command, cli::ReportOptions& options, const std::string& fail_on) {
     command.add_option("--html", options.html, "Write a self-contained HTML report")->type_name("FILE");
     command.add_option("--sarif", options.sarif, "Write a SARIF 2.1.0 report")->type_name("FILE");
     command
         .add_option("--source-root", options.source_root, "The checkout, for source lines and SARIF paths (default: .)")
         ->type_name("DIR")
-        ->check(CLI::ExistingDirectory.description(""));
+        ->check(unless_directory);
     const auto choose = [&options](const std::string& name) {
         options.fail_on = name == "warning" ? Severity::Warning : Severity::Error;
         if (name == "never") options.fail_on.reset();
@@ -62,6 +71,7 @@ int dispatch(const std::vector<std::string>& arguments) {
     CLI::App app("Vulkan synchronization diagnostics", "fencepost");
     app.set_version_flag("--version", "fencepost " FENCEPOST_VERSION);
     app.require_subcommand(0, 1);
+    app.allow_windows_style_options(false);  // "/logs/a.jsonl" is a path
 
     cli::RunOptions run_options;
     run_options.report.source_access = cli::SourceAccess::Anywhere;  // its log is its own
@@ -88,7 +98,7 @@ int dispatch(const std::vector<std::string>& arguments) {
         .add_option("--symbols", report_options.symbols, "Where to find debug files for a stripped build, by build id")
         ->type_name("DIR")
         ->allow_extra_args(false)
-        ->check(CLI::ExistingDirectory.description(""));
+        ->check(unless_directory);
 
     std::string rule;
     bool markdown = false;

@@ -87,13 +87,13 @@ bool is_in_function(const StackFrame& frame, const std::string& pattern) {
     return matches_end(pattern, "::", frame.function);
 }
 
-// Windows paths are typed in any case, and with either separator.
+// Windows paths are typed in any case, and with either separator. A program is also known without its ".exe".
 bool is_in_module(const StackFrame& frame, const std::string& pattern) {
     const std::string module = lower_case(frame.module);
     if (!module.ends_with(".dll") && !module.ends_with(".exe")) return matches_end(pattern, "/", frame.module);
     std::string wanted = lower_case(pattern);
     std::replace(wanted.begin(), wanted.end(), '\\', '/');
-    return matches_end(wanted, "/", module);
+    return matches_end(wanted, "/", module) || matches_end(wanted + ".exe", "/", module);
 }
 
 bool in_a_stack(std::span<const Side> sides, bool (*matches)(const StackFrame&, const std::string&),

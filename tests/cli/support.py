@@ -72,9 +72,9 @@ class Case(unittest.TestCase):
     def fencepost(self, *arguments: str | bytes | Path, status: int = 0, **variables: str) -> Result:
         return self.execute(FENCEPOST, *arguments, status=status, **variables)
 
-    def start(self, *command: str | Path, **variables: str) -> subprocess.Popen[str]:
+    def start(self, *command: str | Path) -> subprocess.Popen[str]:
         process = subprocess.Popen(
-            launched(*command), cwd=self.directory, env=self.environment | variables, encoding="utf-8",
+            launched(*command), cwd=self.directory, env=self.environment, encoding="utf-8",
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         )
         self.addCleanup(process.__exit__, None, None, None)

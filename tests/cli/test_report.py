@@ -7,7 +7,7 @@ import subprocess
 import unittest
 
 from samples import COVERAGE, barrier_hazard
-from support import APP, BUILD, FENCEPOST, HOSTILE, LAYER, SOURCE, Case, Record, line_of_the_mistake
+from support import APP, BUILD, FENCEPOST, HOSTILE, LAYER, SOURCE, Case, Record, launched, line_of_the_mistake
 
 
 class Report(Case):
@@ -137,7 +137,7 @@ class Report(Case):
     def peak_kilobytes(self, runs: int) -> int:
         lines = (self.directory / "log.jsonl").read_text()
         process_field = f'"pid":{self.records("log.jsonl", "start")[0]["pid"]},'
-        with subprocess.Popen([FENCEPOST, "report", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+        with subprocess.Popen(launched(FENCEPOST, "report", "-"), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               text=True) as process:
             assert process.stdin is not None
             for run in range(runs):

@@ -4,7 +4,7 @@ import json
 import re
 import signal
 
-from support import APP, BUILD, LAYER, Case
+from support import APP, BUILD, LAYER, WINE, Case, linux_only
 
 
 class Settings(Case):
@@ -15,12 +15,14 @@ class Settings(Case):
 
     def test_environment_beats_file_beats_application(self) -> None:
         self.execute(APP, "log_json=application.jsonl")
-        (self.directory / "vk_layer_settings.txt").write_bytes(b"\xef\xbb\xbffencepost_sync.log_json = a: b.jsonl\r\n")
+        odd = "ä, b.jsonl" if WINE else "a: b.jsonl"
+        (self.directory / "vk_layer_settings.txt").write_text(f"\ufefffencepost_sync.log_json = {odd}\r\n")
         self.execute(APP, "log_json=application.jsonl")
         self.execute(APP, "log_json=application.jsonl", VK_FENCEPOST_SYNC_LOG_JSON="environment.jsonl")
-        for name in ("application.jsonl", "a: b.jsonl", "environment.jsonl"):
+        for name in ("application.jsonl", odd, "environment.jsonl"):
             self.assertEqual([start["application"] for start in self.records(name, "start")], ["sample"], name)
 
+    @linux_only("vkconfig uses the registry; windows/test_registry.py has its twin")
     def test_the_file_is_found_where_other_layers_find_it(self) -> None:
         places = {"chosen": "chosen", "vkconfig": ".local/share/vulkan/settings.d"}
         for name, place in places.items():
@@ -65,7 +67,8 @@ class Settings(Case):
             self.assertIn("0 errors, 0 warnings, 2 suppressed", result.stderr)
 
     def test_on_error_stops_at_the_call(self) -> None:
-        for action, status in (("exit", 66), ("abort", -signal.SIGABRT)):
+        # The abort of Windows unloads the layer, which then gives its own status.
+        for action, status in (("exit", 66), ("abort", 66 if WINE else -signal.SIGABRT)):
             result = self.execute(APP, f"on_error={action}", "flag", status=status)
             self.assertIn("summary: 1 error", result.stderr)
             self.assertNotIn("finished", result.stdout)
@@ -78,7 +81,8 @@ class Settings(Case):
 
     def test_a_full_disk_gives_one_message(self) -> None:
         result = self.execute(APP, "log_json=/dev/full", "flag")
-        self.assertEqual(result.stderr.count("cannot write the log /dev/full: No space left on device"), 1)
+        reason = "Disk full" if WINE else "No space left on device"
+        self.assertEqual(result.stderr.count(f"cannot write the log /dev/full: {reason}"), 1, result.stderr)
         self.assertIn("finished", result.stdout)
 
     def test_what_vkconfig_would_write_is_accepted(self) -> None:

@@ -5,7 +5,7 @@ import re
 import signal
 import unittest
 
-from support import APP, BUILD, FENCEPOST, SOURCE, Case, line_of_the_mistake
+from support import APP, BUILD, EXE, FENCEPOST, SOURCE, Case, line_of_the_mistake, linux_only
 
 
 class Stacks(Case):
@@ -15,7 +15,7 @@ class Stacks(Case):
         for level in ("O0", "O2"):
             with self.subTest(level):
                 text = self.fencepost("run", "--sarif", "out.sarif", "--html", "out.html", "--source-root", SOURCE,
-                                      "--", BUILD / f"tests/cli/wrapped_app_{level}", status=66).stderr
+                                      "--", BUILD / f"tests/cli/wrapped_app_{level}{EXE}", status=66).stderr
                 reports = text.split("fencepost: error: ")[1:]
                 self.assertEqual(len(reports), 3, text)
                 for report, line in zip(reports, mistakes):
@@ -28,6 +28,7 @@ class Stacks(Case):
                 places = [result["locations"][0]["physicalLocation"] for result in results]
                 self.assertEqual([place["region"]["startLine"] for place in places], mistakes)
 
+    @linux_only("it strips an ELF file; windows/test_run.py has its twin")
     def test_a_stripped_build_is_resolved_by_its_build_id(self) -> None:
         (self.directory / "symbols/nested").mkdir(parents=True)
         (self.directory / "other").mkdir()
@@ -55,6 +56,7 @@ class Stacks(Case):
         self.assertNotIn("timeout", self.fencepost("run", "--timeout", "200", "--", APP).stderr)
         self.fencepost("run", "--timeout", "-1", "--", APP, status=2)
 
+    @linux_only("it uses signals; windows/test_run.py has its twin")
     def test_a_signal_shows_the_threads_first(self) -> None:
         process = self.start(FENCEPOST, "run", "--", APP, "--wait")
         self.read_until(process, "waiting")
@@ -62,6 +64,7 @@ class Stacks(Case):
         self.read_until(process, "hang.interrupted")
         self.assertEqual(process.wait(timeout=60), 128 + signal.SIGTERM)
 
+    @linux_only("it uses printenv; windows/test_run.py has its twin")
     def test_fail_on_reaches_the_layer(self) -> None:
         result = self.fencepost("run", "--fail-on", "warning", "--", "printenv", "VK_FENCEPOST_SYNC_FAIL_ON", status=67)
         self.assertEqual(result.stdout, "warning\n")

@@ -17,5 +17,9 @@ else()
 endif()
 
 set(discovery TEST_PREFIX renderer. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
-gtest_discover_tests(renderer_tests TEST_FILTER "*Legal.*" ${discovery} PROPERTIES TIMEOUT 180 LABELS legal)
+# Under Wine the windows of all tests are on one desktop.
+set(windowed "WindowLegal.*:AdviceLegal.NorInAWindow")
+gtest_discover_tests(renderer_tests TEST_FILTER "${windowed}" ${discovery}
+    PROPERTIES TIMEOUT 180 LABELS legal RESOURCE_LOCK desktop)
+gtest_discover_tests(renderer_tests TEST_FILTER "*Legal.*-${windowed}" ${discovery} PROPERTIES TIMEOUT 180 LABELS legal)
 gtest_discover_tests(renderer_tests TEST_FILTER "-*Legal.*" ${discovery} PROPERTIES TIMEOUT 180)

@@ -38,7 +38,7 @@ bool lacks_console(const std::filesystem::path& program) {
 }
 
 bool is_in_job(DWORD process_id, HANDLE job) {
-    const OwnedHandle process = own(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, FALSE, process_id));
+    const OwnedHandle process = own(OpenProcess(PROCESS_QUERY_INFORMATION | SYNCHRONIZE, FALSE, process_id));
     BOOL in_job = FALSE;
     return process && IsProcessInJob(process.get(), job, &in_job) != 0 && in_job != 0 &&
            WaitForSingleObject(process.get(), 0) == WAIT_TIMEOUT;

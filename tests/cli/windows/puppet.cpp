@@ -1,10 +1,11 @@
 // Stands in for the shell commands that the tests use on Linux:
-//   print TEXT...         prints each in brackets, a line each
-//   variable NAME         prints its value
-//   idle                  waits for standard input to close
-//   then STATUS APP...    runs APP, then exits with STATUS, which is hexadecimal
-//   leave APP...          starts APP and exits
-//   job APP...            runs APP in a job, and terminates that job when a line comes on standard input
+//   print TEXT...           prints each in brackets, a line each
+//   variable NAME           prints its value
+//   with NAME VALUE APP...  runs APP with that variable set
+//   idle                    waits for standard input to close
+//   then STATUS APP...      runs APP, then exits with STATUS, which is hexadecimal
+//   leave APP...            starts APP and exits
+//   job APP...              runs APP in a job, and terminates that job when a line comes on standard input
 #include <iostream>
 
 #include "platform/host.h"
@@ -62,6 +63,9 @@ int main(int argc, char** argv) try {
     } else if (verb == "then") {
         WaitForSingleObject(start({rest.begin() + 1, rest.end()}).get(), INFINITE);
         return static_cast<int>(std::stoul(rest[0], nullptr, 16));
+    } else if (verb == "with") {
+        set_variable(rest.at(0), rest.at(1));
+        WaitForSingleObject(start({rest.begin() + 2, rest.end()}).get(), INFINITE);
     } else if (verb == "leave") {
         start(rest);
     } else if (verb == "job") {

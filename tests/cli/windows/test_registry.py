@@ -4,8 +4,8 @@ import os
 import signal
 import subprocess
 
-from support import LAYER, launched, native
-from windows.support import COMMON_FILES, MACHINE_LAYERS, PUPPET, USER_LAYERS, WindowsCase
+from support import BUILD, LAYER, launched, native
+from windows.support import COMMON_FILES, MACHINE_LAYERS, PUPPET, USER_LAYERS, WINDOWED_APP, WindowsCase
 
 MANIFEST = "share/vulkan/explicit_layer.d/VkLayer_fencepost.json"
 
@@ -29,6 +29,21 @@ class Installed(WindowsCase):
         process = self.start(self.tool, "run", "--", self.app, "--wait", *arguments)
         self.read_until(process, "waiting")
         return process
+
+
+class SettingsFile(WindowsCase):
+    def test_it_is_found_where_other_layers_find_it(self) -> None:
+        self.environment.update(VK_LAYER_PATH=native(BUILD / MANIFEST), VK_INSTANCE_LAYERS=LAYER)
+        for name in ("chösen", "vkcönfig"):
+            (self.directory / name).mkdir()
+            (self.directory / name / "vk_layer_settings.txt").write_text(f"fencepost_sync.log_json = {name}.jsonl")
+        chosen = native(self.directory / "chösen")
+        self.execute(WINDOWED_APP, VK_LAYER_SETTINGS_PATH=chosen)
+        self.addCleanup(self.execute, "reg.exe", "delete", r"HKCU\SOFTWARE\Khronos", "/f")
+        self.execute("reg.exe", "add", r"HKCU\SOFTWARE\Khronos\Vulkan\Settings", "/t", "REG_DWORD", "/d", "0", "/v",
+                     native(self.directory / "vkcönfig/vk_layer_settings.txt"), "/f")
+        self.execute(WINDOWED_APP, VK_LAYER_SETTINGS_PATH=chosen)
+        self.assertEqual([len(self.records(f"{name}.jsonl", "start")) for name in ("chösen", "vkcönfig")], [1, 1])
 
 
 class Register(Installed):
@@ -98,7 +113,9 @@ class ElevatedRun(Installed):
     def test_one_run_does_not_take_the_layer_from_another(self) -> None:
         first = self.start_waiting()
         second = self.start_waiting()
-        first.communicate(timeout=60)
+        assert first.stdin is not None
+        first.stdin.close()
+        first.wait(timeout=60)  # Wine's desktop process holds its output open for as long as the second runs
         self.assertTrue(self.loads_by_name())
         second.communicate(timeout=60)
         self.assertEqual((first.returncode, second.returncode, self.registry()), (0, 0, self.before))

@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 
-from support import APP, FENCEPOST, LAYER, RENDERER, Case, launched, native
+from support import APP, FENCEPOST, LAYER, RENDERER, Case, launched, line_of_the_mistake, native
 from windows.support import PUPPET, WINDOWED_APP, WindowsCase
 
 
@@ -22,7 +22,7 @@ class Arguments(Case):
     def test_a_batch_file_gets_them_as_text(self) -> None:
         shutil.copy(PUPPET, self.directory)
         (self.directory / "my script.cmd").write_text("@puppet.exe print %*\r\n")
-        arguments = ["plain", "", "a b", "a&b", "x>out.txt", "(a|b)", "a=b,c", "a b\\", "Grüße"]
+        arguments = ["plain", "", "a b", "a&b", "x>out.txt", "(a|b)", "a=b,c", "a b\\", "Grüße", 'say "hi" & more', "50%", "%PATH%", "a^b!"]
         self.assertEqual(self.printed("my script", *arguments), "".join(f"[{each}]\n" for each in arguments))
         self.assertIn("line break", self.fencepost("run", "--", "my script.cmd", "a\nb", status=126).stderr)
 
@@ -39,6 +39,11 @@ class Arguments(Case):
     def test_the_layers_of_the_user_are_kept(self) -> None:
         self.assertEqual(self.printed(PUPPET, "variable", "VK_INSTANCE_LAYERS", VK_INSTANCE_LAYERS="other"),
                          f"{LAYER};other\n")
+
+    def test_fail_on_reaches_the_layer(self) -> None:
+        result = self.fencepost("run", "--fail-on", "warning", "--", PUPPET, "variable", "VK_FENCEPOST_SYNC_FAIL_ON",
+                                status=67)
+        self.assertEqual(result.stdout, "warning\n")
 
 
 class Statuses(Case):
@@ -63,12 +68,15 @@ class Statuses(Case):
         (self.directory / "notes.txt").write_text("text")
         self.assertIn("cannot run notes.txt", self.fencepost("run", "--", "notes.txt", status=126).stderr)
 
+    def test_an_old_log_does_not_fail_a_clean_run(self) -> None:
+        self.fencepost("run", "--log-json", "log.jsonl", "--", APP, "flag", status=66)
+        self.fencepost("run", "--log-json", "log.jsonl", "--", APP)
+
     def test_the_temporary_log_is_removed(self) -> None:
         (self.directory / "tömp").mkdir()
-        variables = {"WINETMP": native(self.directory / "tömp")}
-        self.assertIn("tömp/fencepost-", self.fencepost("run", "--", PUPPET, "variable", "FENCEPOST_RUN_LOGS",
-                                                        status=67, **variables).stdout)
-        self.fencepost("run", "--", WINDOWED_APP, "flag", status=66, **variables)
+        run = [str(PUPPET), "with", "TMP", native(self.directory / "tömp"), str(FENCEPOST), "run", "--"]
+        self.assertIn("tömp/fencepost-", self.execute(*run, PUPPET, "variable", "FENCEPOST_RUN_LOGS").stdout)
+        self.assertNotIn("never loaded", self.execute(*run, WINDOWED_APP).stderr)
         self.assertEqual(os.listdir(self.directory / "tömp"), [])
 
 
@@ -125,8 +133,9 @@ class CtrlC(Case):
         self.assertIn("hang.interrupted", (self.directory / "page.html").read_text())
 
     def test_it_closes_a_window(self) -> None:
+        del self.environment["VK_DRIVER_FILES"]
         process = self.start(FENCEPOST, "run", "--", RENDERER, "--window", "--device", "llvmpipe", "--objects", "10",
-                             "--size", "160x90", VK_DRIVER_FILES="")
+                             "--size", "160x90")
         self.read_until(process, "workers:")
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(timeout=60), 0)
@@ -152,6 +161,21 @@ class Output(WindowsCase):
             self.assertIn(b"\n", result.stdout + result.stderr)
             self.assertNotIn(b"\r", result.stdout + result.stderr)
         self.assertNotIn(b"\r", (self.directory / "page.html").read_bytes())
+
+    def test_report_adds_lines_from_a_pdb(self) -> None:
+        self.fencepost("run", "--log-json", "log.jsonl", "--", self.copy_without_pdb(), "flag", status=66)
+        self.assertIn("shipped.exe+0x", self.fencepost("report", "log.jsonl").stdout)
+        (self.directory / "sÿmbols").mkdir()
+        for file in (APP, APP.with_suffix(".pdb")):
+            shutil.copy(file, self.directory / "sÿmbols")
+        self.assertIn(f"sample_app.cpp:{line_of_the_mistake()}\n",
+                      self.fencepost("report", "--symbols", "sÿmbols", "log.jsonl").stdout)
+
+    def copy_without_pdb(self) -> str:
+        """The program names its PDB by a full path."""
+        shutil.copy(APP.with_name("vulkan-1.dll"), self.directory)
+        (self.directory / "shipped.exe").write_bytes(APP.read_bytes().replace(b"sample_app.pdb", b"mislaid_it.pdb"))
+        return "shipped.exe"
 
     def test_report_expands_wildcards(self) -> None:
         (self.directory / "lögs").mkdir()
