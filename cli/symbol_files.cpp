@@ -28,6 +28,7 @@ std::vector<StackFrame> SymbolFiles::look_up(const StackFrame& frame) {
         File& file = each->second;
         if (!file.opened) file.opened = std::make_unique<platform::DebugInfo>(file.path);
         std::vector<StackFrame> frames = file.opened->frames_at(frame.offset);
+        if (frames.empty()) continue;
         if (!frames.front().file.empty()) return frames;
         if (frame.function.empty() && !frames.front().function.empty()) best = std::move(frames);
     }

@@ -6,6 +6,15 @@ if(WIN32)
     # Wherever there is debug information, it goes to a PDB beside the binary.
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-gcodeview>)
     add_link_options(LINKER:--pdb=)
+    # Everything links with a mended copy of the C++ library; the script says why.
+    set(mended ${PROJECT_BINARY_DIR}/mended)
+    file(MAKE_DIRECTORY ${mended})
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} --target=${CMAKE_CXX_COMPILER_TARGET} -print-file-name=libstdc++.a
+        OUTPUT_VARIABLE library OUTPUT_STRIP_TRAILING_WHITESPACE)
+    execute_process(COMMAND python3 ${CMAKE_CURRENT_LIST_DIR}/windows/mend_unwind_tables.py ${library} ${mended}/libstdc++.a
+        COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND ${CMAKE_RANLIB} ${mended}/libstdc++.a COMMAND_ERROR_IS_FATAL ANY)
+    link_directories(${mended})
     set(CMAKE_SHARED_LIBRARY_PREFIX "")
     set(CMAKE_SHARED_MODULE_PREFIX "")
     set(FENCEPOST_LAYER_DIR bin)

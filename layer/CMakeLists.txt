@@ -94,7 +94,8 @@ if(WIN32)
     target_sources(VkLayer_fencepost PRIVATE exports.def)
     target_link_libraries(fencepost_platform PRIVATE ntdll synchronization)
     # For __try.
-    set_source_files_properties(platform/windows/foreign_memory.cpp PROPERTIES COMPILE_OPTIONS -fms-extensions)
+    set_source_files_properties(platform/windows/foreign_memory.cpp platform/windows/stack_crossing.cpp
+        PROPERTIES COMPILE_OPTIONS -fms-extensions)
     # Keeps the macros of windows.h from the files beside it.
     set_source_files_properties(report/platform/windows/debug_info.cpp report/output.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 else()

@@ -102,7 +102,11 @@ bool is_plumbing(const StackFrame& frame) {
 
 const StackFrame* call_site(const std::vector<StackFrame>& stack) {
     if (stack.empty()) return nullptr;
-    const auto own = std::find_if_not(stack.begin(), stack.end(), is_plumbing);
+    auto own = std::find_if_not(stack.begin(), stack.end(), is_plumbing);
+    // A runtime that is linked into the program has no names in a PDB, and is known by the header that calls it.
+    const auto named = std::find_if(own, stack.end(), [](const StackFrame& frame) { return !frame.function.empty(); });
+    if (named != stack.end() && named->module == own->module && !named->file.empty() && is_plumbing(*named))
+        own = std::find_if_not(named, stack.end(), is_plumbing);
     return own == stack.end() ? &stack.front() : &*own;
 }
 

@@ -1,6 +1,7 @@
 #include "hooks/scopes.h"
 
 #include <cstdio>
+#include <system_error>
 
 #include "platform/layer_stack.h"
 #include "platform/tsan.h"
@@ -19,7 +20,13 @@ void note_current_exception(rules::Check& check) {
                          rules::text("The layer met an internal error, which is a bug in it: ", what));
     };
     try {
-        if (const std::exception_ptr handled = std::current_exception()) std::rethrow_exception(handled);
+        try {
+            if (const std::exception_ptr handled = std::current_exception()) std::rethrow_exception(handled);
+        } catch (const std::system_error& error) {
+            // MinGW's mutexes allocate when they are first locked.
+            if (error.code() == std::errc::not_enough_memory) throw std::bad_alloc();
+            throw;
+        }
         note_fault("an unknown failure");
     } catch (const std::bad_alloc&) {
         check.note_limit("memory", kStopped, "The layer ran out of memory.");

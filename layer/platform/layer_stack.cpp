@@ -45,7 +45,7 @@ FENCEPOST_NOINLINE void now_on(LayerStack* stack) {
 // A thread with a large stack stays on it: garbage collectors that stop threads by signal expect to find them there.
 void measure_own_stack() {
     state.measured = true;
-    const Extent own = stack_of_thread();
+    const Extent own = stack_of_thread(state.current != nullptr ? state.current->caller : Extent{});
     // With no limit on its size, the main thread's stack is said to reach down to the heap, which may grow into it.
     const size_t trusted = std::min(own.top - own.bottom, kStackBytes);
     if (trusted <= kPromisedBytes) return;

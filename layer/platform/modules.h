@@ -20,6 +20,9 @@ struct LoadedModule {
     auto operator<=>(const LoadedModule&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
+// Whether the loader's exports jump to the layer, so that a call returns straight into the application.
+extern const bool kLoaderMakesTailCalls;
+
 // Takes none of the dynamic linker's locks, which the application holds while a library's constructor runs.
 std::optional<LoadedModule> module_at(uintptr_t address);
 

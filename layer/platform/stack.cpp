@@ -44,10 +44,11 @@ CallersAbove CallersAbove::discover() {
         const auto module = callers.contain(address) ? std::nullopt : platform::module_at(address);
         if (!module || module == own) continue;
         callers.code_.push_back({module->begin, module->end - module->begin});
-        if (module->is_loader()) return callers;
+        if (module->is_loader() && platform::kLoaderMakesTailCalls) return callers;
         CodeRange& around = callers.around_layers_;
         const uintptr_t begin = around.size == 0 ? module->begin : std::min(around.begin, module->begin);
         around = {begin, std::max(around.begin + around.size, module->end) - begin};
+        if (module->is_loader()) return callers;
     }
     return {};
 }

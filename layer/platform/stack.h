@@ -28,7 +28,7 @@ class CallersAbove {
         return false;
     }
 
-    // Covers every layer, and whatever lies between them. Empty if there is none.
+    // Covers every layer, the loader if calls return into it, and whatever lies between them. It may be empty.
     CodeRange around_layers() const { return around_layers_; }
 
   private:

@@ -16,14 +16,16 @@ struct Extent {
     uintptr_t bottom = 0;
     uintptr_t top = 0;
     uintptr_t note = 0;  // Windows' lowest committed address, or the sanitizer's fake frames
+    // Wine's chain of exception handlers. It takes one that lies below the stack pointer for the innermost.
+    uintptr_t handlers = UINTPTR_MAX;
 };
 
 // Of kStackBytes, the guard included. Empty on failure.
 Extent map_stack();
 void unmap_stack(const Extent& stack);
 
-// Empty if it is not known.
-Extent stack_of_thread();
+// Empty if it is not known. It is asked from the layer's stack, and `left` is what `cross` stored on the way there.
+Extent stack_of_thread(const Extent& left);
 
 // Whether the caller seems to run on a fiber, although its stack pointer may lie within its thread's stack.
 bool unwinds_like_a_fiber();

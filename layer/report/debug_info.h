@@ -25,7 +25,8 @@ class DebugInfo {
 
     bool exports(std::string_view symbol);
 
-    // The function, file and line at an address, then those that it was inlined into. Never empty.
+    // The function, file and line at an address, then those that it was inlined into. Empty only if it
+    // would be unsafe to look now.
     std::vector<StackFrame> frames_at(uint64_t address);
 
   private:

@@ -49,15 +49,13 @@ void add_frames(const LoadedModule& loaded, uint64_t offset, std::vector<StackFr
     Module& module = known.modules.try_emplace(loaded, loaded).first->second;
     if (stack.empty() && module.is_loader_or_layer) return;
     std::vector<StackFrame>& frames = module.frames[offset];
-    if (frames.empty()) {
-        frames = module.debug_info.frames_at(offset);
-        for (StackFrame& frame : frames) {
-            frame.module = module.path;
-            frame.offset = offset;
-            if (frame.file.empty()) frame.build_id = module.debug_info.build_id();
-        }
+    if (frames.empty()) frames = module.debug_info.frames_at(offset);
+    for (StackFrame& frame : frames.empty() ? std::vector{StackFrame{}} : frames) {
+        frame.module = module.path;
+        frame.offset = offset;
+        if (frame.file.empty()) frame.build_id = module.debug_info.build_id();
+        stack.push_back(std::move(frame));
     }
-    stack.insert(stack.end(), frames.begin(), frames.end());
 }
 
 }  // namespace

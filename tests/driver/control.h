@@ -9,77 +9,82 @@
 #include <string_view>
 #include <vector>
 
+#ifdef _WIN32
+#define GPU_EXPORT __declspec(dllexport)
+#else
+#define GPU_EXPORT __attribute__((visibility("default")))
+#endif
+
 // A test's controls over the simulated GPU. They are thread-safe and apply to the whole process.
-#pragma GCC visibility push(default)
 namespace fencepost::gpu {
 
 // Long enough that only a broken test reaches it.
 inline constexpr std::chrono::milliseconds kPatience{20'000};
 
 // Puts every control back to its default, and forgets call counts and collisions.
-void reset();
+GPU_EXPORT void reset();
 
 enum class Progress : uint8_t {
     Immediate,  // work runs as soon as its waits are met
     Late,       // only what a host wait forces, or the third fruitless poll of one object
     Paused,     // only by run_submits and finish; host waits really block
 };
-void set_progress(Progress progress);
+GPU_EXPORT void set_progress(Progress progress);
 
 // By default a wait for an unset event, an unsignalable binary semaphore or an unwritten query passes.
-void set_real_blocking(bool block);
+GPU_EXPORT void set_real_blocking(bool block);
 
 // Runs the oldest `count` submit, bind or present calls of a queue, and what they wait for. False if they are stuck.
-bool run_submits(VkQueue queue, uint32_t count = 1);
+GPU_EXPORT bool run_submits(VkQueue queue, uint32_t count = 1);
 // Runs all that can run.
-void finish();
+GPU_EXPORT void finish();
 // Runs everything, ignoring waits: the way out of a deadlock.
-void drain();
-size_t pending_submits(VkQueue queue);
+GPU_EXPORT void drain();
+GPU_EXPORT size_t pending_submits(VkQueue queue);
 
 // Returns once `count` threads sleep in host waits; false if that does not happen in time.
-bool wait_until_blocked(uint32_t count = 1, std::chrono::milliseconds timeout = kPatience);
+GPU_EXPORT bool wait_until_blocked(uint32_t count = 1, std::chrono::milliseconds timeout = kPatience);
 
 // Signals as another API would, unseen by any layer. The value is for timelines.
-void signal_externally(VkSemaphore semaphore, uint64_t value = 0);
-void signal_externally(VkFence fence);
+GPU_EXPORT void signal_externally(VkSemaphore semaphore, uint64_t value = 0);
+GPU_EXPORT void signal_externally(VkFence fence);
 // Looks at a timeline as another API would. False if the GPU cannot get to the value now.
-bool await_externally(VkSemaphore semaphore, uint64_t value);
+GPU_EXPORT bool await_externally(VkSemaphore semaphore, uint64_t value);
 // A Win32 handle of a new, unsignaled fence or semaphore of another API.
-void* foreign_handle();
+GPU_EXPORT void* foreign_handle();
 // Direct3D's side of the memory's keyed mutex. False if the GPU cannot release it with that key now.
-bool acquire_externally(VkDeviceMemory memory, uint64_t key);
-void release_externally(VkDeviceMemory memory, uint64_t key);
+GPU_EXPORT bool acquire_externally(VkDeviceMemory memory, uint64_t key);
+GPU_EXPORT void release_externally(VkDeviceMemory memory, uint64_t key);
 // For an exported file descriptor.
-void close_descriptor(int descriptor);
+GPU_EXPORT void close_descriptor(int descriptor);
 
 // From now on the device's submits, waits and polls give VK_ERROR_DEVICE_LOST, those under way too.
-void lose_device(VkDevice device);
+GPU_EXPORT void lose_device(VkDevice device);
 
 // Acquire and present on it give VK_ERROR_OUT_OF_DATE_KHR; a present still consumes its semaphores.
-void make_out_of_date(VkSwapchainKHR swapchain);
+GPU_EXPORT void make_out_of_date(VkSwapchainKHR swapchain);
 // What surfaces give as minImageCount, 1 by default. The presentation engine keeps one image fewer than that.
-void set_min_image_count(uint32_t count);
+GPU_EXPORT void set_min_image_count(uint32_t count);
 // The next acquire gives this image, if it is free. Images otherwise rotate.
-void prefer_image(VkSwapchainKHR swapchain, uint32_t index);
+GPU_EXPORT void prefer_image(VkSwapchainKHR swapchain, uint32_t index);
 
 // The `nth` call of `command` from now returns `result` and does nothing; "" counts every command with a result.
 // A call still takes effect where the spec says so: VK_SUBOPTIMAL_KHR, and presents that lose their surface.
-void fail_call(std::string_view command, VkResult result, uint32_t nth = 1);
+GPU_EXPORT void fail_call(std::string_view command, VkResult result, uint32_t nth = 1);
 // How many failures have been asked for and not yet delivered.
-size_t failures_pending();
+GPU_EXPORT size_t failures_pending();
 
 // Look-ups of the command give null. Call it before the device is created.
-void hide_command(std::string_view command);
+GPU_EXPORT void hide_command(std::string_view command);
 
 enum class Handles : uint8_t {
     Unique,
     Recurring,  // a destroyed object's value goes to the next object of its type
     Shared,     // all samplers have one value; likewise views, layouts, pipelines and other objects with no state
 };
-void set_handles(Handles handles);
+GPU_EXPORT void set_handles(Handles handles);
 
-uint64_t call_count(std::string_view command);
+GPU_EXPORT uint64_t call_count(std::string_view command);
 
 // Two calls that were inside the driver at once and both needed one object to themselves.
 struct Collision {
@@ -88,10 +93,10 @@ struct Collision {
     std::string second;
 };
 // The first thousand.
-std::vector<Collision> collisions();
+GPU_EXPORT std::vector<Collision> collisions();
 
 // Stops the next call of `command` inside the driver, until it is released or the gate is destroyed.
-class Gate {
+class GPU_EXPORT Gate {
   public:
     enum class When : uint8_t { BeforeEffect, AfterEffect };
     struct State;
@@ -110,4 +115,3 @@ class Gate {
 };
 
 }  // namespace fencepost::gpu
-#pragma GCC visibility pop

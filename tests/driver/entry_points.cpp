@@ -259,25 +259,23 @@ PFN_vkVoidFunction get_device_proc_addr(VkDevice device, const char* name) {
 
 }  // namespace
 
-#pragma GCC visibility push(default)
 extern "C" {
 
-VkResult vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t* version) {
+GPU_EXPORT VkResult vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t* version) {
     *version = std::min(*version, 5U);
     return VK_SUCCESS;
 }
 
-PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance, const char* name) {
+GPU_EXPORT PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance, const char* name) {
     if (std::string_view(name) == "vkGetDeviceProcAddr") return erased(get_device_proc_addr);
     const Command* command = find_command(name);
     return command ? command->entry : nullptr;
 }
 
-PFN_vkVoidFunction vk_icdGetPhysicalDeviceProcAddr(VkInstance instance, const char* name) {
+GPU_EXPORT PFN_vkVoidFunction vk_icdGetPhysicalDeviceProcAddr(VkInstance instance, const char* name) {
     return std::string_view(name).starts_with("vkGetPhysicalDevice") ? vk_icdGetInstanceProcAddr(instance, name)
                                                                      : nullptr;
 }
 }
-#pragma GCC visibility pop
 
 }  // namespace fencepost::gpu

@@ -64,7 +64,7 @@ endfunction()
 add_library(fencepost_test_system STATIC platform/${FENCEPOST_SYSTEM}/fiber.cpp platform/${FENCEPOST_SYSTEM}/system.cpp)
 target_include_directories(fencepost_test_system PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(fencepost_test_system PRIVATE -O0 -g1)
-target_link_libraries(fencepost_test_system PRIVATE $<$<PLATFORM_ID:Windows>:ntdll>)
+target_link_libraries(fencepost_test_system PRIVATE ${CMAKE_DL_LIBS} $<$<PLATFORM_ID:Windows>:ntdll>)
 
 # The Vulkan helpers, the log reader and the isolated environment: no GoogleTest.
 add_library(fencepost_app STATIC

@@ -45,8 +45,12 @@ Sandbox::Sandbox(const Settings& settings, std::string directory)
 Sandbox::~Sandbox() {
     take_vulkan_variables();
     for (const auto& [name, value] : original_environment_) set_variable(name, value);
+    if (!temporary_) return;
+    // Windows keeps a directory while the layer has a log in it open, which is until its next run.
+    static std::string previous;
     std::error_code ignored;
-    if (temporary_) std::filesystem::remove_all(directory_, ignored);
+    for (const std::string& each : {std::exchange(previous, directory_), directory_})
+        std::filesystem::remove_all(each, ignored);
 }
 
 void Sandbox::set(const Settings& settings) {

@@ -16,7 +16,10 @@ std::vector<std::pair<std::string, std::string>> all_variables();
 
 // A value for a variable that lists paths, each as the loader wants it.
 std::string path_list(const std::vector<std::string>& paths);
-std::string make_temporary_directory();
+std::string make_temporary_directory(const std::string& prefix = "fencepost-test-");
+
+// Loads the library for good.
+void* function_of_library(const std::string& path, const char* name);
 
 void name_this_thread(const std::string& name);
 std::vector<std::string> thread_names();

@@ -1,10 +1,9 @@
 // The layer beside other layers and a slow driver.
 
 #include <algorithm>
-#include <future>
 #include <iomanip>
 
-#include "harness/scenario.h"
+#include "scenarios/hang_support.h"
 
 using namespace fencepost;
 using namespace fencepost::test;
@@ -41,11 +40,13 @@ SCENARIO(Watchdog, HoldsNoLockWhileTheDriverAnswersIt, .settings = {{"hang_timeo
     gpu::Gate probe("vkGetFenceStatus");
     const std::jthread waiter = spawn("waiter", [&] { wait(done); });
     EXPECT_TRUE(probe.wait_until_reached());
-    auto others = std::async(std::launch::async, [&] {
+    std::atomic<bool> got_through = false;
+    const std::jthread other = spawn("other", [&] {
         submit(compute, {.fence = fence()});
         App({.layers = {kLayerName}}).close();
+        got_through = true;
     });
-    EXPECT_EQ(others.wait_for(gpu::kPatience), std::future_status::ready);
+    EXPECT_TRUE(eventually([&] { return got_through.load(); }));
     probe.release();
     gpu::finish();
 }

@@ -237,6 +237,19 @@ SCENARIO(FailOn, AWarningEndsTheProcessOnlyIfAskedTo, .speeds = kImmediate) {
     EXPECT_EQ(count_in(result.output, "passed error"), 1U);
 }
 
+SCENARIO(OnError, AbortComesAfterTheLogIsComplete, .settings = {{"on_error", "abort"}}, .speeds = kImmediate) {
+    const ChildResult result = in_child([&] { submit(graphics, {.fence = fence(true)}); });
+    EXPECT_EQ(result.death, Death::Aborted) << result.output;
+    expect_error("fence.submit-signaled");
+    EXPECT_EQ(sandbox->log().summaries.size(), 1U);
+}
+
+SCENARIO(OnError, BreakNeedsADebugger, .settings = {{"on_error", "break"}}, .speeds = kImmediate) {
+    const ChildResult result = in_child([&] { submit(graphics, {.fence = fence(true)}); });
+    EXPECT_EQ(result.status, 0) << result.output;
+    expect_error("fence.submit-signaled");
+}
+
 SCENARIO(Messenger, OneThatPrintsIsNotEchoed, .settings = kToStderr, .speeds = kImmediate) {
     const ChildResult result = in_child([&] { make_a_mistake_with_a_messenger<true, false>(*this); });
     EXPECT_EQ(count_in(result.output, kMistake), 1U) << result.output;

@@ -1,8 +1,6 @@
 #include "platform/layer_stack.h"
 
-#include <execinfo.h>
 #include <gtest/gtest.h>
-#include <ucontext.h>
 
 #include <algorithm>
 #include <array>
@@ -11,14 +9,13 @@
 #include <thread>
 #include <vector>
 
-#include "../harness/fiber.h"
+#include "harness/fiber.h"
+#include "stack_prober.h"
 
 namespace fencepost {
 namespace {
 
 using test::Fiber;
-
-[[gnu::noinline]] uintptr_t stack_address() { return reinterpret_cast<uintptr_t>(__builtin_frame_address(0)); }
 
 [[gnu::noinline]] int use_half_a_megabyte() {
     std::array<volatile char, 512 << 10> bytes;
@@ -39,28 +36,9 @@ TEST(LayerStack, GivesAFiberRoomAndNests) {
 }
 
 TEST(LayerStack, ThreadWithRoomStaysOnItsStack) {
-    const uintptr_t outside = stack_address();
-    for (int call = 0; call < 2; ++call) on_layer_stack([&] { EXPECT_LT(outside - stack_address(), 4096U); });
-}
-
-TEST(LayerStack, DeepWorkStaysOnAThreadButLeavesAFiberInsideItsStack) {
-    static uintptr_t worked_at = 0;
-    static constexpr auto kWork = [] { on_deep_layer_stack([] { worked_at = stack_address(); }); };
     std::thread([] {
-        constexpr size_t kArrayBytes = 128 << 10;
         const uintptr_t outside = stack_address();
-        kWork();
-        EXPECT_LT(outside - worked_at, 4096U);
-
-        std::array<char, kArrayBytes> stack{};
-        ucontext_t thread;
-        ucontext_t fiber;
-        getcontext(&fiber);
-        fiber.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
-        fiber.uc_link = &thread;
-        makecontext(&fiber, kWork, 0);
-        swapcontext(&thread, &fiber);
-        EXPECT_GT(worked_at - reinterpret_cast<uintptr_t>(stack.data()), kArrayBytes);
+        for (int call = 0; call < 2; ++call) on_deep_layer_stack([&] { EXPECT_LT(outside - stack_address(), 4096U); });
     }).join();
 }
 
@@ -79,9 +57,9 @@ TEST(LayerStack, ExceptionsPassThroughBothWays) {
 }
 
 [[gnu::noinline]] bool unwinding_reaches_caller() {
-    void* const site = __builtin_return_address(0);
-    std::array<void*, 64> frames{};
-    on_layer_stack([&] { backtrace(frames.data(), frames.size()); });
+    const auto site = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+    std::vector<uintptr_t> frames;
+    on_layer_stack([&] { frames = unwind_by_the_runtime(); });
     return std::ranges::count(frames, site) == 1;
 }
 

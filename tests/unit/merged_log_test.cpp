@@ -166,9 +166,12 @@ TEST(SourceTree, FindsAFileThatWasBuiltElsewhere) {
 TEST(SourceTree, QuotesOnlySourceCode) {
     const TemporaryDirectory checkout;
     const std::string notes = checkout.write("private.txt", "not source code\n");
-    std::filesystem::create_symlink(notes, checkout.path("link.cpp"));
     const SourceTree sources(checkout.path(), SourceAccess::Anywhere);
     EXPECT_TRUE(sources.excerpt({"", notes, 1}).lines.empty());
+    std::error_code error;
+    std::filesystem::create_symlink(notes, checkout.path("link.cpp"), error);
+    if (error == std::errc::function_not_supported) GTEST_SKIP() << "this C++ library makes no symbolic link";
+    ASSERT_FALSE(error);
     EXPECT_TRUE(sources.excerpt({"", checkout.path("link.cpp"), 1}).lines.empty());
 }
 

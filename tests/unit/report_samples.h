@@ -9,6 +9,7 @@
 #include <string>
 
 #include "findings/json_format.h"
+#include "harness/system.h"
 
 namespace fencepost::samples {
 
@@ -28,7 +29,6 @@ inline std::string read_file(const std::string& path) {
 
 class TemporaryDirectory {
   public:
-    TemporaryDirectory() { EXPECT_NE(mkdtemp(path_.data()), nullptr); }
     ~TemporaryDirectory() {
         std::error_code ignored;
         std::filesystem::remove_all(path_, ignored);
@@ -37,12 +37,12 @@ class TemporaryDirectory {
     std::string path(const std::string& name = "") const { return path_ + '/' + name; }
     std::string write(const std::string& name, const std::string& text) const {
         std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
-        std::ofstream(path(name)) << text;
+        std::ofstream(path(name), std::ios::binary) << text;
         return path(name);
     }
 
   private:
-    std::string path_ = testing::TempDir() + "fencepost test-XXXXXX";
+    std::string path_ = std::filesystem::path(test::make_temporary_directory("fencepost test-")).generic_string();
 };
 
 inline Finding cross_queue_reset() {

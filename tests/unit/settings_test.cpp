@@ -97,13 +97,13 @@ TEST(Settings, EnvironmentBeatsFileBeatsLayerSettings) {
                                           {"VK_LAYER_KHRONOS_validation", "other", Type::Bool32, 1, &off}}};
     const CreateInfo second{kStructureType, nullptr, 4, chained.data() + 2};
     const CreateInfo first{kStructureType, &second, 2, chained.data()};
-    setenv("VK_FENCEPOST_SYNC_FRAME_LABEL", "from the environment", 1);
+    test::set_variable("VK_FENCEPOST_SYNC_FRAME_LABEL", "from the environment");
     SettingEntries written;
     written.add_layer_settings({VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, &first});
     written.add_file(parse_config_text("fencepost_sync.frame_label = file\nfencepost_sync.hang_timeout_ms = 8"),
                      "file");
     written.add_environment();
-    unsetenv("VK_FENCEPOST_SYNC_FRAME_LABEL");
+    test::unset_variable("VK_FENCEPOST_SYNC_FRAME_LABEL");
 
     const auto [settings, problems] = resolve_settings(written);
     EXPECT_EQ(settings.frame_label, "from the environment");

@@ -1,7 +1,5 @@
 #include "report/symbols.h"
 
-#include <dlfcn.h>
-
 #include "report_samples.h"
 
 namespace fencepost {
@@ -19,9 +17,8 @@ Call last_call;
 }
 
 Call call_through(const char* library_path) {
-    void* library = dlopen(library_path, RTLD_NOW);
-    if (library == nullptr) throw std::runtime_error(dlerror());
-    const int outer_line = reinterpret_cast<int (*)(void (*)(int))>(dlsym(library, "draw"))(capture);
+    void* draw = test::function_of_library(library_path, "draw");
+    const int outer_line = reinterpret_cast<int (*)(void (*)(int))>(draw)(capture);
     return {last_call.return_address, last_call.line, outer_line};
 }
 
@@ -32,12 +29,12 @@ TEST(Symbols, ALambdaInTheProgramAndThenInlinedCallsInALibraryLoadedLater) {
     ASSERT_FALSE(own.empty());
     EXPECT_TRUE(own[0].file.ends_with("/tests/unit/symbols_test.cpp")) << own[0].file;
     EXPECT_EQ(own[0].line, last_call.line);
-    EXPECT_EQ(own[0].module, std::filesystem::read_symlink("/proc/self/exe"));
+    EXPECT_EQ(own[0].module, std::filesystem::absolute(FENCEPOST_UNIT_TESTS).generic_string());
 
     const Call call = call_through(FENCEPOST_SYMBOLS_PLUGIN);
     const auto stack = platform::resolve_stack({&call.return_address, 1});
     ASSERT_EQ(stack.size(), 2U);
-    EXPECT_EQ(stack[0].function, "plugin::Pass::record");
+    EXPECT_EQ(stack[0].function, FENCEPOST_INLINED_NAME);
     EXPECT_EQ(stack[0].line, call.line);
     EXPECT_EQ(stack[1].function, "draw");
     EXPECT_EQ(stack[1].line, call.outer_line);
@@ -49,7 +46,7 @@ TEST(Symbols, LeadingFramesInALayerAreDropped) {
                                 call_through(FENCEPOST_SYMBOLS_PLUGIN).return_address};
     const auto stack = platform::resolve_stack(addresses);
     ASSERT_EQ(stack.size(), 2U);
-    EXPECT_EQ(stack[0].module, FENCEPOST_SYMBOLS_PLUGIN);
+    EXPECT_EQ(stack[0].module, std::filesystem::absolute(FENCEPOST_SYMBOLS_PLUGIN).generic_string());
 }
 
 TEST(Symbols, AnAddressInNoModuleIsKept) {

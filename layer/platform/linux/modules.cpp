@@ -32,6 +32,8 @@ bool is_named(std::string_view path, std::string_view start) {
 
 }  // namespace
 
+const bool kLoaderMakesTailCalls = true;
+
 bool LoadedModule::is_loader() const { return is_named(path, "libvulkan.so"); }
 
 bool LoadedModule::is_c_runtime() const {

@@ -90,7 +90,7 @@ Extent map_stack() {
 
 void unmap_stack(const Extent& stack) { munmap(reinterpret_cast<void*>(stack.bottom), kStackBytes); }
 
-Extent stack_of_thread() {
+Extent stack_of_thread(const Extent&) {
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
     void* bottom = nullptr;

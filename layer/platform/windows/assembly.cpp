@@ -8,12 +8,16 @@ asm(R"(
     mov %rax, 8(\from)
     mov %gs:0x10, %rax
     mov %rax, 16(\from)
+    mov %gs:0x0, %rax
+    mov %rax, 24(\from)
     mov (\to), %rax
     mov %rax, %gs:0x1478
     mov 8(\to), %rax
     mov %rax, %gs:0x8
     mov 16(\to), %rax
     mov %rax, %gs:0x10
+    mov 24(\to), %rax
+    mov %rax, %gs:0x0
     .endm
 
     .text

@@ -34,6 +34,9 @@ bool is_named(const std::string& path, std::string_view start) {
 
 }  // namespace
 
+// It makes none for a command with more than four arguments.
+const bool kLoaderMakesTailCalls = false;
+
 bool LoadedModule::is_loader() const { return is_named(path, "vulkan-1"); }
 
 bool LoadedModule::is_c_runtime() const {

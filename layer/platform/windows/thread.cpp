@@ -1,5 +1,7 @@
 #include "platform/thread.h"
 
+#include <array>
+
 #include "platform/process.h"
 #include "platform/windows/system.h"
 #include "platform/windows/wide_text.h"
@@ -35,7 +37,10 @@ bool start_background_thread(const char* name, void (*run)()) {
     constexpr size_t kStackBytes = size_t{2} << 20;
     const platform::OwnedHandle thread(CreateThread(nullptr, kStackBytes, start, reinterpret_cast<void*>(run),
                                                     STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr));
-    if (thread && kSetDescription != nullptr) kSetDescription(thread.get(), platform::widen(name).c_str());
+    // With no allocation, since the caller cannot take an exception.
+    std::array<wchar_t, 64> wide{};
+    MultiByteToWideChar(CP_UTF8, 0, name, -1, wide.data(), wide.size() - 1);
+    if (thread && kSetDescription != nullptr) kSetDescription(thread.get(), wide.data());
     return thread != nullptr;
 }
 

@@ -11,6 +11,7 @@
 #include <span>
 #include <utility>
 
+#include "platform/clock.h"
 #include "platform/paths.h"
 #include "platform/windows/system.h"
 #include "platform/windows/wide_text.h"
@@ -62,6 +63,25 @@ constexpr DWORD64 kBase = DWORD64{1} << 32;  // where dbghelp is told that each 
 
 // Set if a thread was ended inside dbghelp, which then cannot be trusted.
 constinit bool is_in_use = false;
+
+extern "C" LONG NTAPI LdrLockLoaderLock(ULONG flags, ULONG* outcome, ULONG_PTR* cookie);
+extern "C" LONG NTAPI LdrUnlockLoaderLock(ULONG flags, ULONG_PTR cookie);
+
+// Starting a session takes the loader's lock, and a DllMain that holds it may be waiting for this thread. Such a holder
+// is waited for once.
+bool loader_lock_opens() {
+    constexpr ULONG kOnlyTry = 2;
+    constexpr ULONG kTaken = 1;
+    static constinit bool opened = true;
+    const Nanoseconds deadline = precise_now() + std::chrono::milliseconds(opened ? 500 : 0);
+    for (;; nap(std::chrono::milliseconds(1))) {
+        ULONG outcome = 0;
+        ULONG_PTR cookie = 0;
+        opened = LdrLockLoaderLock(kOnlyTry, &outcome, &cookie) == 0 && outcome == kTaken;
+        if (opened) LdrUnlockLoaderLock(0, cookie);
+        if (opened || precise_now() >= deadline) return opened;
+    }
+}
 
 // The options are the whole process's, so the application's are put back. These read local files only, and show no
 // window.
@@ -188,6 +208,7 @@ bool DebugInfo::exports(std::string_view symbol) {
 
 std::vector<StackFrame> DebugInfo::frames_at(uint64_t address) {
     if (!session_->image || is_in_use) return {StackFrame{}};
+    if (!session_->is_loaded && !loader_lock_opens()) return {};
     const Options options;
     const HANDLE process = session_->process();
     if (!std::exchange(session_->is_loaded, true)) {

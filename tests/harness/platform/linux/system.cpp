@@ -1,5 +1,6 @@
 #include "harness/system.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <spawn.h>
@@ -34,10 +35,16 @@ std::string path_list(const std::vector<std::string>& paths) {
     return list;
 }
 
-std::string make_temporary_directory() {
-    std::string directory = std::filesystem::temp_directory_path() / "fencepost-test-XXXXXX";
+std::string make_temporary_directory(const std::string& prefix) {
+    std::string directory = std::filesystem::temp_directory_path() / (prefix + "XXXXXX");
     if (!mkdtemp(directory.data())) throw std::system_error(errno, std::generic_category(), directory);
     return directory;
+}
+
+void* function_of_library(const std::string& path, const char* name) {
+    void* library = dlopen(path.c_str(), RTLD_NOW);
+    if (library == nullptr) throw std::runtime_error(dlerror());
+    return dlsym(library, name);
 }
 
 void name_this_thread(const std::string& name) {

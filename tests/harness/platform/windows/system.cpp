@@ -32,11 +32,13 @@ std::string narrowed(const std::wstring& text) {
     return {narrow.begin(), narrow.end()};
 }
 
-// MinGW's import libraries lack these.
+// MinGW's import libraries lack these. A look-up takes the loader's lock, which a test may hold later.
 template <typename Function>
-Function* kernel_function(const char* name) {
+Function* kernel_function(const char* name) noexcept {
     return reinterpret_cast<Function*>(reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(L"kernelbase"), name)));
 }
+const auto kSetDescription = kernel_function<HRESULT(HANDLE, PCWSTR)>("SetThreadDescription");
+const auto kGetDescription = kernel_function<HRESULT(HANDLE, PWSTR*)>("GetThreadDescription");
 
 void for_each_thread(DWORD process, const std::function<void(HANDLE)>& visit) {
     HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
@@ -95,24 +97,27 @@ std::string path_list(const std::vector<std::string>& paths) {
     return list;
 }
 
-std::string make_temporary_directory() {
+std::string make_temporary_directory(const std::string& prefix) {
     std::filesystem::path directory;
     do {
-        directory =
-            std::filesystem::temp_directory_path() / ("fencepost-test-" + std::to_string(std::random_device()()));
+        directory = std::filesystem::temp_directory_path() / (prefix + std::to_string(std::random_device()()));
     } while (!std::filesystem::create_directory(directory));
     return narrowed(directory);
 }
 
-void name_this_thread(const std::string& name) {
-    kernel_function<HRESULT(HANDLE, PCWSTR)>("SetThreadDescription")(GetCurrentThread(), widened(name).c_str());
+void* function_of_library(const std::string& path, const char* name) {
+    HMODULE library = LoadLibraryW(widened(path_list({path})).c_str());
+    require(library != nullptr, "LoadLibrary");
+    return reinterpret_cast<void*>(GetProcAddress(library, name));
 }
+
+void name_this_thread(const std::string& name) { kSetDescription(GetCurrentThread(), widened(name).c_str()); }
 
 std::vector<std::string> thread_names() {
     std::vector<std::string> names;
     for_each_thread(GetCurrentProcessId(), [&](HANDLE thread) {
         PWSTR name = nullptr;
-        if (FAILED(kernel_function<HRESULT(HANDLE, PWSTR*)>("GetThreadDescription")(thread, &name))) return;
+        if (FAILED(kGetDescription(thread, &name))) return;
         names.push_back(narrowed(name));
         LocalFree(name);
     });

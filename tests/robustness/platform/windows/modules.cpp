@@ -38,9 +38,13 @@ SCENARIO(DllMain, MayWaitForAThreadThatHasAFinding, .speeds = kImmediate) {
             is_loading.open();
             has_submitted.wait();
         });
+        vkSetEvent(device, event(VK_EVENT_CREATE_DEVICE_ONLY_BIT));
     });
     EXPECT_EQ(child.status, 0) << child.output;
-    EXPECT_GT(expect_error("fence.submit-signaled").sides.back().stack.at(0).line, 0);
+    // Symbols need that lock.
+    const auto found = expect_findings({error("fence.submit-signaled"), error("event.device-only")});
+    EXPECT_TRUE(found[0].sides.back().stack.at(0).module.ends_with("/robustness.exe"));
+    EXPECT_GT(found[1].sides.back().stack.at(0).line, 0);
 }
 
 SCENARIO(DllMain, MayWaitLongerThanTheTimeout, .settings = kImpatient, .speeds = kImmediate) {

@@ -1,3 +1,5 @@
+// Not on Windows: it has a twin there, and no seccomp.
+
 #include "platform/foreign_memory.h"
 
 #include <gtest/gtest.h>
