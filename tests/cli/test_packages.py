@@ -14,8 +14,8 @@ class Packages(Case):
     def check_tree(self, prefix: Path) -> None:
         command = [str(prefix / "bin/fencepost"), "run", "--", str(prefix / "bin/fencepost-renderer"), *SMALL_SCENE]
         self.assertIn("summary: 0 errors, 0 warnings", self.execute(*command).stderr)
-        result = self.execute(*command, "--break", "fence-not-reset", status=66, VK_LOADER_DEBUG="layer")
-        self.assertRegex(result.stderr, r"(?s)error: fence.submit-signaled.* at \w+\.(cpp|h):\d+")
+        result = self.execute(*command, "--break", "missing-barrier", status=66, VK_LOADER_DEBUG="layer")
+        self.assertRegex(result.stderr, r"(?s)error: barrier.read-after-write.* at \w+\.(cpp|h):\d+")
         self.assertRegex(result.stderr, f"{prefix}/share/[^\n]*libVkLayer_fencepost.so")
 
     def install(self) -> Path:
