@@ -78,3 +78,11 @@ build() {
     cmake -S "$root" -B "$directory" --log-level=WARNING "${options[@]}"
     cmake --build "$directory" --parallel "$(nproc)" ${2:+--target "${@:2}"}
 }
+
+# As `build`, for 64-bit Windows.
+build_for_windows() {
+    local dependencies=$root/build-windows/dependencies
+    install_packages "${windows_packages[@]}"
+    "$root/scripts/windows-dependencies" "$dependencies"
+    build "$1" --toolchain "$root/cmake/windows/clang.cmake" -DCMAKE_{FIND_ROOT,PREFIX}_PATH="$dependencies" "${@:2}"
+}

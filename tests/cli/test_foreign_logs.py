@@ -23,7 +23,8 @@ class ForeignLogs(Case):
 
     def write_frames(self, *files: str) -> None:
         self.write_log("log.jsonl", *(
-            {"rule": "thread.race", "sides": [{"role": "use", "command": f"vk{index}", "stack": [{"file": file, "line": 1}]}]}
+            {"rule": "thread.race",
+             "sides": [{"role": "use", "command": f"vk{index}", "stack": [{"file": file, "line": 1}]}]}
             for index, file in enumerate(files)))
 
     def report(self, *arguments: str, log: str | Path = "log.jsonl") -> str:

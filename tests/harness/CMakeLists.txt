@@ -50,7 +50,7 @@ function(fencepost_platform_tests target)
     set_tests_properties(${target}.none-dropped PROPERTIES LABELS quick)
 endfunction()
 
-# Processes start slowly under Wine, so there one runs many tests.
+# Processes start slowly under Wine and the sanitizers, so there one runs many tests. `name` is also their label.
 function(fencepost_add_shards target name count filter)
     foreach(number RANGE 1 ${count})
         math(EXPR index "${number} - 1")
