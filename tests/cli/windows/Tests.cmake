@@ -19,11 +19,10 @@ endforeach()
 add_cli_test(windows.killed_run windows.test_registry.ElevatedRun.test_it_leaves_nothing_when_its_job_is_terminated)
 set_property(TEST cli.windows.zip cli.windows.killed_run cli.foreign_logs APPEND PROPERTY LABELS quick)
 
-# Every run under Wine is elevated, and so changes the registry that others examine. And Wine's one desktop process
-# belongs to whoever first needs it, so it can end with a run that is killed.
+# Every run under Wine is elevated, and so changes the registry that others examine.
 get_property(tests DIRECTORY PROPERTY TESTS)
 list(REMOVE_ITEM tests cli.settings cli.foreign_logs)
-set_tests_properties(${tests} PROPERTIES RUN_SERIAL ON)
+set_tests_properties(${tests} PROPERTIES RESOURCE_LOCK registry)
 
 foreach(topic html pictures packages)
     add_test(NAME cli.${topic} COMMAND ${CMAKE_COMMAND} -E echo

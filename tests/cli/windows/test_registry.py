@@ -113,9 +113,7 @@ class ElevatedRun(Installed):
     def test_one_run_does_not_take_the_layer_from_another(self) -> None:
         first = self.start_waiting()
         second = self.start_waiting()
-        assert first.stdin is not None
-        first.stdin.close()
-        first.wait(timeout=60)  # Wine's desktop process holds its output open for as long as the second runs
+        first.communicate(timeout=60)
         self.assertTrue(self.loads_by_name())
         second.communicate(timeout=60)
         self.assertEqual((first.returncode, second.returncode, self.registry()), (0, 0, self.before))
