@@ -282,6 +282,7 @@ void after_vkGetQueryPoolResults(Call& call, VkResult result, VkQueryPool handle
             const Point writer = first + i < pool.writers.size() ? pool.writers[first + i] : Point{};
             engine::assume(call.check, writer ? writer : pool.last_named);
         });
+        if (result == VK_SUCCESS) pool.results_read_after = call.device().last_submit.load(std::memory_order_relaxed);
     });
 }
 

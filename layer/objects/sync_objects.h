@@ -206,12 +206,14 @@ struct QueryPool : Object {
     void recycle() override {
         writers.clear();
         last_named = {};
+        results_read_after = 0;
     }
 
     uint32_t count = 0;
-    uint32_t values_per_query = 0;  // 0 if unknown
-    std::vector<Point> writers;     // the last for each query; guarded by the device lock
-    Point last_named;               // stands in for a writer that is not known
+    uint32_t values_per_query = 0;    // 0 if unknown
+    std::vector<Point> writers;       // the last for each query; guarded by the device lock
+    Point last_named;                 // stands in for a writer that is not known
+    uint64_t results_read_after = 0;  // the device's latest submit when the host last had all the results it asked for
 };
 
 }  // namespace fencepost

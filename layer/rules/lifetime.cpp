@@ -77,10 +77,19 @@ void check_semaphore(Check& check, Semaphore& semaphore) {
     }
 }
 
+// The specification lets a pool go once all its queries have given results, though a copy of them may still be pending.
+bool results_free_pool(const Schedule& schedule, const QueryPool& pool, const PendingUse& use) {
+    return use.call.command() == Command::vkCmdCopyQueryPoolResults && use.batch->released &&
+           use.batch->origin.submit <= pool.results_read_after &&
+           std::ranges::none_of(pool.writers, [&](Point writer) { return schedule.is_pending(writer); });
+}
+
 void check_recorded_uses(Check& check, Object& object, Pool* pool) {
     const auto use = find_pending_use(check.device(), object, UseKind::Any);
     if (!use) return;
     if (object.type == Event::kType && static_cast<Event&>(object).state.seen_through == use->at) return;
+    if (object.type == QueryPool::kType && results_free_pool(check.schedule(), static_cast<QueryPool&>(object), *use))
+        return;
     report_in_use(check, object, origin_at(check.schedule(), use->at, use->call), use->at, use->through_set, pool,
                   use->certain ? Severity::Error : Severity::Warning);
     // Whatever else is destroyed under this work, or under the work before it, has the same cause.

@@ -114,6 +114,30 @@ TWINS(Corner, QueryThatAnExtensionWritesProvesItsSubmit, error("lifetime.destroy
     scene.destroy();
 }
 
+TWINS(Corner, ResultsOfEveryQueryFreeAPoolThatIsBeingCopied, error("lifetime.destroyed-in-use")) {
+    VkQueryPool clock = query_pool(2);
+    for (const uint32_t query : {0, 1})
+        vkCmdWriteTimestamp(commands(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock, query);
+    vkCmdCopyQueryPoolResults(commands(), clock, 0, 2, buffer(), 0, 4, VK_QUERY_RESULT_WAIT_BIT);
+    flush();
+    uint32_t times[2]{};
+    check(vkGetQueryPoolResults(device, clock, 0, buggy ? 1 : 2, sizeof times, times, 4, VK_QUERY_RESULT_WAIT_BIT));
+    destroy(clock);
+}
+
+TWINS(Corner, ResultsDoNotFreeAPoolFromALaterCopy, error("lifetime.destroyed-in-use")) {
+    VkQueryPool clock = query_pool();
+    uint32_t time = 0;
+    const auto read = [&] { check(vkGetQueryPoolResults(device, clock, 0, 1, 4, &time, 4, VK_QUERY_RESULT_WAIT_BIT)); };
+    vkCmdWriteTimestamp(commands(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock, 0);
+    flush();
+    read();
+    vkCmdCopyQueryPoolResults(commands(), clock, 0, 1, buffer(), 0, 4, VK_QUERY_RESULT_WAIT_BIT);
+    flush();
+    if (!buggy) read();
+    destroy(clock);
+}
+
 // Only the timeline orders the two threads, which ThreadSanitizer must learn from the layer.
 SCENARIO(CornerLegal, ASecondThreadFreesAfterItsTimelineWait) {
     VkSemaphore done = timeline();
