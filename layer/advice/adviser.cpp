@@ -414,6 +414,7 @@ void Adviser::access(const Lane& lane, const Access& access, Tick tick) {
 
 void Adviser::pass_transition(const Lane& lane, const PassTransition& transition, std::span<const FirstScope> firsts,
                               const Half& second, Tick tick, Group group) {
+    if (transition.has_alias) give_up("Attachments of one render pass share memory.");
     const Point at{lane.index, tick};
     const uint64_t first_link = log_.end();
     for (const FirstScope& first : firsts) log_.add({.first = first.own, .at = at, .pass = lane.pass.start()});

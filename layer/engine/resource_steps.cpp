@@ -46,6 +46,10 @@ void ResourceSteps::expect_layout(const DeviceAccess& access, Layout layout) {
     if (layout == kAnyLayout || !rules::check_layout(check_, access, layout)) [[likely]] {
         return;
     }
+    forget_layout(access);
+}
+
+void ResourceSteps::forget_layout(const DeviceAccess& access) {
     prepare_to_write(device_, access.resource);
     access.resource.history->layouts.update(access.region.whole_subresources(),
                                             [](const LayoutRecord&) { return Fate::Cut; });
@@ -224,6 +228,7 @@ void ResourceSteps::transition(const Execution& execution, const Step& step, con
     const Origin origin = unlabelled_origin(batch_, execution, step.position, step.op->call);
     const DeviceAccess judged{
         batch_, origin.at, origin.call, *transition.image.object, transition.region, AccessType::Transition};
+    if (transition.is_superseded) return forget_layout(judged);
     if (lane_.pass.description() == nullptr ||
         layouts_match(transition.old_layout, transition.new_layout, transition.region.aspects))
         return expect_layout(judged, transition.old_layout);

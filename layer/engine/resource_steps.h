@@ -28,6 +28,7 @@ class ResourceSteps {
                        std::span<const FirstScope> firsts, const Half& second, Group group = kNoGroup);
     void acquire(const rules::DeviceAccess& access, const Origin& origin, const Barrier& barrier);
     void expect_layout(const rules::DeviceAccess& access, Layout layout);
+    void forget_layout(const rules::DeviceAccess& access);
 
     rules::Check& check_;
     Device& device_;

@@ -39,16 +39,17 @@ class PassReader {
     void add_attachment(const Attachment& info) {
         const auto index = static_cast<uint32_t>(first_planes_.size());
         const uint16_t aspects = aspects_of(info.format);
+        const bool may_alias = (info.flags & VK_ATTACHMENT_DESCRIPTION_MAY_ALIAS_BIT) != 0;
         first_planes_.push_back(static_cast<uint32_t>(pass_.planes.size()));
         if (aspects != kStencilAspect)
             pass_.planes.push_back({index, (aspects & kDepthAspect) != 0 ? kDepthAspect : kColorAspect, info.loadOp,
-                                    info.storeOp, info.initialLayout, info.finalLayout});
+                                    info.storeOp, info.initialLayout, info.finalLayout, may_alias});
         if ((aspects & kStencilAspect) == 0) return;
         const auto* apart = find_chained<VkAttachmentDescriptionStencilLayout>(
             chain_of(info), VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_STENCIL_LAYOUT);
         pass_.planes.push_back({index, kStencilAspect, info.stencilLoadOp, info.stencilStoreOp,
                                 apart != nullptr ? apart->stencilInitialLayout : info.initialLayout,
-                                apart != nullptr ? apart->stencilFinalLayout : info.finalLayout});
+                                apart != nullptr ? apart->stencilFinalLayout : info.finalLayout, may_alias});
     }
 
     // Visits the planes of an attachment, which may be VK_ATTACHMENT_UNUSED.

@@ -23,6 +23,7 @@ struct PassDescription {
         VkAttachmentStoreOp store{};
         Layout initial_layout = kAnyLayout;
         Layout final_layout = kAnyLayout;
+        bool may_alias = false;
         uint32_t first_subpass = kUnused;
         uint32_t last_subpass = kUnused;
     };

@@ -39,7 +39,7 @@ void for_each_second_half(const PassDescription& pass, const PassTransition& tra
                           Visit visit) {
     for (const SubpassDependency& each : pass.dependencies) {
         if (each.to == subpass && each.from != each.to &&
-            (subpass != kExternal || uses(pass, each.from, transition.plane)))
+            (subpass != kExternal || transition.has_alias || uses(pass, each.from, transition.plane)))
             visit(each.scopes.destination);
     }
     if (subpass == transition.to && transition.from == kExternal && implies_dependency(pass, transition))
@@ -191,7 +191,13 @@ Half PassOrder::scopes_of(const StageOrder& order, const PassTransition& transit
         const bool leads_out = transition.from == kExternal
                                    ? each.from == kExternal && uses(pass, each.to, transition.plane)
                                    : each.from <= transition.from && uses(pass, each.from, transition.plane);
-        if (leads_out && each.from != each.to) firsts.push_back(first_scope(order, each.from, each.scopes.source));
+        // It is not moved across the uses of an alias, so it follows their dependencies too.
+        const bool serves_alias =
+            transition.has_alias &&
+            (each.from == kExternal ? transition.from == kExternal
+                                    : each.from < std::min<size_t>(transition.to, pass.subpasses.size()));
+        if ((leads_out || serves_alias) && each.from != each.to)
+            firsts.push_back(first_scope(order, each.from, each.scopes.source));
     }
     if (transition.to == kExternal && implies_dependency(pass, transition))
         firsts.push_back(first_scope(order, transition.from, implied_scopes(false).source));

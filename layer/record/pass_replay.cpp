@@ -50,14 +50,48 @@ PassReplay::Plane PassReplay::resolve(Handle handle, uint16_t aspects, const Beg
     return plane;
 }
 
+// Slices of a volume are one subresource, but are attached together without the flag that aliases need.
+bool PassReplay::are_aliases(uint32_t first, uint32_t second) const {
+    const Plane& one = planes_[first];
+    const Plane& other = planes_[second];
+    if (!one.image || !other.image || pass_->planes[first].attachment == pass_->planes[second].attachment) return false;
+    const bool is_declared = pass_->planes[first].may_alias && pass_->planes[second].may_alias;
+    if (one.image == other.image)
+        return one.subresources.overlaps(other.subresources) && (is_declared || !one.area.overlaps(other.area));
+    if (!is_declared) return false;
+    const Resource& image = *one.image.object;
+    const Resource& other_image = *other.image.object;
+    return image.backing.get() == other_image.backing.get() &&
+           (image.memory_size == 0 || other_image.memory_size == 0 ||
+            image.bytes_in_memory().overlaps(other_image.bytes_in_memory()));
+}
+
+// Of attachments that share memory, only the last to be used has anything left to bring into its final layout.
+bool PassReplay::is_superseded(uint32_t index) const {
+    if (!planes_[index].has_alias) return false;
+    // An unused attachment wraps round to come first.
+    const auto turn = [&](uint32_t plane) { return std::pair(pass_->planes[plane].last_subpass + 1, plane); };
+    for (uint32_t other = 0; other < planes_.size(); ++other) {
+        if (turn(other) > turn(index) && are_aliases(index, other)) return true;
+    }
+    return false;
+}
+
 // Between equal layouts it changes nothing, but still says which the image must be in.
 void PassReplay::transition(uint32_t index, Layout layout, uint32_t to) {
     Plane& plane = planes_[index];
     const uint32_t from = std::exchange(plane.last_used, to);
     const Layout old_layout = std::exchange(plane.layout, layout);
+    // An alias in the same image goes on from here, unless it starts by discarding.
+    for (uint32_t other = 0; plane.has_alias && other < planes_.size(); ++other) {
+        Plane& alias = planes_[other];
+        if (alias.image == plane.image && alias.layout != kUndefinedLayout && are_aliases(index, other))
+            alias.layout = layout;
+    }
     if (!plane.image || (old_layout == layout && from != VK_SUBPASS_EXTERNAL)) return;
     builder_.note_written(*plane.image.object);
-    builder_.summary.transitions.push_back({plane.image, plane.subresources, old_layout, layout, index, from, to});
+    builder_.summary.transitions.push_back(
+        {plane.image, plane.subresources, old_layout, layout, index, from, to, plane.has_alias});
     builder_.extend_step(Kind::Transitions, builder_.summary.transitions.size());
 }
 
@@ -125,6 +159,11 @@ void PassReplay::begin_render_pass(const BeginRenderPassOp& op) {
         planes_.push_back(resolve(view, plane.aspects, op, pass_->all_views));
         planes_.back().layout = plane.initial_layout;
         if (!planes_.back().image) builder_.add_step(Kind::UnseenAccess, static_cast<size_t>(Route::UnknownCommand), 1);
+    }
+    for (uint32_t index = 1; index < planes_.size(); ++index) {
+        for (uint32_t other = 0; other < index; ++other) {
+            if (are_aliases(index, other)) planes_[index].has_alias = planes_[other].has_alias = true;
+        }
     }
     enter_subpass();
 }
@@ -236,14 +275,27 @@ void PassReplay::end_rendering() {
     builder_.add_step(Kind::EndPass);
 }
 
+void PassReplay::enter_final_layouts() {
+    for (uint32_t index = 0; index < planes_.size(); ++index) {
+        if (!is_superseded(index)) continue;
+        const Plane& plane = planes_[index];
+        builder_.note_written(*plane.image.object);
+        builder_.summary.transitions.push_back(
+            {.image = plane.image, .region = plane.subresources, .plane = index, .is_superseded = true});
+        builder_.extend_step(Kind::Transitions, builder_.summary.transitions.size());
+    }
+    for (uint32_t index = 0; index < planes_.size(); ++index) {
+        if (!is_superseded(index)) transition(index, pass_->planes[index].final_layout, VK_SUBPASS_EXTERNAL);
+    }
+}
+
 void PassReplay::end() {
     if (rendering_ != nullptr) {
         if (!rendering_->suspends) end_rendering();
     } else if (pass_ != nullptr) {
         leave_subpass();
         ++builder_.position;
-        for (uint32_t index = 0; index < planes_.size(); ++index)
-            transition(index, pass_->planes[index].final_layout, VK_SUBPASS_EXTERNAL);
+        enter_final_layouts();
         builder_.add_step(Kind::EndPass);
     } else {
         builder_.add_step(Kind::Unknown);

@@ -18,6 +18,9 @@ class PassReplay {
     using Plane = Summary::Scratch::Plane;
 
     Plane resolve(Handle view, uint16_t aspects, const BeginRenderPassOp& op, uint32_t view_mask);
+    bool are_aliases(uint32_t first, uint32_t second) const;
+    bool is_superseded(uint32_t index) const;
+    void enter_final_layouts();
     void transition(uint32_t index, Layout layout, uint32_t to);
     void load(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentStoreOp store, bool resolves_depth);
     void store(const Plane& plane, VkAttachmentLoadOp load, VkAttachmentStoreOp store);

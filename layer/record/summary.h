@@ -77,6 +77,8 @@ struct PassTransition {
     uint32_t plane = 0;
     uint32_t from = VK_SUBPASS_EXTERNAL;  // the subpass that last used it
     uint32_t to = VK_SUBPASS_EXTERNAL;
+    bool has_alias = false;      // another attachment of the pass shares its memory
+    bool is_superseded = false;  // that one was used later, so this touches nothing and leaves no known layout
 };
 
 // An attachment of the current subpass that draws can reach.
@@ -229,6 +231,7 @@ struct Summary {
             Region area;
             Layout layout = kAnyLayout;
             uint32_t last_used = VK_SUBPASS_EXTERNAL;
+            bool has_alias = false;
         };
         // A buffer that an address has lately led into.
         struct Addressed {

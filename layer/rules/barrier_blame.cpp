@@ -250,7 +250,8 @@ class Search {
 
     void weigh_dependencies(const PassPlace& pass, uint32_t from, uint32_t to, bool source_matters,
                             bool destination_matters) {
-        if (pass.description == nullptr) return;
+        // No dependency can serve an attachment that no subpass uses.
+        if (pass.description == nullptr || (from == kExternal && to == kExternal)) return;
         const bool is_own = source_matters != destination_matters;
         bool any = false;
         const auto& all = pass.description->dependencies;

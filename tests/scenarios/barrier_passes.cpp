@@ -399,3 +399,87 @@ TWINS(Subpass, EachReaderOfAnInputNeedsItsOwnDependency, warning(kReadAfterWrite
         draw({.fragment = "load_input.frag"}, {drawn});
     });
 }
+
+namespace {
+
+// Each of two subpasses draws to its own attachment, which ends as the source of a copy.
+RenderPass pass_over_two(VkImageView first, VkImageView second, VkAttachmentDescriptionFlags flags) {
+    const auto attachment = [&](VkImageView view) {
+        return Attachment{view, kClear, kStore, kColorLayout, {}, kUndefined, kSource, VK_SAMPLE_COUNT_1_BIT, flags};
+    };
+    return {{attachment(first), attachment(second)},
+            {{0, kColorWrite, 1, kColorWrite}, {1, kColorWrite, kOutside, kTransferRead}},
+            {{.color = 0}, {.color = 1}}};
+}
+
+constexpr VkAttachmentDescriptionFlags kMayAlias = VK_ATTACHMENT_DESCRIPTION_MAY_ALIAS_BIT;
+
+}  // namespace
+
+TWINS(Subpass, OneViewAsTwoAttachments, error(kWriteAfterWrite)) {
+    const Image target = image();
+    RenderPass pass = pass_over_two(target.view, target.view, kMayAlias);
+    if (buggy) pass.dependencies.erase(pass.dependencies.begin());
+    render_pass(pass, [&] { next_subpass(); });
+    copy_out(target, {kSource});
+}
+
+TWINS(Subpass, AttachmentsInOneMemory, error(kWriteAfterWrite)) {
+    const Image first = image();
+    const Image second = image({.layout = kUndefined, .memory = first.memory});
+    RenderPass pass = pass_over_two(first.view, second.view, kMayAlias);
+    if (buggy) pass.dependencies.erase(pass.dependencies.begin());
+    render_pass(pass, [&] { next_subpass(); });
+    copy_out(second, {kSource});
+}
+
+TWINS(Subpass, TheLastAliasGivesTheFinalLayout, error(kLayoutMismatch)) {
+    const Image target = image();
+    RenderPass pass = pass_over_two(target.view, target.view, kMayAlias);
+    pass.attachments[0].final_layout = kGeneral;
+    render_pass(pass, [&] { next_subpass(); });
+    copy_out(target, {buggy ? kGeneral : kSource});
+}
+
+TWINS(Subpass, AttachmentsThatOnlyMayAliasKeepTheirFinalLayouts, error(kLayoutMismatch)) {
+    const Image first = image();
+    render_pass(pass_over_two(first.view, image().view, kMayAlias), [&] { next_subpass(); });
+    sync(kEverything, kEverything);
+    copy_out(first, {buggy ? kGeneral : kSource});
+}
+
+TWINS(Subpass, SlicesOfOneVolume, error(kReadAfterWrite)) {
+    VkImage volume = create(vkCreateImage, {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                                            .flags = VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT,
+                                            .imageType = VK_IMAGE_TYPE_3D,
+                                            .format = ImageOptions{}.format,
+                                            .extent = {16, 16, 2},
+                                            .mipLevels = 1,
+                                            .arrayLayers = 1,
+                                            .samples = VK_SAMPLE_COUNT_1_BIT,
+                                            .usage = ImageOptions{}.usage});
+    check(vkBindImageMemory(device, volume, image({.size = 64, .layout = kUndefined}).memory, 0));
+    const auto slice = [&](uint32_t index) {
+        return create(vkCreateImageView, {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                          .image = volume,
+                                          .viewType = VK_IMAGE_VIEW_TYPE_2D,
+                                          .format = ImageOptions{}.format,
+                                          .subresourceRange = {kColor, 0, 1, index, 1}});
+    };
+    RenderPass pass = pass_over_two(slice(0), slice(1), 0);
+    for (Attachment& each : pass.attachments) each.initial_layout = kGeneral;
+    pass.dependencies.push_back({kOutside, kEverything, 0, kColorWrite});
+    if (buggy) pass.dependencies[1].destination = kComputeRead;
+    transition(volume, kUndefined, kGeneral);
+    render_pass(pass, [&] { next_subpass(); });
+    copy_out(volume, {kSource});
+}
+
+TWINS(Subpass, OnlyABarrierFollowsTheTransitionOfAnUnusedAttachment, error(kReadAfterWrite)) {
+    const Image unused = image();
+    render_pass({{{image().view}, {unused.view, kLoad, kStore, kGeneral, {}, kGeneral, kSource}}});
+    if (!buggy) sync({kAllCommands}, kTransferRead);
+    copy_out(unused, {kSource});
+    if (!buggy) return;
+    EXPECT_TRUE(verify().fix.starts_with("Record a barrier"));
+}

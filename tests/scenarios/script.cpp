@@ -35,7 +35,7 @@ VkRenderPass create_render_pass(App& app, const RenderPass& pass) {
     std::vector<VkAttachmentDescription> attachments;
     attachments.reserve(pass.attachments.size());
     for (const Attachment& each : pass.attachments) {
-        attachments.push_back({0, ImageOptions{}.format, each.samples, each.load, each.store, kLoadAnything,
+        attachments.push_back({each.flags, ImageOptions{}.format, each.samples, each.load, each.store, kLoadAnything,
                                kStoreAnything, each.initial_layout, each.final_layout});
     }
     std::vector<VkAttachmentReference> references;

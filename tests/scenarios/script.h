@@ -90,6 +90,7 @@ struct Attachment {
     VkImageLayout initial_layout = layout;  // only in a render pass, like the next two
     VkImageLayout final_layout = layout;
     VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+    VkAttachmentDescriptionFlags flags = 0;
 };
 
 struct Rendering {
