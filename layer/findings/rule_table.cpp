@@ -368,10 +368,11 @@ constexpr std::array kRules{
              "bounds.",
              "", "", ""},
     RuleInfo{Rule::MemoryHostWriteInFlight, "memory.host-write-in-flight", Severity::Error,
-             "The host overwrites mapped memory that pending work reads",
+             "The host overwrites memory that pending work reads",
              "Mapped bytes that a submitted command reads changed before the host saw that command finish, and no "
              "device write explains it. A read by a fragment shader or an indirect command is a warning. With "
-             "host_access = trap, the store itself is reported, also to bytes that the command writes.",
+             "host_access = trap, the store itself is reported, also to bytes that the command writes. So is a copy to "
+             "an image, or a layout transition, that the host makes while work on those texels is pending.",
              "Keep one region for each frame in flight, and write it only after that frame's fence.", "",
              "vkQueueSubmit(reads uniforms, fence)\n"
              "memcpy(uniforms, next_frame)",
@@ -379,10 +380,11 @@ constexpr std::array kRules{
              "vkWaitForFences(fence[1])\n"
              "memcpy(uniforms[1], next_frame)"},
     RuleInfo{Rule::MemoryHostReadInFlight, "memory.host-read-in-flight", Severity::Error,
-             "The host reads mapped memory that pending work writes",
+             "The host reads memory that pending work writes",
              "With host_access = trap, the host loaded bytes that a submitted command writes before it saw that "
              "command finish. Otherwise loads are invisible, and it is a warning: the host mapped or invalidated only "
-             "such bytes, and unmapped them with the write still pending.",
+             "such bytes, and unmapped them with the write still pending. A copy that the host makes from an image is "
+             "seen with no trap.",
              "Wait for the submit's fence before reading.", "",
              "vkQueueSubmit(writes results, fence)\n"
              "memcpy(answer, results)\n"
@@ -469,14 +471,16 @@ constexpr std::array kRules{
              "memcpy(answer, readback)"},
     RuleInfo{Rule::ImageLayoutMismatch, "image.layout-mismatch", Severity::Error,
              "An image is not in the layout that a command names",
-             "A barrier, render pass, transfer, descriptor or present names a layout that the subresource is not in "
-             "when the command runs. Layouts follow submission order, not the order of recording. A use by a fragment "
-             "shader or an indirect command is a warning.",
+             "A barrier, render pass, transfer, descriptor, present or host copy names a layout that the subresource "
+             "is not in when the command runs. Layouts follow submission order, not the order of recording. A use by a "
+             "fragment shader or an indirect command is a warning.",
              "Transition the image first, or name the layout that it is in.",
              "VkImageMemoryBarrier-oldLayout-01197 VkImageMemoryBarrier2-oldLayout-01197 "
              "vkCmdBeginRenderPass-initialLayout-00900 vkCmdBeginRenderPass2-initialLayout-03100 "
              "vkCmdBeginRendering-pRenderingInfo-09592 vkCmdDraw-None-09600 vkCmdDispatch-None-09600 "
-             "VkPresentInfoKHR-pImageIndices-01430",
+             "VkPresentInfoKHR-pImageIndices-01430 VkHostImageLayoutTransitionInfo-oldLayout-09229 "
+             "VkCopyMemoryToImageInfo-dstImageLayout-09059 VkCopyImageToMemoryInfo-srcImageLayout-09064 "
+             "VkCopyImageToImageInfo-srcImageLayout-09070 VkCopyImageToImageInfo-dstImageLayout-09071",
              "barrier(image, UNDEFINED -> TRANSFER_DST)\n"
              "vkCmdCopyBufferToImage(image)\n"
              "vkCmdDraw(samples image as SHADER_READ_ONLY)",

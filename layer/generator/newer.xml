@@ -103,6 +103,11 @@
             <param>const <type>VkCopyMemoryToImageInfoEXT</type>* <name>pCopyMemoryToImageInfo</name></param>
         </command>
         <command>
+            <proto><type>VkResult</type> <name>vkCopyImageToMemory</name></proto>
+            <param><type>VkDevice</type> <name>device</name></param>
+            <param>const <type>VkCopyImageToMemoryInfoEXT</type>* <name>pCopyImageToMemoryInfo</name></param>
+        </command>
+        <command>
             <proto><type>VkResult</type> <name>vkCopyImageToImage</name></proto>
             <param><type>VkDevice</type> <name>device</name></param>
             <param>const <type>VkCopyImageToImageInfoEXT</type>* <name>pCopyImageToImageInfo</name></param>
@@ -132,6 +137,7 @@
         <command name="vkCmdEndRendering2EXT" alias="vkCmdEndRendering2KHR"/>
         <command name="vkTransitionImageLayoutEXT" alias="vkTransitionImageLayout"/>
         <command name="vkCopyMemoryToImageEXT" alias="vkCopyMemoryToImage"/>
+        <command name="vkCopyImageToMemoryEXT" alias="vkCopyImageToMemory"/>
         <command name="vkCopyImageToImageEXT" alias="vkCopyImageToImage"/>
         <command name="vkCmdPushDescriptorSet" alias="vkCmdPushDescriptorSetKHR"/>
         <command name="vkCmdPushDescriptorSetWithTemplate" alias="vkCmdPushDescriptorSetWithTemplateKHR"/>

@@ -8,6 +8,7 @@
 #include "hooks/regions.h"
 #include "memory/contents.h"
 #include "memory/quiet.h"
+#include "rules/host_image.h"
 
 namespace fencepost::hooks {
 namespace {
@@ -77,19 +78,34 @@ T* describe_view(Call& call, Handle handle, const Ref<>& resource, const Region&
     return view;
 }
 
+using HostUse = rules::HostImageUse::Kind;
+
+// `change` gets the subresources that the call names.
 template <typename Change>
-void change_on_host(Call& call, VkImage handle, const Region& region, Change change) {
+void use_on_host(Call& call, VkImage handle, rules::HostImageUse use, Change change) {
     call.with_locked<Image>(handle, [&](Image& image) {
-        prepare_to_write(call.device(), image);
-        const Region part = region.clipped_to(image.whole).whole_subresources();
-        Origin origin = call.check.here();
-        if (!part.empty()) change(image, part, origin);
+        use.region = use.region.clipped_to(image.whole);
+        image.open_edges(use.region);
+        if (use.region.empty()) return;
+        const Region part = use.region.whole_subresources();
+        History& history = history_of(call.device(), image);
+        if (use.kind != HostUse::Read) prepare_to_write(call.device(), image);
+        if (!image.sparse) rules::check_not_in_flight(call.check, image, use);
+        if (rules::check_layout(call.check, image, use)) {
+            // One wrong name is not blamed on the calls that follow.
+            prepare_to_write(call.device(), image);
+            history.layouts.update(part, [](const LayoutRecord&) { return Fate::Cut; });
+        }
+        change(image, part);
     });
 }
 
-void write_on_host(Call& call, VkImage image, const VkImageSubresourceLayers& layers) {
-    change_on_host(call, image, region_of(layers, {}, {1, 1, 1}),
-                   [](Image& written, const Region& part, const Origin&) { forget_contents(written, part); });
+void read_on_host(Call& call, VkImage image, const Region& texels, VkImageLayout layout, std::string_view vuid) {
+    use_on_host(call, image, {HostUse::Read, texels, layout, vuid}, [](Image&, const Region&) {});
+}
+
+void write_on_host(Call& call, VkImage image, const Region& texels, VkImageLayout layout, std::string_view vuid) {
+    use_on_host(call, image, {HostUse::Write, texels, layout, vuid}, forget_contents);
 }
 
 }  // namespace
@@ -222,23 +238,37 @@ void after_vkCreateAccelerationStructureKHR(Call& call, VkResult result,
 void after_vkTransitionImageLayout(Call& call, VkResult result, uint32_t count,
                                    const VkHostImageLayoutTransitionInfoEXT* transitions) {
     for (const auto& each : array_of(transitions, result == VK_SUCCESS ? count : 0)) {
-        change_on_host(call, each.image, region_of(each.subresourceRange),
-                       [&](Image& image, const Region& part, const Origin& origin) {
-                           set_layout(image, part, each.newLayout, origin);
-                           if (each.oldLayout == VK_IMAGE_LAYOUT_UNDEFINED)
-                               discard_contents(image, part, ContentRecord::State::Transitioned, origin);
-                       });
+        const rules::HostImageUse use{HostUse::Transition, region_of(each.subresourceRange), each.oldLayout,
+                                      "VkHostImageLayoutTransitionInfo-oldLayout-09229"};
+        use_on_host(call, each.image, use, [&](Image& image, const Region& part) {
+            const Origin origin = call.check.here();
+            set_layout(image, part, each.newLayout, origin);
+            if (each.oldLayout == VK_IMAGE_LAYOUT_UNDEFINED)
+                discard_contents(image, part, ContentRecord::State::Transitioned, origin);
+        });
     }
 }
 
 void after_vkCopyMemoryToImage(Call& call, VkResult, const VkCopyMemoryToImageInfoEXT* info) {
     for (const auto& each : array_of(info->pRegions, info->regionCount))
-        write_on_host(call, info->dstImage, each.imageSubresource);
+        write_on_host(call, info->dstImage, region_of(each.imageSubresource, each.imageOffset, each.imageExtent),
+                      info->dstImageLayout, "VkCopyMemoryToImageInfo-dstImageLayout-09059");
 }
 
-void after_vkCopyImageToImage(Call& call, VkResult, const VkCopyImageToImageInfoEXT* info) {
+void after_vkCopyImageToMemory(Call& call, VkResult, const VkCopyImageToMemoryInfoEXT* info) {
     for (const auto& each : array_of(info->pRegions, info->regionCount))
-        write_on_host(call, info->dstImage, each.dstSubresource);
+        read_on_host(call, info->srcImage, region_of(each.imageSubresource, each.imageOffset, each.imageExtent),
+                     info->srcImageLayout, "VkCopyImageToMemoryInfo-srcImageLayout-09064");
+}
+
+// The two images have the same creation parameters, so the extent means the same in both.
+void after_vkCopyImageToImage(Call& call, VkResult, const VkCopyImageToImageInfoEXT* info) {
+    for (const auto& each : array_of(info->pRegions, info->regionCount)) {
+        read_on_host(call, info->srcImage, region_of(each.srcSubresource, each.srcOffset, each.extent),
+                     info->srcImageLayout, "VkCopyImageToImageInfo-srcImageLayout-09070");
+        write_on_host(call, info->dstImage, region_of(each.dstSubresource, each.dstOffset, each.extent),
+                      info->dstImageLayout, "VkCopyImageToImageInfo-dstImageLayout-09071");
+    }
 }
 
 }  // namespace fencepost::hooks

@@ -160,6 +160,25 @@ struct VkCopyMemoryToImageInfoEXT {
     uint32_t regionCount;
     const VkMemoryToImageCopyEXT* pRegions;
 };
+struct VkImageToMemoryCopyEXT {
+    VkStructureType sType;
+    const void* pNext;
+    void* pHostPointer;
+    uint32_t memoryRowLength;
+    uint32_t memoryImageHeight;
+    VkImageSubresourceLayers imageSubresource;
+    VkOffset3D imageOffset;
+    VkExtent3D imageExtent;
+};
+struct VkCopyImageToMemoryInfoEXT {
+    VkStructureType sType;
+    const void* pNext;
+    VkFlags flags;
+    VkImage srcImage;
+    VkImageLayout srcImageLayout;
+    uint32_t regionCount;
+    const VkImageToMemoryCopyEXT* pRegions;
+};
 struct VkCopyImageToImageInfoEXT {
     VkStructureType sType;
     const void* pNext;

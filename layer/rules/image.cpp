@@ -26,6 +26,8 @@ bool can_be_trusted(Check& check, const DeviceAccess& access, const Origin& caus
     return access.follows(cause.at) && !check.device().order_is_hidden(access.batch);
 }
 
+bool is_aliased_over(const LayoutRecord& record) { return record.layout == kUndefinedLayout && record.cause; }
+
 std::string_view describe_loss(ContentRecord::State state) {
     switch (state) {
         case ContentRecord::State::Transitioned:
@@ -58,40 +60,47 @@ std::string_view fix_for(ContentRecord::State state) {
 
 }  // namespace
 
-void report_layout(Check& check, const DeviceAccess& access, Layout named, const LayoutRecord& actual) {
+bool is_known_mismatch(const Check& check, Layout named, const LayoutRecord& actual) {
     const UnseenWrites& unknown = check.device().unseen_writes(Route::UnknownCommand);
-    if (!can_be_trusted(check, access, actual.cause) || (unknown.submit != 0 && unknown.submit >= actual.cause.submit))
-        return;
-    const bool is_aliased_over = actual.layout == kUndefinedLayout && actual.cause;
+    if (unknown.submit != 0 && unknown.submit >= actual.cause.submit) return false;
     // An image starts anew from these, once its memory has been zeroed or the host has written it.
-    if (named == newer::kZeroInitializedLayout && actual.layout == kUndefinedLayout) return;
-    if (named == VK_IMAGE_LAYOUT_PREINITIALIZED && is_aliased_over) return;
+    if (named == newer::kZeroInitializedLayout && actual.layout == kUndefinedLayout) return false;
+    return named != VK_IMAGE_LAYOUT_PREINITIALIZED || !is_aliased_over(actual);
+}
+
+Draft& describe_mismatch(const Check& check, Draft& finding, CallSite call, Resource& image, const Region& region,
+                         Layout named, const LayoutRecord& actual) {
+    finding
+        .says(name_of(call.command()), " expects ", describe(check, &image), " (",
+              describe_region(image, actual.region.clipped_to(region)), ") in ", layout_name(named), ", but it is in ",
+              layout_name(actual.layout), ".")
+        .why(is_aliased_over(actual)
+                 ? "Another resource in the same memory has been written, which leaves this one's layout undefined."
+             : actual.cause ? "That is the layout that it was last given, in submission order. Only barriers, "
+                              "render passes and vkTransitionImageLayout change a layout."
+                            : "Nothing has changed its layout since it was created.");
+    if (actual.cause)
+        finding.side(is_aliased_over(actual) ? "alias" : "transition", actual.cause,
+                     text("Leaves it in ", layout_name(actual.layout), "."));
+    return finding;
+}
+
+void report_layout(Check& check, const DeviceAccess& access, Layout named, const LayoutRecord& actual) {
+    if (!can_be_trusted(check, access, actual.cause) || !is_known_mismatch(check, named, actual)) return;
     Draft finding = check.report(Rule::ImageLayoutMismatch,
                                  access.grade.certainty == Certainty::Certain ? Severity::Error : Severity::Warning,
                                  &access.resource, actual.cause.call, access.call);
     if (!finding) return;
     const std::string_view command = name_of(access.call.command());
     const bool is_barrier = access.type == AccessType::Transition && command.find("Render") == command.npos;
-    finding
-        .says(command, " expects ", describe(check, &access.resource), " (",
-              describe_region(access.resource, actual.region.clipped_to(access.region)), ") in ", layout_name(named),
-              ", but it is in ", layout_name(actual.layout), ".")
-        .why(is_aliased_over
-                 ? "Another resource in the same memory has been written, which leaves this one's layout undefined."
-             : actual.cause ? "That is the layout that it was last given, in submission order. Only barriers and "
-                              "render passes change a layout."
-                            : "Nothing has changed its layout since it was created.")
+    describe_mismatch(check, finding, access.call, access.resource, access.region, named, actual)
         .fix(is_barrier ? text("Give the barrier oldLayout = ", layout_name(actual.layout), ".")
                         : text("Before this, record a transition with oldLayout = ", layout_name(actual.layout),
                                " and newLayout = ", layout_name(named),
                                actual.layout != kUndefinedLayout && access.type != AccessType::PresentRead
                                    ? "; or name the layout that it is in."
                                    : "."))
-        .spec(layout_vuid(access));
-    if (actual.cause)
-        finding.side(is_aliased_over ? "alias" : "transition", actual.cause,
-                     text("Leaves it in ", layout_name(actual.layout), "."));
-    finding
+        .spec(layout_vuid(access))
         .side("use", access.origin(check),
               sentences(text("Names ", layout_name(named), "."), describe_slot(check, access)))
         .submits_around_sides();

@@ -5,6 +5,13 @@
 // Everything here needs the device lock.
 namespace fencepost::rules {
 
+// False if the layout may have changed in a way that the layer does not follow.
+bool is_known_mismatch(const Check& check, Layout named, const LayoutRecord& actual);
+
+// Gives a finding its message, its reason, and the side that set the layout.
+Draft& describe_mismatch(const Check& check, Draft& finding, CallSite call, Resource& image, const Region& region,
+                         Layout named, const LayoutRecord& actual);
+
 void report_layout(Check& check, const DeviceAccess& access, Layout named, const LayoutRecord& actual);
 
 // Returns whether the image is in another layout than the one named.

@@ -77,6 +77,39 @@ struct CopyMemoryToImageInfo {
     const MemoryToImageCopy* pRegions = nullptr;
 };
 
+struct ImageToMemoryCopy {
+    VkStructureType sType = structure_type(1000270003);
+    const void* pNext = nullptr;
+    void* pHostPointer = nullptr;
+    uint32_t memoryRowLength = 0;
+    uint32_t memoryImageHeight = 0;
+    VkImageSubresourceLayers imageSubresource{};
+    VkOffset3D imageOffset{};
+    VkExtent3D imageExtent{};
+};
+
+struct CopyImageToMemoryInfo {
+    VkStructureType sType = structure_type(1000270004);
+    const void* pNext = nullptr;
+    VkFlags flags = 0;
+    VkImage srcImage = VK_NULL_HANDLE;
+    VkImageLayout srcImageLayout = VK_IMAGE_LAYOUT_UNDEFINED;
+    uint32_t regionCount = 0;
+    const ImageToMemoryCopy* pRegions = nullptr;
+};
+
+struct CopyImageToImageInfo {
+    VkStructureType sType = structure_type(1000270007);
+    const void* pNext = nullptr;
+    VkFlags flags = 0;
+    VkImage srcImage = VK_NULL_HANDLE;
+    VkImageLayout srcImageLayout = VK_IMAGE_LAYOUT_UNDEFINED;
+    VkImage dstImage = VK_NULL_HANDLE;
+    VkImageLayout dstImageLayout = VK_IMAGE_LAYOUT_UNDEFINED;
+    uint32_t regionCount = 0;
+    const VkImageCopy2* pRegions = nullptr;
+};
+
 struct HostImageLayoutTransitionInfo {
     VkStructureType sType = structure_type(1000270006);
     const void* pNext = nullptr;
@@ -119,6 +152,8 @@ struct ShaderCreateInfo {
 };
 
 using CopyMemoryToImage = VkResult (*)(VkDevice, const CopyMemoryToImageInfo*);
+using CopyImageToMemory = VkResult (*)(VkDevice, const CopyImageToMemoryInfo*);
+using CopyImageToImage = VkResult (*)(VkDevice, const CopyImageToImageInfo*);
 using TransitionImageLayout = VkResult (*)(VkDevice, uint32_t, const HostImageLayoutTransitionInfo*);
 using CreateShaders = VkResult (*)(VkDevice, uint32_t, const ShaderCreateInfo*, const VkAllocationCallbacks*, Shader*);
 using DestroyShader = void (*)(VkDevice, Shader, const VkAllocationCallbacks*);
