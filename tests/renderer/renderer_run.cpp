@@ -33,9 +33,9 @@ Outcome RendererRun::finish() {
     return {finish_in_shell(std::exchange(pipe_, nullptr)), output};
 }
 
-std::string choose_gpu(Sandbox& sandbox, const std::string& gpu) {
+std::string choose_gpu(Sandbox& sandbox, const std::string& gpu, const std::string& size) {
     set_variable("VK_INSTANCE_LAYERS", kLayerName);
-    std::string small = "--size 96x64 --objects 24 ";
+    std::string small = "--size " + size + " --objects 24 ";
     if (gpu == "lavapipe") {
         sandbox.use_system_driver();
         add_option("TSAN_OPTIONS", "suppressions='" FENCEPOST_SOURCE_DIR "/tests/renderer/lavapipe.tsan'");

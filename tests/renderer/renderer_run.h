@@ -30,6 +30,6 @@ inline Outcome run_renderer(const std::string& arguments) { return RendererRun(a
 
 // Turns the layer on and picks a GPU: "lavapipe", or else the simulated one with its
 // queues and mode, such as "one-family late". Gives the arguments that select that GPU and keep a run small.
-std::string choose_gpu(Sandbox& sandbox, const std::string& gpu);
+std::string choose_gpu(Sandbox& sandbox, const std::string& gpu, const std::string& size = "96x64");
 
 }  // namespace fencepost::test

@@ -160,9 +160,10 @@ TEST(WindowLegal, FollowsResizesAndCloses) {
     Sandbox sandbox(kHarsh);
     VirtualScreen screen;
     if (!screen.started()) GTEST_SKIP() << "Xvfb is not installed";
-    RendererRun run(choose_gpu(sandbox, "lavapipe") + "--window");
-    EXPECT_TRUE(screen.wait_for_picture(96, 64));
-    for (const auto& [width, height] : {std::pair{200U, 90U}, std::pair{60U, 150U}, std::pair{220U, 160U}}) {
+    // Windows keeps a window wide enough for its title bar.
+    RendererRun run(choose_gpu(sandbox, "lavapipe", "160x64") + "--window");
+    EXPECT_TRUE(screen.wait_for_picture(160, 64));
+    for (const auto& [width, height] : {std::pair{200U, 90U}, std::pair{140U, 150U}, std::pair{220U, 160U}}) {
         screen.resize_window(width, height);
         EXPECT_TRUE(screen.wait_for_picture(width, height)) << width << "x" << height;
     }
