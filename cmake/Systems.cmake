@@ -6,6 +6,8 @@ if(WIN32)
     # Wherever there is debug information, it goes to a PDB beside the binary.
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-gcodeview>)
     add_link_options(LINKER:--pdb=)
+    # Clang 19 warns of a deprecated function inside GCC 12's own std::stable_partition.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-deprecated-declarations>)
     # Everything links with a mended copy of the C++ library; the script says why.
     set(mended ${PROJECT_BINARY_DIR}/mended)
     file(MAKE_DIRECTORY ${mended})
