@@ -93,6 +93,7 @@ target_link_options(VkLayer_fencepost PRIVATE LINKER:--gc-sections LINKER:--unde
 if(WIN32)
     target_sources(VkLayer_fencepost PRIVATE exports.def)
     target_link_libraries(fencepost_platform PRIVATE ntdll synchronization)
+    target_link_libraries(fencepost_report PRIVATE dbghelp)
     # For __try.
     set_source_files_properties(platform/windows/foreign_memory.cpp platform/windows/stack_crossing.cpp
         PROPERTIES COMPILE_OPTIONS -fms-extensions)

@@ -41,11 +41,14 @@ bool protect_pages(uintptr_t address, size_t size, PageAccess allowed) {
     auto* const first = reinterpret_cast<void*>(address);
     MEMORY_BASIC_INFORMATION region{};
     VirtualQuery(first, &region, sizeof region);
-    // The driver's choice of caching has to be given again, and cannot be given with no access.
+    // The driver's choice of caching has to be given again, and cannot be given with no access. A view of a section
+    // refuses it, and keeps its own.
     const DWORD caching =
         allowed != PageAccess::None ? region.AllocationProtect & (PAGE_NOCACHE | PAGE_WRITECOMBINE) : 0;
+    const DWORD protection = kProtections[static_cast<size_t>(allowed)];
     DWORD before = 0;
-    return VirtualProtect(first, size, kProtections[static_cast<size_t>(allowed)] | caching, &before) != 0;
+    return VirtualProtect(first, size, protection | caching, &before) != 0 ||
+           (caching != 0 && VirtualProtect(first, size, protection, &before) != 0);
 }
 
 // Windows needs the section's handle, which only the driver has.

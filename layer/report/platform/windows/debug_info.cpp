@@ -25,7 +25,8 @@ using SymQueryInlineTrace = BOOL WINAPI(HANDLE, DWORD64, DWORD, DWORD64, DWORD64
 using SymFromInlineContextW = BOOL WINAPI(HANDLE, DWORD64, ULONG, DWORD64*, SYMBOL_INFOW*);
 using SymGetLineFromInlineContextW = BOOL WINAPI(HANDLE, DWORD64, ULONG, DWORD64, DWORD*, IMAGEHLP_LINEW64*);
 
-// The system's copy: an application may ship an older one.
+// The system's copy: an application may ship an older one. The functions that only read headers are linked to as usual,
+// so that at exit dbghelp is shut down after the layer, which may still have findings.
 struct DbgHelp {
     static std::wstring load() {
         std::array<wchar_t, MAX_PATH> directory{};
@@ -44,8 +45,6 @@ struct DbgHelp {
     FENCEPOST_IMPORT(SymLoadModuleExW);
     FENCEPOST_IMPORT(SymFromAddrW);
     FENCEPOST_IMPORT(SymGetLineFromAddrW64);
-    FENCEPOST_IMPORT(ImageNtHeader);
-    FENCEPOST_IMPORT(ImageDirectoryEntryToData);
 #undef FENCEPOST_IMPORT
 #define FENCEPOST_IMPORT(name) platform::name* name = function_in<platform::name>(library.c_str(), #name)
     FENCEPOST_IMPORT(SymAddrIncludeInlineTrace);
@@ -133,8 +132,7 @@ struct DebugInfo::Session {
     // Empty unless all of it lies in the image.
     template <typename T>
     std::span<const T> array_at(uint64_t offset, size_t count) const {
-        const bool fits =
-            image && offset + count * sizeof(T) <= kHelp.ImageNtHeader(image.get())->OptionalHeader.SizeOfImage;
+        const bool fits = image && offset + count * sizeof(T) <= ImageNtHeader(image.get())->OptionalHeader.SizeOfImage;
         return fits ? std::span(reinterpret_cast<const T*>(static_cast<std::byte*>(image.get()) + offset), count)
                     : std::span<const T>();
     }
@@ -142,7 +140,7 @@ struct DebugInfo::Session {
     template <typename T>
     std::span<const T> directory(USHORT index) const {
         ULONG size = 0;
-        const void* first = image ? kHelp.ImageDirectoryEntryToData(image.get(), TRUE, index, &size) : nullptr;
+        const void* first = image ? ImageDirectoryEntryToData(image.get(), TRUE, index, &size) : nullptr;
         if (first == nullptr) return {};
         return array_at<T>(static_cast<const std::byte*>(first) - static_cast<std::byte*>(image.get()),
                            size / sizeof(T));
