@@ -27,8 +27,8 @@ std::vector<std::string> program_arguments(int /*argc*/, char** /*argv*/) {
     int count = 0;
     wchar_t** wide = CommandLineToArgvW(GetCommandLineW(), &count);
     if (wide == nullptr) throw_windows_error(GetLastError(), "cannot read the command line");
-    std::vector<std::string> arguments;
-    for (int index = 0; index < count; ++index) arguments.push_back(narrow(wide[index]));
+    std::vector<std::string> arguments(count);
+    for (int index = 0; index < count; ++index) arguments[index] = narrow(wide[index]);
     LocalFree(static_cast<void*>(wide));
     return arguments;
 }

@@ -7,7 +7,7 @@ namespace {
 
 // The thread is let go at once, since it may hold the lock of the heap or of the unwind tables.
 bool look_at(HANDLE thread, CONTEXT& context) {
-    context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+    context.ContextFlags = CONTEXT_FULL;
     if (SuspendThread(thread) == static_cast<DWORD>(-1)) return false;
     const bool is_known = GetThreadContext(thread, &context) != 0;
     ResumeThread(thread);

@@ -37,6 +37,7 @@ struct DbgHelp {
     }
     std::wstring library = load();
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FENCEPOST_IMPORT(name) decltype(&::name) name = function_in<decltype(::name)>(library.c_str(), #name)
     FENCEPOST_IMPORT(SymGetOptions);
     FENCEPOST_IMPORT(SymSetOptions);
