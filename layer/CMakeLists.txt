@@ -63,6 +63,8 @@ fencepost_add_folder(hooks engine)
 # The tool and the tests take only the files that they need.
 set_target_properties(fencepost_platform PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(fencepost_platform PRIVATE ${CMAKE_DL_LIBS})
+# Link-time optimization, which distributions turn on, would part its assembly from the code that calls it.
+set_source_files_properties(platform/linux/stack_crossing.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
 if(FENCEPOST_SANITIZE)
     target_compile_definitions(fencepost_platform PRIVATE FENCEPOST_INSTRUMENTED)
 endif()
