@@ -1,6 +1,7 @@
 #include "engine/executor.h"
 
 #include "advice/adviser.h"
+#include "engine/look_ahead.h"
 #include "engine/read_backs.h"
 #include "engine/resource_steps.h"
 #include "memory/quiet.h"
@@ -141,8 +142,10 @@ class Executor {
                     resources.access(execution, access);
                 return;
             case Kind::TableReads:
-                for (const TableRead& read : Summary::run_of(step, summary.table_reads))
+                for (const TableRead& read : Summary::run_of(step, summary.table_reads)) {
+                    look_ahead(read, summary.table_reads);
                     resources.use_table(execution, read);
+                }
                 return;
             case Kind::Barriers:
                 return take_barriers(resources, execution, step);

@@ -32,6 +32,7 @@ class StoredDescriptor {
         type_ = descriptor.type;
         last_use_ = 0;
     }
+    Ref<> target() const { return target_.get(); }
     Descriptor get() const { return {target_.get(), sampler_.get(), {begin_, end_}, layout_, type_}; }
 
     // Of a table's entry: the last command known to use it.

@@ -18,6 +18,7 @@
 #define FENCEPOST_STACK_ADDRESS() __builtin_frame_address(0)
 #define FENCEPOST_UNLIKELY(condition) __builtin_expect(condition, 0)
 #define FENCEPOST_UNREACHABLE() __builtin_unreachable()
+#define FENCEPOST_PREFETCH(address) __builtin_prefetch(address)
 #define FENCEPOST_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
 #if defined(__aarch64__)
 // Most cores take `yield` for a no-op.
@@ -43,6 +44,7 @@
 #define FENCEPOST_STACK_ADDRESS() _AddressOfReturnAddress()
 #define FENCEPOST_UNLIKELY(condition) (condition)
 #define FENCEPOST_UNREACHABLE() __assume(false)
+#define FENCEPOST_PREFETCH(address) _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0)
 #define FENCEPOST_PREFETCH_TO_WRITE(address) _m_prefetchw(address)
 #define FENCEPOST_SPIN_PAUSE() _mm_pause()
 
