@@ -46,6 +46,8 @@ void write_to_debugger(std::string_view text);
 
 // Flushes stdout but runs no exit handler: other threads are still using what those would destroy.
 [[noreturn]] void exit_now(int status);
+// Ends the process as a crash, of which the system can keep a dump.
+[[noreturn]] void abort_now();
 
 // A mutex that a dead thread cannot keep.
 class Mutex {

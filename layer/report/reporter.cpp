@@ -230,7 +230,7 @@ void finish(Run& run, const Activity& activity, Ending ending) {
 }
 
 [[noreturn]] void end_process(OnError action) {
-    if (action == OnError::Abort) std::abort();
+    if (action == OnError::Abort) platform::abort_now();
     platform::exit_now(kFindingsExitStatus);
 }
 

@@ -67,8 +67,8 @@ class Settings(Case):
             self.assertIn("0 errors, 0 warnings, 2 suppressed", result.stderr)
 
     def test_on_error_stops_at_the_call(self) -> None:
-        # The abort of Windows unloads the layer, which then gives its own status.
-        for action, status in (("exit", 66), ("abort", 66 if WINE else -signal.SIGABRT)):
+        # Wine gives the low byte of STATUS_FAIL_FAST_EXCEPTION.
+        for action, status in (("exit", 66), ("abort", 2 if WINE else -signal.SIGABRT)):
             result = self.execute(APP, f"on_error={action}", "flag", status=status)
             self.assertIn("summary: 1 error", result.stderr)
             self.assertNotIn("finished", result.stdout)

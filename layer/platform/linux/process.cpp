@@ -119,4 +119,6 @@ void exit_now(int status) {
     _exit(status);
 }
 
+void abort_now() { std::abort(); }
+
 }  // namespace fencepost::platform

@@ -140,4 +140,10 @@ void exit_now(int status) {
     std::_Exit(status);
 }
 
+// The abort of msvcrt.dll may show a window, and then only exits.
+void abort_now() {
+    RaiseFailFastException(nullptr, nullptr, FAIL_FAST_GENERATE_EXCEPTION_ADDRESS);
+    std::abort();
+}
+
 }  // namespace fencepost::platform

@@ -18,6 +18,7 @@ namespace {
 
 constexpr DWORD kKilledStatus = DBG_TERMINATE_PROCESS;
 constexpr DWORD kAbortedStatus = 3;
+constexpr DWORD kFailedFastStatus = 0xC0000602;
 
 void require(bool succeeded, const char* call) {
     if (!succeeded) throw std::system_error(static_cast<int>(GetLastError()), std::system_category(), call);
@@ -181,6 +182,7 @@ ChildResult ChildProcess::wait() const {
         case kKilledStatus:
             return {.death = Killed};
         case kAbortedStatus:
+        case kFailedFastStatus:
             return {.death = Aborted};
         case EXCEPTION_ACCESS_VIOLATION:
             return {.death = Faulted};

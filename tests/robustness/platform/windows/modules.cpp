@@ -27,7 +27,7 @@ SCENARIO(DllMain, MayHaveAFinding, .speeds = kImmediate) {
 SCENARIO(DllMain, MayWaitForAThreadThatHasAFinding, .speeds = kImmediate) {
     const ChildResult child = in_child([&] {
         Latch has_started, is_loading, has_submitted;
-        const std::jthread worker = spawn("worker", [&] {
+        std::jthread worker = spawn("worker", [&] {
             has_started.open();
             is_loading.wait();
             submit(graphics, {.fence = fence(true)});
@@ -38,6 +38,7 @@ SCENARIO(DllMain, MayWaitForAThreadThatHasAFinding, .speeds = kImmediate) {
             is_loading.open();
             has_submitted.wait();
         });
+        worker.join();  // a thread holds that lock while it ends, too
         vkSetEvent(device, event(VK_EVENT_CREATE_DEVICE_ONLY_BIT));
     });
     EXPECT_EQ(child.status, 0) << child.output;
@@ -48,7 +49,7 @@ SCENARIO(DllMain, MayWaitForAThreadThatHasAFinding, .speeds = kImmediate) {
 }
 
 SCENARIO(DllMain, MayWaitLongerThanTheTimeout, .settings = kImpatient, .speeds = kImmediate) {
-    const ChildResult child = in_child([&] {
+    const auto stall = [&](const auto& within) {
         VkSemaphore loaded = timeline();
         Latch has_started;
         const std::jthread loader = spawn("loader", [&] {
@@ -57,7 +58,13 @@ SCENARIO(DllMain, MayWaitLongerThanTheTimeout, .settings = kImpatient, .speeds =
             signal(loaded, 1);
         });
         has_started.wait();
-        in_dll_main([&] { wait(loaded, 1); });
+        within([&] { wait(loaded, 1); });
+    };
+    const ChildResult child = in_child([&] {
+        // This proves that the watchdog has started, which no thread can do under that lock.
+        stall([](const auto& body) { body(); });
+        restart();
+        stall(in_dll_main);
     });
     EXPECT_EQ(child.status, 0) << child.output;
 }
