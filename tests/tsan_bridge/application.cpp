@@ -1,6 +1,11 @@
 // Two threads use one object, one long after the other. ThreadSanitizer makes the status 66 if it reports a race.
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <atomic>
+#include <climits>
 #include <cstdlib>
 #include <iostream>
 #include <map>
@@ -70,6 +75,24 @@ std::map<std::string, Use> make_uses(App& app) {
     };
 }
 
+// Keeps calls apart in time and still orders nothing, since ThreadSanitizer sees neither relaxed atomics nor a bare
+// futex as an edge. A waiter sleeps: spinning would push its call out of the history that gives the report its stack.
+class Turns {
+  public:
+    void wait_for(int turn) {
+        for (int now = current(); now != turn; now = current()) syscall(SYS_futex, &turn_, FUTEX_WAIT, now, nullptr);
+    }
+    void advance() {
+        turn_.fetch_add(1, std::memory_order_relaxed);
+        syscall(SYS_futex, &turn_, FUTEX_WAKE, INT_MAX);
+    }
+
+  private:
+    int current() const { return turn_.load(std::memory_order_relaxed); }
+
+    std::atomic<int> turn_ = 0;
+};
+
 void first_user(const Use& use) { use(0); }
 void second_user(const Use& use) { use(1); }
 
@@ -86,13 +109,12 @@ int run(const std::string& object, bool locked) {
         unlocked_use(thread);
     };
 
-    // Relaxed, so that it keeps the calls apart in time and still orders nothing.
-    std::atomic<int> finished = 0;
+    Turns turns;
     const auto take_turn = [&](int turn, void (*user)(const Use&)) {
-        while (finished.load(std::memory_order_relaxed) != turn) std::this_thread::yield();
+        turns.wait_for(turn);
         user(use);
-        finished.store(turn + 1, std::memory_order_relaxed);
-        while (finished.load(std::memory_order_relaxed) != 2) std::this_thread::yield();
+        turns.advance();
+        turns.wait_for(2);
     };
     std::thread first(take_turn, 0, first_user);
     std::thread second(take_turn, 1, second_user);
