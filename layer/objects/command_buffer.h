@@ -21,7 +21,7 @@ struct CommandPool : Pool {
 
     // For `ownership = strict`: who has recorded from it since it was last reset.
     Relaxed<ThreadId> recorder;
-    Relaxed<CallSite> recorder_call;
+    Published<CallSite> recorder_call;
 };
 
 // The plain members belong to the thread that has claimed the pool.

@@ -155,13 +155,13 @@ struct DescriptorSet : Object {
     }
     void write(uint32_t index, const Descriptor& descriptor);
 
-    Relaxed<const Bindings*> bindings;  // null if the layout is unknown
+    Published<const Bindings*> bindings;  // null if the layout is unknown
     bool host_only = false;
     uint32_t dynamic_offsets = 0;
     std::atomic<uint32_t> version{0};  // counts the updates that invalidate recordings
     Relaxed<uint64_t> quiet_key;       // lets a replay reuse the last one's finding that all it holds is quiet
     BoundBy bound_by;
-    Relaxed<CallSite> updated_by;
+    Published<CallSite> updated_by;
     Relaxed<ThreadId> updated_by_thread;
     std::unique_ptr<Usage[]> parts;
     uint32_t part_count = 0;

@@ -64,7 +64,7 @@ struct Object {
 
     // What tells it apart in a report if it has no name.
     struct Traits {
-        Relaxed<CallSite> created_by;
+        Published<CallSite> created_by;
         Relaxed<uint64_t> size;  // bytes; for an image, width << 32 | height
         Relaxed<uint32_t> usage;
         Relaxed<VkFormat> format;
@@ -125,7 +125,7 @@ class SharedRef {
     Ref<> get() const { return {object_, handle_, generation_}; }
 
   private:
-    Relaxed<Object*> object_;
+    Published<Object*> object_;
     Relaxed<Handle> handle_;
     Relaxed<uint32_t> generation_;
 };

@@ -59,18 +59,18 @@ class Bell {
     std::atomic<uint32_t> rung_{0};
 };
 
-// A value that other threads may read at any time, and that orders nothing.
-template <typename T>
-class Relaxed {
+// A value that other threads may read at any time.
+template <typename T, std::memory_order kStore, std::memory_order kLoad>
+class SharedValue {
   public:
-    constexpr Relaxed(T value = T{}) : value_(value) {}
-    Relaxed(const Relaxed& other) : value_(other.get()) {}
-    Relaxed& operator=(const Relaxed& other) { return *this = other.get(); }
-    Relaxed& operator=(T value) {
-        value_.store(value, std::memory_order_relaxed);
+    constexpr SharedValue(T value = T{}) : value_(value) {}
+    SharedValue(const SharedValue& other) : value_(other.get()) {}
+    SharedValue& operator=(const SharedValue& other) { return *this = other.get(); }
+    SharedValue& operator=(T value) {
+        value_.store(value, kStore);
         return *this;
     }
-    T get() const { return value_.load(std::memory_order_relaxed); }
+    T get() const { return value_.load(kLoad); }
     operator T() const { return get(); }
 
     // Not one atomic step: for counters with one writer, or that can afford to lose a count.
@@ -79,5 +79,13 @@ class Relaxed {
   private:
     std::atomic<T> value_;
 };
+
+// Orders nothing.
+template <typename T>
+using Relaxed = SharedValue<T, std::memory_order_relaxed, std::memory_order_relaxed>;
+
+// For a pointer, or a CallSite, which can hold one: a reader also sees what it points to.
+template <typename T>
+using Published = SharedValue<T, std::memory_order_release, std::memory_order_acquire>;
 
 }  // namespace fencepost

@@ -61,8 +61,8 @@ class Recording {
         bool has_secondaries = false;
     } facts;
 
-    Relaxed<const Recording*> last_primary;
-    Relaxed<CallSite> changed_by;  // the call that last reset it or took it for another primary
+    Published<const Recording*> last_primary;
+    Published<CallSite> changed_by;  // the call that last reset it or took it for another primary
     Relaxed<ThreadId> changed_by_thread;
 
     // Guarded by the device lock while it is retained.

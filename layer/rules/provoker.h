@@ -97,7 +97,7 @@ class Provoker {
     bool try_suspect(const Use& use, Suspect& suspect, Nanoseconds related_effort, Nanoseconds partner_seen,
                      Nanoseconds now);
 
-    std::array<Relaxed<CallSite>, 256> suspect_sites_{};
+    std::array<Published<CallSite>, 256> suspect_sites_{};
     SuspectTable suspects_;
     std::array<Relaxed<uint64_t>, 1024> known_pairs_{};  // one bit for each pair of call sites; never evicted
     Disturbance disturbance_;

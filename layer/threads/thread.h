@@ -62,8 +62,8 @@ struct alignas(64) Thread {
     bool is_reading(uint64_t key) const;
 
     // Written by this thread on every call.
-    Relaxed<CommandBuffer*> last_command_buffer;
-    Relaxed<CallSite> call;
+    Published<CommandBuffer*> last_command_buffer;
+    Published<CallSite> call;
     Relaxed<uint64_t> calls;
     Relaxed<ThreadId> id;
 

@@ -59,7 +59,7 @@ struct Usage {
     Relaxed<uint32_t> part;     // while written: which of the descriptors that share this record
     Relaxed<uint8_t> commands_to_watch;
     Relaxed<bool> shared;
-    Relaxed<CallSite> last_call;
+    Published<CallSite> last_call;
     Relaxed<Nanoseconds> last_time;  // zero unless that call's site is a suspect
     std::atomic<Sharing*> sharing{nullptr};
     std::atomic<void*> sanitizer_token{nullptr};
